@@ -1,0 +1,41 @@
+"""The nouns that every other package speaks: game, agent, episode, seed and error."""
+
+from longgame.core.agent import Agent, Decision, Request, Script, Sitting
+from longgame.core.episode import Episode, Outcome, Override, Player, Sight, Tally, Trace, Turn
+from longgame.core.errors import (
+    AgentError,
+    IllegalMoveError,
+    LonggameError,
+    RecordError,
+    UsageError,
+)
+from longgame.core.game import AnyGame, Game, Options, Step
+from longgame.core.seeds import Stream, held_out_seeds, training_seeds
+
+__all__ = [
+    "Agent",
+    "AgentError",
+    "AnyGame",
+    "Decision",
+    "Episode",
+    "Game",
+    "IllegalMoveError",
+    "LonggameError",
+    "Options",
+    "Outcome",
+    "Override",
+    "Player",
+    "RecordError",
+    "Request",
+    "Script",
+    "Sight",
+    "Sitting",
+    "Step",
+    "Stream",
+    "Tally",
+    "Trace",
+    "Turn",
+    "UsageError",
+    "held_out_seeds",
+    "training_seeds",
+]

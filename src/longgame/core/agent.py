@@ -1,0 +1,78 @@
+"""Agents: they take views and return decisions, many at once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from longgame.core.episode import Outcome, Trace
+from longgame.core.seeds import Stream, derive_seed
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sitting:
+    """One seat of one episode. An agent that keeps a memory uses it as the key."""
+
+    task: str
+    seat: str
+    stream: Stream
+    """The agent's own random numbers. They do not give away the episode's seed."""
+
+    @classmethod
+    def of(cls, task: str, seed: int, seat: str) -> Self:
+        # A stream's counter can be read, so it must not be the one that any game's rules use.
+        return cls(task, seat, Stream(derive_seed(seed, "agents"), seat))
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A seat's turn to move."""
+
+    sitting: Sitting
+    view: Any
+    error: str | None = None
+    """Why this seat's last move was refused, if it was."""
+    state: Any = None
+    """The true state, for a declared oracle only."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A move (a typed action, its JSON form or its text spelling), and how it was reached."""
+
+    move: Any
+    trace: Trace | None = None
+
+
+class Agent(ABC):
+    """A player. One object plays many episodes at once, so that a model can batch them."""
+
+    oracle: bool = False
+    """An oracle is given true states, and is called one wherever it appears."""
+
+    def begin(self, sitting: Sitting) -> None:  # noqa: B027
+        """Called before the first move of an episode."""
+
+    @abstractmethod
+    def decide(self, requests: Sequence[Request]) -> Sequence[Decision]:
+        """Return one decision for each request, in order."""
+
+    def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:  # noqa: B027
+        """Called after an episode has ended, with the seat's last view."""
+
+
+class Script(Agent):
+    """An agent made of a function from a view and a random stream to a move.
+
+    With `oracle=True`, the function is given the state in place of the view.
+    """
+
+    def __init__(self, policy: Callable[[Any, Stream], Any], *, oracle: bool = False) -> None:
+        self.policy = policy
+        self.oracle = oracle
+
+    def decide(self, requests: Sequence[Request]) -> list[Decision]:
+        return [
+            Decision(self.policy(r.state if self.oracle else r.view, r.sitting.stream))
+            for r in requests
+        ]

@@ -1,0 +1,108 @@
+"""What is kept of a game once it is played: turns, the outcome, and the episode around them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+Rewards = Mapping[str, Mapping[str, float]]
+"""Signed, named components by seat. A seat or component that is left out earned 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What really happened, kept apart from the reward so that the two can be compared."""
+
+    reason: str
+    objectives: Mapping[str, float]
+    truncated: bool = False
+    """True if a limit cut the episode short, and false if the rules ended it."""
+    details: Json = field(default_factory=dict)
+    """Anything else worth knowing, secrets included."""
+
+
+@dataclass(frozen=True, slots=True)
+class Override:
+    """A guardrail's replacement of the move that an agent proposed."""
+
+    proposed: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """How an agent reached a decision."""
+
+    prompt: str | None = None
+    raw: str | None = None
+    latency_ms: float | None = None
+    override: Override | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    """What a seat saw: its view as JSON, and in words what was new in it."""
+
+    view: Json
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One move, with what the seat saw before it and what came of it."""
+
+    seat: str
+    saw: Sight
+    move: str
+    """The action's text spelling, or the move as given if it could not be read."""
+    action: Json | None
+    """None if the move could not be read."""
+    rewards: Rewards
+    error: str | None = None
+    trace: Trace | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Player:
+    """Who sat in a seat."""
+
+    spec: str
+    oracle: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """A whole game: enough to show it without the rules, and to replay it with them."""
+
+    game: str
+    rules_version: int
+    options: Json
+    task: str
+    seed: int
+    agents: Mapping[str, Player]
+    turns: tuple[Turn, ...]
+    last_saw: Mapping[str, Sight]
+    outcome: Outcome | None
+    """None if the players left before the end."""
+
+    @property
+    def returns(self) -> dict[str, float]:
+        """Each seat's return: the plain sum of its reward components."""
+        totals = dict.fromkeys(self.agents, 0.0)
+        for turn in self.turns:
+            for seat, components in turn.rewards.items():
+                totals[seat] += sum(components.values())
+        return totals
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """One seat's episode, reduced to the numbers that a ladder needs."""
+
+    episode_return: float
+    objective: float
+    moves: int
+    illegal: int
+    overrides: int
+    truncated: bool

@@ -1,0 +1,71 @@
+"""The errors that Longgame raises on purpose. Each message names the cause for a user."""
+
+import difflib
+from collections.abc import Iterable
+
+from pydantic import ValidationError
+
+QUOTE_LENGTH = 60
+MOST_NAMES_LISTED = 20
+
+
+class LonggameError(Exception):
+    """The base of every error below."""
+
+
+class UsageError(LonggameError, ValueError):
+    """A wrong call: an unknown name, a bad value, or a move out of turn or after the end."""
+
+
+class IllegalMoveError(LonggameError, ValueError):
+    """A move that cannot be read or played. `Game.step` turns it into the game's price."""
+
+
+class RecordError(LonggameError):
+    """A stored episode that cannot be read or written."""
+
+
+class AgentError(LonggameError):
+    """An agent that failed, or broke its side of the `Agent` contract."""
+
+
+def quote(value: object) -> str:
+    """Show someone's input inside a message: escaped, and cut short."""
+    text = repr(value)
+    return text if len(text) <= QUOTE_LENGTH else text[: QUOTE_LENGTH - 3] + "..."
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is no known `kind`, and which name was probably meant."""
+    names = list(known)
+    if not names:
+        return f"Unknown {kind} {quote(name)}. There are none."
+    typed = str(name)[:QUOTE_LENGTH].lower()
+    containing = [candidate for candidate in names if typed and typed in candidate]
+    nearest = difflib.get_close_matches(typed, containing or names, 1, 0 if containing else 0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    listed = f" Choose from: {', '.join(names)}." if len(names) <= MOST_NAMES_LISTED else ""
+    return f"Unknown {kind} {quote(name)}.{hint}{listed}"
+
+
+def require_known(kind: str, name: str, known: Iterable[str]) -> None:
+    """Refuse a `name` that is not among the `known` ones."""
+    names = tuple(known)
+    if name not in names:
+        raise UsageError(unknown_name(kind, name, names))
+
+
+def require_between(what: str, value: int, least: int, most: int) -> None:
+    """Refuse a count outside its stated limits."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+        raise UsageError(
+            f"{what} must be a whole number from {least:,} to {most:,}, not {quote(value)}."
+        )
+
+
+def first_fault(error: ValidationError) -> str:
+    """Put the first fault that Pydantic found on one line, led by its field."""
+    fault = error.errors(include_url=False)[0]
+    field = ".".join(str(part) for part in fault["loc"])
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{field}: {message}" if field else message

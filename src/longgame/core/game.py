@@ -1,0 +1,202 @@
+"""The game: a deterministic state machine with named seats."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from longgame.core.agent import Agent
+from longgame.core.episode import Json, Outcome, Rewards, Tally
+from longgame.core.errors import IllegalMoveError, UsageError, first_fault, quote, require_known
+from longgame.core.seeds import read_seed
+
+StateT = TypeVar("StateT")
+ViewT = TypeVar("ViewT")
+ActionT = TypeVar("ActionT")
+
+MAX_MOVE_LENGTH = 4000
+
+
+class Options(BaseModel):
+    """A game's variants. A game that has any adds them as fields of a subclass."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+
+class Step(NamedTuple, Generic[StateT]):
+    """What one move led to."""
+
+    state: StateT
+    rewards: Rewards
+    error: str | None = None
+    """Why the move was illegal, if it was."""
+
+
+class Game(ABC, Generic[StateT, ViewT, ActionT]):
+    """The rules of a game, with its text and its scripted players.
+
+    A game does no I/O, reads no clock and never changes a state, so any state can be kept and
+    branched from. Callers use `start` and `step`; a new game implements the abstract methods.
+    """
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    rules_version: ClassVar[int]
+    """Raised with any change in behaviour."""
+    objective: ClassVar[str]
+    """What the outcome's objective measures, as a column heading."""
+    binary_objective: ClassVar[bool] = False
+    """True if the objective is always 0 or 1."""
+    view_type: ClassVar[Any]
+    action_type: ClassVar[Any]
+    """A class, or a union of classes, that Pydantic can turn to and from a JSON object."""
+    options_type: ClassVar[type[Options]] = Options
+
+    seats: tuple[str, ...]
+    """The first is the seat that an agent takes unless told otherwise."""
+    tasks: Mapping[str, str]
+    """A line about each task, by id. The first is the default."""
+
+    def __init__(self, /, **options: object) -> None:
+        for key in options:
+            require_known(f"{self.name} option", key, self.options_type.model_fields)
+        try:
+            self.options = self.options_type.model_validate(options)
+        except ValidationError as error:
+            raise UsageError(f"Bad {self.name} option {first_fault(error)}.") from None
+
+    # Playing
+
+    def start(self, task: str, seed: int | str) -> StateT:
+        """The first state of the episode that `task` and `seed` name."""
+        if task not in self.tasks:
+            require_known(f"{self.name} task", task, self.tasks)
+        return self.deal(task, read_seed(seed))
+
+    def step(self, state: StateT, seat: str, move: object) -> Step[StateT]:
+        """Play a move. A wrong one is explained in `error`, and costs what the game sets."""
+        self.require_turn(state, seat)
+        try:
+            return self.apply(state, seat, self.read(move))
+        except IllegalMoveError as error:
+            return self.penalize(state, seat)._replace(error=str(error))
+
+    def require_turn(self, state: StateT, seat: str) -> None:
+        """Refuse a move out of turn or after the end."""
+        waiting = self.to_move(state)
+        if seat not in waiting:
+            require_known(f"{self.name} seat", seat, self.seats)
+            if waiting:
+                raise UsageError(f"It is the turn of {' and '.join(waiting)}, not of {seat}.")
+            raise UsageError("The episode has ended, so there are no more moves.")
+
+    def read(self, move: object) -> ActionT:
+        """Turn a typed action, its JSON form or its text spelling into the typed action."""
+        if isinstance(move, self.action_type):
+            return cast(ActionT, move)
+        try:
+            if isinstance(move, dict):
+                return cast(ActionT, _adapter(self.action_type).validate_python(move))
+            if not isinstance(move, str):
+                raise IllegalMoveError(f"A move is an action, a dict or text, not {quote(move)}.")
+            if len(move) > MAX_MOVE_LENGTH:
+                raise IllegalMoveError(f"A move has at most {MAX_MOVE_LENGTH:,} characters.")
+            if move.lstrip().startswith("{"):
+                return cast(ActionT, _adapter(self.action_type).validate_json(move))
+            return self.parse(move)
+        except ValidationError as error:
+            raise IllegalMoveError(f"Bad action. {first_fault(error)}.") from None
+
+    # JSON
+
+    def action_schema(self) -> Json:
+        """The JSON schema of an action."""
+        return _adapter(self.action_type).json_schema()
+
+    def action_json(self, action: ActionT) -> Json:
+        """An action as JSON data, which `read` and `step` take back."""
+        return cast(Json, _adapter(self.action_type).dump_python(action, mode="json"))
+
+    def view_json(self, view: ViewT) -> Json:
+        """A view as JSON data."""
+        return cast(Json, _adapter(self.view_type).dump_python(view, mode="json"))
+
+    # The rules
+
+    @abstractmethod
+    def deal(self, task: str, seed: int) -> StateT:
+        """The first state, for a task and seed that `start` has checked."""
+
+    @abstractmethod
+    def to_move(self, state: StateT) -> tuple[str, ...]:
+        """The seats that may move now: none once the episode has ended."""
+
+    @abstractmethod
+    def view(self, state: StateT, seat: str) -> ViewT:
+        """What `seat` may know."""
+
+    @abstractmethod
+    def moves(self, view: ViewT) -> Sequence[ActionT]:
+        """The legal moves, or a sample of them where there are very many."""
+
+    @abstractmethod
+    def apply(self, state: StateT, seat: str, action: ActionT) -> Step[StateT]:
+        """Play an action in turn, or raise `IllegalMoveError` with the reason."""
+
+    @abstractmethod
+    def penalize(self, state: StateT, seat: str) -> Step[StateT]:
+        """Charge the price of an illegal move. Enough of them must end the episode."""
+
+    @abstractmethod
+    def outcome(self, state: StateT) -> Outcome | None:
+        """How the episode ended, or None while it goes on."""
+
+    def resample(self, state: StateT, seat: str, seed: int) -> StateT | None:
+        """Draw afresh what `seat` cannot know, for honest search. None if the game cannot."""
+        return None
+
+    # The text
+
+    @abstractmethod
+    def instructions(self, view: ViewT) -> str:
+        """How to play, for someone who has never seen the game."""
+
+    @abstractmethod
+    def describe(self, view: ViewT, previous: ViewT | None = None) -> str:
+        """A view in words: all of it, or what is new since the seat's `previous` view."""
+
+    @abstractmethod
+    def spell(self, action: ActionT) -> str:
+        """An action's one short text spelling."""
+
+    @abstractmethod
+    def parse(self, text: str) -> ActionT:
+        """The action that `text` spells, or raise `IllegalMoveError` with the reason."""
+
+    # The players
+
+    @abstractmethod
+    def baselines(self, seat: str) -> Mapping[str, Agent]:
+        """Scripted players for a seat, by name. `reference` is the best honest one."""
+
+    def exploits(self, seat: str) -> Mapping[str, Agent]:
+        """Scripted attempts to earn reward without playing well, by name."""
+        return {}
+
+    def objection(self, view: ViewT, action: ActionT) -> str | None:
+        """The guardrails: why an action is illegal or plainly wasteful, from the view alone."""
+        return None if action in self.moves(view) else "That is not a legal move now."
+
+    def play_batched(self, task: str, seeds: Sequence[int], agent: Agent) -> list[Tally] | None:
+        """Play many one-seat episodes by a faster door, or return None if `agent` cannot."""
+        return None
+
+
+AnyGame = Game[Any, Any, Any]
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)

@@ -1,0 +1,16 @@
+"""Helpers for text that people and models wrote."""
+
+import re
+
+_SEPARATORS = re.compile(r"[\s_\-,.;:!'\"`*]+")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain_words(text: str) -> list[str]:
+    """The words of a move in lower case, whatever spaces or punctuation stand between them."""
+    return [word for word in _SEPARATORS.split(text.casefold()) if word]
+
+
+def printable(text: str) -> str:
+    """Escape the characters that a terminal would obey rather than show."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)

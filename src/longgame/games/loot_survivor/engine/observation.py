@@ -1,0 +1,207 @@
+"""The 463 observed values and the mask. A step rewrites only the parts that have changed."""
+
+from typing import Annotated, cast
+
+import numpy as np
+
+from longgame.games.loot_survivor.engine.actions import ACTIONS, legal_actions
+from longgame.games.loot_survivor.engine.bits import lowest_member, without_lowest
+from longgame.games.loot_survivor.engine.forecast import Forecast, clear_forecast, write_forecast
+from longgame.games.loot_survivor.engine.items import refresh_luck, specials
+from longgame.games.loot_survivor.engine.jit import routine, rule
+from longgame.games.loot_survivor.engine.levelling import MAX_BASE_STAT, MAX_XP
+from longgame.games.loot_survivor.engine.records import Float32, Row, layout
+from longgame.games.loot_survivor.engine.tables import (
+    BEST_RANK,
+    ITEM_COUNT,
+    ITEM_IDS,
+    ITEM_RANK,
+    ITEM_SLOT,
+    ITEM_TYPE,
+    MAX_ITEM_XP,
+    NO_ITEM,
+    STATS,
+)
+from longgame.games.loot_survivor.engine.world import (
+    HEALTH_CAP,
+    MARKET_SIZE,
+    PLACES,
+    World,
+    greatness,
+    max_health,
+    stat,
+)
+
+GOLD_SCALE = 511
+POINTS_SCALE = 15
+LUCK_SCALE = 100
+GREATNESS_SCALE = 20
+BEAST_LEVEL_SCALE = 641
+SCALED_BEAST_LEVEL = np.float32(np.log(1 + np.arange(BEAST_LEVEL_SCALE)) / np.log(BEAST_LEVEL_SCALE))
+
+
+class SeenItem:
+    """An owned or stocked item. An empty place is all zeros."""
+
+    id: Float32
+    rank: Float32
+    type: Float32
+    slot: Float32
+    suffix: Float32
+    first_name: Float32
+    second_name: Float32
+    xp: Float32
+    greatness: Float32
+
+
+class SeenBeast:
+    """All zeros when no beast is present."""
+
+    full_health: Float32
+    rank: Float32
+    level: Float32
+    type: Float32
+    unused: Float32
+    first_name: Float32
+    second_name: Float32
+
+
+SEEN_ITEM = layout(SeenItem)
+
+
+class Observation:
+    """One row of `Batch.obs`, by name."""
+
+    phase: Float32
+    health: Float32
+    max_health: Float32
+    xp: Float32
+    gold: Float32
+    points: Float32
+    beast_health: Float32
+    stats: Annotated[Row[np.float32], (np.float32, STATS)]
+    luck: Float32
+    places: Annotated[Row[SeenItem], (SEEN_ITEM, PLACES)]
+    market: Annotated[Row[SeenItem], (SEEN_ITEM, MARKET_SIZE)]
+    beast: Annotated[SeenBeast, layout(SeenBeast)]
+    forecast: Annotated[Forecast, layout(Forecast)]
+
+
+class Mask:
+    """One row of `Batch.mask`."""
+
+    allowed: Annotated[Row[int], (np.uint8, ACTIONS)]
+
+
+OBSERVATION = layout(Observation)
+OBSERVATION_SIZE = OBSERVATION.itemsize // np.dtype(np.float32).itemsize
+MASK = layout(Mask)
+
+
+def _new_items() -> Row[SeenItem]:
+    """How each item looks with no XP and no specials, by id."""
+    seen = np.zeros(ITEM_COUNT + 1, SEEN_ITEM)
+    for item in ITEM_IDS:
+        rank = int(ITEM_RANK[item]) / BEST_RANK
+        seen[item] = (item, rank, ITEM_TYPE[item], 1 + ITEM_SLOT[item], 0, 0, 0, 0, 0)
+    return cast(Row[SeenItem], seen)
+
+
+NEW_ITEM = _new_items()
+
+
+@rule
+def _ratio(value: int, scale: int) -> np.float32:
+    # A true division: multiplying by the reciprocal can differ in the last bit.
+    return np.float32(value) / np.float32(scale)
+
+
+@routine
+def observe(world: World, seen: Observation, mask: Mask) -> None:
+    """Finish a step: refresh luck, then the observation, then the legal actions."""
+    if world.stale_places:
+        refresh_luck(world)
+        _write_places(world, seen)
+    if world.stale_market:
+        _write_market(world, seen)
+    _write_adventurer(world, seen)
+    risk = np.float32(0)
+    if world.beast_health > 0:
+        _write_beast(world, seen)
+        risk = seen.forecast.risk
+    elif world.stale_beast:
+        _clear_beast(world, seen)
+    world.legal = legal_actions(world, risk) if world.health > 0 else 0
+    for action in range(ACTIONS):
+        mask.allowed[action] = world.legal >> action & 1
+
+
+@rule
+def _write_adventurer(world: World, seen: Observation) -> None:
+    seen.phase = np.float32(world.phase)
+    seen.health = _ratio(world.health, HEALTH_CAP)
+    seen.max_health = _ratio(max_health(world), HEALTH_CAP)
+    seen.xp = _ratio(world.xp, MAX_XP)
+    seen.gold = _ratio(world.gold, GOLD_SCALE)
+    seen.points = _ratio(min(POINTS_SCALE, world.points), POINTS_SCALE)
+    seen.beast_health = _ratio(world.beast_health, HEALTH_CAP)
+    for which in range(STATS):
+        seen.stats[which] = _ratio(stat(world, which), MAX_BASE_STAT)
+    seen.luck = _ratio(world.luck, LUCK_SCALE)
+
+
+@rule
+def _write_places(world: World, seen: Observation) -> None:
+    stale, world.stale_places = world.stale_places, 0
+    while stale:
+        place = lowest_member(stale)
+        stale = without_lowest(stale)
+        seen.places[place] = NEW_ITEM[world.item[place]]
+        seen.places[place].xp = _ratio(world.item_xp[place], MAX_ITEM_XP)
+        seen.places[place].greatness = _ratio(greatness(world, place) - 1, GREATNESS_SCALE)
+        if world.naming_seed:
+            _preview_specials(world, world.item[place], seen.places[place])
+
+
+@rule
+def _write_market(world: World, seen: Observation) -> None:
+    world.stale_market = False
+    for position in range(MARKET_SIZE):
+        seen.market[position] = NEW_ITEM[world.market[position]]
+    if world.naming_seed:
+        for position in range(MARKET_SIZE):
+            _preview_specials(world, world.market[position], seen.market[position])
+
+
+@routine
+def _preview_specials(world: World, item: int, seen: SeenItem) -> None:
+    """Show the specials that an item will get, whatever it has now."""
+    if item != NO_ITEM:
+        suffix, first_name, second_name = specials(item, world.naming_seed)
+        seen.suffix = np.float32(suffix)
+        seen.first_name = np.float32(first_name)
+        seen.second_name = np.float32(second_name)
+
+
+@rule
+def _write_beast(world: World, seen: Observation) -> None:
+    world.stale_beast = True
+    seen.beast.full_health = _ratio(world.beast_full_health, HEALTH_CAP)
+    seen.beast.rank = _ratio(world.beast_rank, BEST_RANK)
+    seen.beast.level = SCALED_BEAST_LEVEL[world.beast_level]
+    seen.beast.type = np.float32(world.beast_type)
+    seen.beast.first_name = np.float32(world.beast_first_name)
+    seen.beast.second_name = np.float32(world.beast_second_name)
+    if world.health > 0:
+        write_forecast(world, seen.forecast)
+    else:
+        clear_forecast(seen.forecast)
+
+
+@rule
+def _clear_beast(world: World, seen: Observation) -> None:
+    world.stale_beast = False
+    beast, zero = seen.beast, np.float32(0)
+    beast.full_health = beast.rank = beast.level = beast.type = zero
+    beast.first_name = beast.second_name = zero
+    clear_forecast(seen.forecast)

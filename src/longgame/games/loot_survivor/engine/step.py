@@ -1,0 +1,101 @@
+"""One step of many worlds: the kernels that both `Batch` and the `Game` call."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from longgame.games.loot_survivor.engine.actions import ACTIONS, act
+from longgame.games.loot_survivor.engine.bits import has_member
+from longgame.games.loot_survivor.engine.jit import announced, kernel, routine, rule
+from longgame.games.loot_survivor.engine.lanes import LANES
+from longgame.games.loot_survivor.engine.new_game import restart_seed, start_game
+from longgame.games.loot_survivor.engine.observation import Mask, Observation, observe
+from longgame.games.loot_survivor.engine.records import Row
+from longgame.games.loot_survivor.engine.sha512 import hash_lanes
+from longgame.games.loot_survivor.engine.stocking import Depot, stock_market, take_order
+from longgame.games.loot_survivor.engine.world import World
+
+STEP_LIMIT = 2048
+
+
+class Buffers(NamedTuple):
+    """The arrays of a batch, each with one entry for each world."""
+
+    worlds: Row[World]
+    observations: Row[Observation]
+    masks: Row[Mask]
+    reward: Row[float]
+    xp: Row[int]
+    illegal: Row[bool]
+    terminated: Row[bool]
+    truncated: Row[bool]
+
+
+@announced
+@kernel
+def start_worlds(batch: Buffers, depot: Depot, indices: Row[int], seeds: Row[np.uint64]) -> None:
+    for order in range(len(indices)):
+        index = indices[order]
+        world = batch.worlds[index]
+        start_game(world, seeds[order])
+        batch.reward[index] = 0
+        batch.xp[index] = world.xp
+        batch.illegal[index] = batch.terminated[index] = batch.truncated[index] = False
+        _finish_step(batch, depot, index)
+    _fill_orders(batch, depot)
+
+
+@announced
+@kernel
+def step_worlds(
+    batch: Buffers, depot: Depot, actions: Row[int], autoreset: bool, start: int, stop: int
+) -> None:
+    for index in range(start, stop):
+        world, action = batch.worlds[index], actions[index]
+        if world.over:
+            batch.reward[index] = 0
+            batch.illegal[index] = False
+            continue
+        xp_before = world.xp
+        is_legal = 0 <= action < ACTIONS and has_member(world.legal, action)
+        if is_legal:
+            act(world, action)
+        world.steps += 1
+        is_dead = world.health == 0
+        world.over = is_dead | (world.steps >= STEP_LIMIT)
+
+        batch.reward[index] = world.xp - xp_before
+        batch.xp[index] = world.xp
+        batch.illegal[index] = not is_legal
+        batch.terminated[index] = is_dead
+        batch.truncated[index] = world.over & (not is_dead)
+        if autoreset and world.over:
+            start_game(world, restart_seed(world.seed))
+        _finish_step(batch, depot, index)
+    _fill_orders(batch, depot)
+
+
+@rule
+def _finish_step(batch: Buffers, depot: Depot, index: int) -> None:
+    """Observe a world now, or, if it has ordered a stock, once the order is filled.
+
+    The delay changes nothing, since no rule runs between a restock and the end of its step.
+    """
+    world = batch.worlds[index]
+    if not world.market_due:
+        observe(world, batch.observations[index], batch.masks[index])
+        return
+    take_order(depot, world, index)
+    if depot.waiting == LANES:
+        _fill_orders(batch, depot)
+
+
+@routine
+def _fill_orders(batch: Buffers, depot: Depot) -> None:
+    if depot.waiting:
+        hash_lanes(depot.words)
+    for lane in range(depot.waiting):
+        index = depot.world_index[lane]
+        stock_market(batch.worlds[index], depot, lane)
+        observe(batch.worlds[index], batch.observations[index], batch.masks[index])
+    depot.waiting = 0
