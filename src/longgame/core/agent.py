@@ -49,6 +49,8 @@ class Agent(ABC):
 
     oracle: bool = False
     """An oracle is given true states, and is called one wherever it appears."""
+    interactive: bool = False
+    """A person, who can play only one episode at a time and needs no transcript of it."""
 
     def begin(self, sitting: Sitting) -> None:  # noqa: B027
         """Called before the first move of an episode."""

@@ -29,6 +29,10 @@ class AgentError(LonggameError):
     """An agent that failed, or broke its side of the `Agent` contract."""
 
 
+class LeftGameError(AgentError):
+    """A person who stopped playing before the end."""
+
+
 def quote(value: object) -> str:
     """Show someone's input inside a message: escaped, and cut short."""
     text = repr(value)

@@ -1,8 +1,24 @@
 """Writing a file so that it is either whole or untouched."""
 
 import os
+import tempfile
 import uuid
 from pathlib import Path
+
+from longgame.core.errors import UsageError
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a place that cannot be written to, before the work that would be lost there."""
+    try:
+        if path.is_dir():
+            raise UsageError(f"Cannot write {path}: it is a folder.")
+        if not path.exists() or path.is_file():
+            folder = path.resolve().parent
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror} ({error.filename}).") from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:

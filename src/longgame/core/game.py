@@ -3,7 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Generic,
+    NamedTuple,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+)
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
@@ -66,6 +76,7 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
             self.options = self.options_type.model_validate(options)
         except ValidationError as error:
             raise UsageError(f"Bad {self.name} option {first_fault(error)}.") from None
+        self._action_classes = _classes_in(self.action_type)
 
     # Playing
 
@@ -94,7 +105,7 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
 
     def read(self, move: object) -> ActionT:
         """Turn a typed action, its JSON form or its text spelling into the typed action."""
-        if isinstance(move, self.action_type):
+        if isinstance(move, self._action_classes):
             return cast(ActionT, move)
         try:
             if isinstance(move, dict):
@@ -200,3 +211,9 @@ AnyGame = Game[Any, Any, Any]
 @cache
 def _adapter(annotation: Any) -> TypeAdapter[Any]:
     return TypeAdapter(annotation)
+
+
+def _classes_in(annotation: Any) -> tuple[type, ...]:
+    if get_origin(annotation) is Annotated:
+        annotation = get_args(annotation)[0]
+    return get_args(annotation) or (annotation,)

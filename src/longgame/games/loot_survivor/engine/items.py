@@ -21,6 +21,7 @@ from longgame.games.loot_survivor.engine.tables import (
     VITALITY,
 )
 from longgame.games.loot_survivor.engine.world import (
+    ALL_SHELVES,
     HEALTH_PER_VITALITY,
     WORN_PLACES,
     World,
@@ -67,7 +68,7 @@ def _pass_milestones(world: World, slot: int, before: int, naming_roll: int) -> 
             world.naming_seed = naming_roll
             # From now on, the observation previews the specials of every item in view.
             world.stale_places |= world.filled
-            world.stale_market = True
+            world.stale_shelves = ALL_SHELVES
         suffix, first_name, second_name = specials(world.item[slot], world.naming_seed)
         world.suffix[slot] = suffix
         if gains_suffix:

@@ -36,7 +36,7 @@ def rule(function: F) -> F:
 
 
 def routine(function: F) -> F:
-    """Like `rule`, but not inlined: for long or rare rules, which would slow the compile."""
+    """Like `rule`, but not forced inline: for long or rare rules, which would slow the compile."""
     return cast(F, register_jitable(**_OPTIONS)(function))
 
 
@@ -64,7 +64,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, happening: Any) -> None:
         if happening.data["dispatcher"] in _slow_to_compile:
             _slow_to_compile.clear()
-            _log.warning("Compiling the Loot Survivor engine: about half a minute, this once.")
+            _log.warning("Compiling the Loot Survivor engine: about 20 seconds, this once.")
 
     def on_end(self, happening: Any) -> None:
         pass

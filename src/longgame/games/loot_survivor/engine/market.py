@@ -84,7 +84,7 @@ def buy(world: World, position: int) -> None:
     put_new_item(world, slot, item)
     world.gold -= price(item, stat(world, CHARISMA))
     world.market[position] = NO_ITEM
-    world.stale_market = True
+    world.stale_shelves |= 1 << position
     for half in range(HALVES):
         world.stock[half] &= ~ITEM_ALONE[item, half]
         world.purchase_locks[half] |= ITEMS_OF_SLOT[slot, half]

@@ -10,7 +10,7 @@ from longgame.games.loot_survivor.engine.forecast import Forecast, clear_forecas
 from longgame.games.loot_survivor.engine.items import refresh_luck, specials
 from longgame.games.loot_survivor.engine.jit import routine, rule
 from longgame.games.loot_survivor.engine.levelling import MAX_BASE_STAT, MAX_XP
-from longgame.games.loot_survivor.engine.records import Float32, Row, layout
+from longgame.games.loot_survivor.engine.records import Float32, Int8, Row, layout, offset_of
 from longgame.games.loot_survivor.engine.tables import (
     BEST_RANK,
     ITEM_COUNT,
@@ -21,6 +21,7 @@ from longgame.games.loot_survivor.engine.tables import (
     MAX_ITEM_XP,
     NO_ITEM,
     STATS,
+    lookup,
 )
 from longgame.games.loot_survivor.engine.world import (
     HEALTH_CAP,
@@ -37,7 +38,19 @@ POINTS_SCALE = 15
 LUCK_SCALE = 100
 GREATNESS_SCALE = 20
 BEAST_LEVEL_SCALE = 641
-SCALED_BEAST_LEVEL = np.float32(np.log(1 + np.arange(BEAST_LEVEL_SCALE)) / np.log(BEAST_LEVEL_SCALE))
+
+# Looking these up is quicker than dividing.
+SCALED_HEALTH = (np.arange(HEALTH_CAP + 1) / HEALTH_CAP).astype(np.float32)
+SCALED_STAT = (np.arange(256) / MAX_BASE_STAT).astype(np.float32)
+SCALED_BEAST_LEVEL = (np.log(1 + np.arange(BEAST_LEVEL_SCALE)) / np.log(BEAST_LEVEL_SCALE)).astype(
+    np.float32
+)
+
+MASK_GROUPS = ACTIONS // 8
+EIGHT_FLAGS = lookup(
+    np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64), np.int64
+)
+"""By byte: its bits, spread over eight bytes."""
 
 
 class SeenItem:
@@ -88,14 +101,19 @@ class Observation:
 
 
 class Mask:
-    """One row of `Batch.mask`."""
+    """One row of `Batch.mask`. Its 57 bytes are written eight at a time, and then the last."""
 
-    allowed: Annotated[Row[int], (np.uint8, ACTIONS)]
+    groups: Annotated[Row[int], (np.int64, MASK_GROUPS)]
+    last: Int8
 
 
 OBSERVATION = layout(Observation)
 OBSERVATION_SIZE = OBSERVATION.itemsize // np.dtype(np.float32).itemsize
-MASK = layout(Mask)
+MASK = layout(Mask, align=False)
+MARKET_OFFSET = offset_of(OBSERVATION, "market")
+BEAST_OFFSET = offset_of(OBSERVATION, "beast")
+BUSIEST_BYTES = offset_of(OBSERVATION, "places") + SEEN_ITEM.itemsize
+"""The start of an observation, up to and with the weapon, which most steps rewrite."""
 
 
 def _new_items() -> Row[SeenItem]:
@@ -122,7 +140,7 @@ def observe(world: World, seen: Observation, mask: Mask) -> None:
     if world.stale_places:
         refresh_luck(world)
         _write_places(world, seen)
-    if world.stale_market:
+    if world.stale_shelves:
         _write_market(world, seen)
     _write_adventurer(world, seen)
     risk = np.float32(0)
@@ -131,22 +149,23 @@ def observe(world: World, seen: Observation, mask: Mask) -> None:
         risk = seen.forecast.risk
     elif world.stale_beast:
         _clear_beast(world, seen)
-    world.legal = legal_actions(world, risk) if world.health > 0 else 0
-    for action in range(ACTIONS):
-        mask.allowed[action] = world.legal >> action & 1
+    world.legal = legal = legal_actions(world, risk) if world.health > 0 else 0
+    for group in range(MASK_GROUPS):
+        mask.groups[group] = EIGHT_FLAGS[legal >> 8 * group & 0xFF]
+    mask.last = legal >> 8 * MASK_GROUPS
 
 
 @rule
 def _write_adventurer(world: World, seen: Observation) -> None:
     seen.phase = np.float32(world.phase)
-    seen.health = _ratio(world.health, HEALTH_CAP)
-    seen.max_health = _ratio(max_health(world), HEALTH_CAP)
+    seen.health = SCALED_HEALTH[np.uint16(world.health)]
+    seen.max_health = SCALED_HEALTH[np.uint16(max_health(world))]
     seen.xp = _ratio(world.xp, MAX_XP)
     seen.gold = _ratio(world.gold, GOLD_SCALE)
     seen.points = _ratio(min(POINTS_SCALE, world.points), POINTS_SCALE)
-    seen.beast_health = _ratio(world.beast_health, HEALTH_CAP)
+    seen.beast_health = SCALED_HEALTH[np.uint16(world.beast_health)]
     for which in range(STATS):
-        seen.stats[which] = _ratio(stat(world, which), MAX_BASE_STAT)
+        seen.stats[which] = SCALED_STAT[np.uint8(stat(world, which))]
     seen.luck = _ratio(world.luck, LUCK_SCALE)
 
 
@@ -165,11 +184,12 @@ def _write_places(world: World, seen: Observation) -> None:
 
 @rule
 def _write_market(world: World, seen: Observation) -> None:
-    world.stale_market = False
-    for position in range(MARKET_SIZE):
+    stale, world.stale_shelves = world.stale_shelves, 0
+    while stale:
+        position = lowest_member(stale)
+        stale = without_lowest(stale)
         seen.market[position] = NEW_ITEM[world.market[position]]
-    if world.naming_seed:
-        for position in range(MARKET_SIZE):
+        if world.naming_seed:
             _preview_specials(world, world.market[position], seen.market[position])
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 T = TypeVar("T")
 
-# Small numbers are signed, since Numba wraps the difference of two unsigned ones.
+# Quantities are signed, since Numba wraps the difference of two unsigned numbers. What mainly
+# indexes a table is unsigned, which spares each lookup the test for a negative index.
+Index = Annotated[int, np.uint8]
 Flag = Annotated[bool, np.bool_]
 Int8 = Annotated[int, np.int8]
 Int16 = Annotated[int, np.int16]
@@ -26,10 +28,16 @@ class Row(Protocol, Generic[T]):
     def __len__(self) -> int: ...
 
 
-def layout(record: type, pad_to: int = 1) -> np.dtype[Any]:
+def layout(record: type, *, align: bool = True, pad_to: int = 1) -> np.dtype[Any]:
     """The NumPy type of a class whose fields are each `Annotated[type, dtype]`."""
     hints = get_type_hints(record, include_extras=True)
-    fields = np.dtype([(name, hint.__metadata__[0]) for name, hint in hints.items()], align=True)
+    fields = np.dtype([(name, hint.__metadata__[0]) for name, hint in hints.items()], align)
     padded = -(-fields.itemsize // pad_to) * pad_to
     formats = [fields[name] for name in hints]
-    return np.dtype({"names": list(hints), "formats": formats, "itemsize": padded}, align=True)
+    return np.dtype({"names": list(hints), "formats": formats, "itemsize": padded}, align)
+
+
+def offset_of(record: np.dtype[Any], field: str) -> int:
+    """Where a field begins, in bytes."""
+    assert record.fields is not None
+    return record.fields[field][1]

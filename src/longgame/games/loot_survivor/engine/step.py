@@ -9,13 +9,23 @@ from longgame.games.loot_survivor.engine.bits import has_member
 from longgame.games.loot_survivor.engine.jit import announced, kernel, routine, rule
 from longgame.games.loot_survivor.engine.lanes import LANES
 from longgame.games.loot_survivor.engine.new_game import restart_seed, start_game
-from longgame.games.loot_survivor.engine.observation import Mask, Observation, observe
+from longgame.games.loot_survivor.engine.observation import (
+    BEAST_OFFSET,
+    BUSIEST_BYTES,
+    MARKET_OFFSET,
+    Mask,
+    Observation,
+    observe,
+)
+from longgame.games.loot_survivor.engine.prefetch import prefetch
 from longgame.games.loot_survivor.engine.records import Row
 from longgame.games.loot_survivor.engine.sha512 import hash_lanes
 from longgame.games.loot_survivor.engine.stocking import Depot, stock_market, take_order
 from longgame.games.loot_survivor.engine.world import World
 
 STEP_LIMIT = 2048
+LOOK_AHEAD = 2
+"""How many worlds ahead of the one being stepped to fetch an observation and a mask."""
 
 
 class Buffers(NamedTuple):
@@ -42,20 +52,30 @@ def start_worlds(batch: Buffers, depot: Depot, indices: Row[int], seeds: Row[np.
         batch.xp[index] = world.xp
         batch.illegal[index] = batch.terminated[index] = batch.truncated[index] = False
         _finish_step(batch, depot, index)
-    _fill_orders(batch, depot)
+    fill_orders(batch, depot)
 
 
 @announced
 @kernel
-def step_worlds(
+def step_worlds(batch: Buffers, depot: Depot, actions: Row[int], autoreset: bool) -> None:
+    advance(batch, depot, actions, autoreset, 0, len(actions))
+    fill_orders(batch, depot)
+
+
+@routine
+def advance(
     batch: Buffers, depot: Depot, actions: Row[int], autoreset: bool, start: int, stop: int
 ) -> None:
+    """Step a run of worlds. Some may be left waiting in the depot, for `fill_orders`."""
     for index in range(start, stop):
         world, action = batch.worlds[index], actions[index]
         if world.over:
             batch.reward[index] = 0
             batch.illegal[index] = False
             continue
+        ahead = min(index + LOOK_AHEAD, len(actions) - 1)
+        prefetch(batch.observations[ahead], 0, BUSIEST_BYTES)
+        prefetch(batch.masks[ahead], 0, ACTIONS)
         xp_before = world.xp
         is_legal = 0 <= action < ACTIONS and has_member(world.legal, action)
         if is_legal:
@@ -72,7 +92,6 @@ def step_worlds(
         if autoreset and world.over:
             start_game(world, restart_seed(world.seed))
         _finish_step(batch, depot, index)
-    _fill_orders(batch, depot)
 
 
 @rule
@@ -86,12 +105,13 @@ def _finish_step(batch: Buffers, depot: Depot, index: int) -> None:
         observe(world, batch.observations[index], batch.masks[index])
         return
     take_order(depot, world, index)
+    prefetch(batch.observations[index], MARKET_OFFSET, BEAST_OFFSET)
     if depot.waiting == LANES:
-        _fill_orders(batch, depot)
+        fill_orders(batch, depot)
 
 
 @routine
-def _fill_orders(batch: Buffers, depot: Depot) -> None:
+def fill_orders(batch: Buffers, depot: Depot) -> None:
     if depot.waiting:
         hash_lanes(depot.words)
     for lane in range(depot.waiting):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from longgame.games.loot_survivor.engine.bits import count_members, lowest_member, without_lowest
 from longgame.games.loot_survivor.engine.jit import routine, rule
 from longgame.games.loot_survivor.engine.lanes import LANES
+from longgame.games.loot_survivor.engine.prefetch import CACHE_LINE
 from longgame.games.loot_survivor.engine.records import Int64, Row, layout
 from longgame.games.loot_survivor.engine.sha512 import ROUNDS
 from longgame.games.loot_survivor.engine.tables import (
@@ -21,7 +22,7 @@ from longgame.games.loot_survivor.engine.tables import (
     NO_ITEM,
     lookup,
 )
-from longgame.games.loot_survivor.engine.world import CACHE_LINE, MARKET_SIZE, World
+from longgame.games.loot_survivor.engine.world import ALL_SHELVES, MARKET_SIZE, World
 
 DIGEST_BYTES_READ = 31
 ITEM_OF_BYTE = lookup([1 + b % ITEM_COUNT if b < 2 * ITEM_COUNT else NO_ITEM for b in range(256)])
@@ -77,7 +78,7 @@ def stock_market(world: World, depot: Depot, lane: int) -> None:
             high |= SET_OF_BYTE[named, 1]
     world.stock[0], world.stock[1] = low, high
     world.market_due = False
-    world.stale_market = True
+    world.stale_shelves = ALL_SHELVES
     if count_members(low) + count_members(high) >= FEWEST_IN_ASCENDING_ORDER:
         _shelve_ascending(world, low, high)
     else:

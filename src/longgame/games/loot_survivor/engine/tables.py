@@ -59,17 +59,19 @@ SECOND_NAME_COUNT = len(read_table("second_names"))
 ITEM_IDS = range(1, ITEM_COUNT + 1)
 
 
-def _item_column(name: str, convert: Callable[[int], int] = int) -> Row[int]:
+def _item_column(
+    name: str, convert: Callable[[int], int] = int, dtype: DTypeLike = np.int8
+) -> Row[int]:
     """One fact about each item, by id. It is 0 for `NO_ITEM`."""
-    return lookup([0, *(convert(int(row[name])) for row in _ITEMS)])
+    return lookup([0, *(convert(int(row[name])) for row in _ITEMS)], dtype)
 
 
 ITEM_RANK = _item_column("tier", rank_of_tier)
-ITEM_SLOT = _item_column("slot", lambda slot: slot - 1)
-ITEM_TYPE = _item_column("type")
+ITEM_SLOT = _item_column("slot", lambda slot: slot - 1, np.uint8)
+ITEM_TYPE = _item_column("type", dtype=np.uint8)
 ITEM_LIST_PRICE = _item_column("list_price")
-ITEM_NAME_STRIDE = _item_column("name_stride")
-ITEM_NAME_OFFSET = _item_column("name_offset")
+ITEM_NAME_STRIDE = _item_column("name_stride", dtype=np.int16)
+ITEM_NAME_OFFSET = _item_column("name_offset", dtype=np.int16)
 
 GREATNESS = lookup([max(1, math.isqrt(xp)) for xp in range(MAX_ITEM_XP + 1)])
 """By item XP."""

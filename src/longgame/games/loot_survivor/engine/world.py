@@ -5,8 +5,10 @@ from typing import Annotated
 import numpy as np
 
 from longgame.games.loot_survivor.engine.jit import rule
+from longgame.games.loot_survivor.engine.prefetch import CACHE_LINE
 from longgame.games.loot_survivor.engine.records import (
     Flag,
+    Index,
     Int8,
     Int16,
     Int32,
@@ -33,15 +35,15 @@ PLACES = SLOTS + BAG_SIZE
 WORN_PLACES = (1 << SLOTS) - 1
 BAG_PLACES = ((1 << BAG_SIZE) - 1) << SLOTS
 MARKET_SIZE = 25
+ALL_SHELVES = (1 << MARKET_SIZE) - 1
 
 BASE_HEALTH = 100
 HEALTH_PER_VITALITY = 15
 HEALTH_CAP = 1023
-CACHE_LINE = 64
 
 ItemSet = Annotated[Row[int], (np.int64, HALVES)]
 Stats = Annotated[Row[int], (np.int8, STATS)]
-ByPlace = Annotated[Row[int], (np.int8, PLACES)]
+ByPlace = Annotated[Row[int], (np.uint8, PLACES)]
 
 
 class World:
@@ -56,6 +58,8 @@ class World:
     """The set of places that hold an item."""
     stale_places: Int32
     """The set of places whose observation is out of date."""
+    stale_shelves: Int32
+    """The same for positions in the market."""
     xp: Int16
     level: Int16
     health: Int16
@@ -70,8 +74,6 @@ class World:
     bonus: Stats
     macros: Flag
     flee_gate: Flag
-    stale_market: Flag
-    """The market's observation is out of date."""
     stale_beast: Flag
     """The observation shows a beast, so it must be rewritten even if there is none now."""
     market_due: Flag
@@ -92,17 +94,17 @@ class World:
     beast_full_health: Int16
     beast_level: Int16
     beast_rank: Int8
-    beast_type: Int8
+    beast_type: Index
     beast_first_name: Int8
     beast_second_name: Int8
     naming_seed: Int32
 
     item: ByPlace
-    item_xp: Annotated[Row[int], (np.int16, PLACES)]
+    item_xp: Annotated[Row[int], (np.uint16, PLACES)]
     suffix: ByPlace
     first_name: ByPlace
     second_name: ByPlace
-    market: Annotated[Row[int], (np.int8, MARKET_SIZE)]
+    market: Annotated[Row[int], (np.uint8, MARKET_SIZE)]
     seed: UInt64
     market_key: UInt64
 
@@ -116,8 +118,13 @@ def stat(world: World, which: int) -> int:
 
 
 @rule
+def health_at_vitality(vitality: int) -> int:
+    return min(HEALTH_CAP, BASE_HEALTH + HEALTH_PER_VITALITY * vitality)
+
+
+@rule
 def max_health(world: World) -> int:
-    return min(HEALTH_CAP, BASE_HEALTH + HEALTH_PER_VITALITY * stat(world, VITALITY))
+    return health_at_vitality(stat(world, VITALITY))
 
 
 @rule

@@ -1,0 +1,63 @@
+"""`guarded:SPEC`: an agent proposes, and `reference` moves wherever the game's guardrails object."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from longgame.agents import make_agent
+from longgame.core import (
+    Agent,
+    AnyGame,
+    Decision,
+    IllegalMoveError,
+    Outcome,
+    Override,
+    Request,
+    Sitting,
+    Trace,
+    UsageError,
+)
+from longgame.match.match import spelled
+
+
+class Guarded(Agent):
+    def __init__(self, game: AnyGame, proposer: Agent, stand_in: Agent) -> None:
+        self.game, self.proposer, self.stand_in = game, proposer, stand_in
+        self.oracle, self.interactive = proposer.oracle, proposer.interactive
+
+    def begin(self, sitting: Sitting) -> None:
+        self.proposer.begin(sitting)
+        self.stand_in.begin(sitting)
+
+    def decide(self, requests: Sequence[Request]) -> list[Decision]:
+        decisions = list(self.proposer.decide(requests))
+        objections = {
+            index: reason
+            for index, (request, decision) in enumerate(zip(requests, decisions, strict=True))
+            if (reason := self._objection(request.view, decision.move))
+        }
+        if not objections:
+            return decisions
+        instead = self.stand_in.decide([replace(requests[i], state=None) for i in objections])
+        for (index, reason), substitute in zip(objections.items(), instead, strict=True):
+            proposal = decisions[index]
+            override = Override(spelled(self.game, proposal.move)[0], reason)
+            trace = replace(proposal.trace or Trace(), override=override)
+            decisions[index] = Decision(substitute.move, trace)
+        return decisions
+
+    def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
+        self.proposer.end(sitting, view, outcome)
+        self.stand_in.end(sitting, view, outcome)
+
+    def _objection(self, view: Any, move: object) -> str | None:
+        try:
+            return self.game.objection(view, self.game.read(move))
+        except IllegalMoveError as error:
+            return str(error)
+
+
+def make_guarded(game: AnyGame, seat: str, argument: str) -> Agent:
+    if not argument or argument.partition(":")[0] == "guarded":
+        raise UsageError("Name one agent to guard, as in guarded:random.")
+    return Guarded(game, make_agent(argument, game, seat), make_agent("reference", game, seat))

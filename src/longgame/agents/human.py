@@ -1,0 +1,75 @@
+"""`human`: a person at the terminal. It talks on standard error, to leave the output clean."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from longgame.agents import refuse_argument
+from longgame.core import Agent, AnyGame, Decision, IllegalMoveError, Outcome, Request, Sitting
+from longgame.core.errors import LeftGameError
+from longgame.core.text import printable
+
+COMMANDS = "Besides moves, you can type: help, look, moves, quit."
+
+
+class Human(Agent):
+    interactive = True
+
+    def __init__(self, game: AnyGame) -> None:
+        self.game = game
+        self._last_views: dict[Sitting, Any] = {}
+
+    def decide(self, requests: Sequence[Request]) -> list[Decision]:
+        return [Decision(self._ask(request)) for request in requests]
+
+    def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
+        _say("\n" + self.game.describe(view, self._last_views.pop(sitting, None)))
+
+    def _ask(self, request: Request) -> Any:
+        view, last_view = request.view, self._last_views.get(request.sitting)
+        self._last_views[request.sitting] = view
+        if last_view is None:
+            _say(f"{self.game.instructions(view)}\n{COMMANDS}")
+        if request.error:
+            _say(f"Illegal move. {request.error}")
+        _say("\n" + self.game.describe(view, last_view))
+        while True:
+            typed = _hear(f"{request.sitting.seat}> ")
+            match typed.casefold():
+                case "":
+                    pass
+                case "quit" | "exit":
+                    raise LeftGameError("The player left before the end.")
+                case "help" | "?":
+                    _say(f"{self.game.instructions(view)}\n{COMMANDS}")
+                case "look":
+                    _say(self.game.describe(view))
+                case "moves":
+                    _say(", ".join(map(self.game.spell, self.game.moves(view))))
+                case _:
+                    # A slip of the fingers is not a move, so it costs nothing.
+                    try:
+                        return self.game.read(typed)
+                    except IllegalMoveError as error:
+                        _say(str(error))
+
+
+def make_human(game: AnyGame, seat: str, argument: str) -> Agent:
+    refuse_argument("human", argument)
+    return Human(game)
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def _hear(prompt: str) -> str:
+    print(prompt, end="", file=sys.stderr, flush=True)
+    try:
+        line = sys.stdin.readline() if sys.stdin else ""
+    except UnicodeDecodeError:
+        _say("That was not UTF-8 text.")
+        return ""
+    if not line or not sys.stdin.isatty():
+        _say(line.strip())
+    return line.lstrip("\ufeff").strip() if line else "quit"

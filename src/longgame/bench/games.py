@@ -1,0 +1,55 @@
+"""Any game's speed through the `Game` interface."""
+
+import time
+from typing import Any
+
+from longgame.agents import make_agent
+from longgame.bench.timing import Measurement, Workload, median_rates
+from longgame.core import AnyGame, Player, training_seeds
+from longgame.match import Match, play_matches
+
+EPISODES = 66
+PLAYERS = ("random", "reference")
+
+Line = tuple[str, int, list[tuple[str, Any]]]
+"""A task, a seed, and the seats and actions of a whole episode."""
+
+
+def measure_game(game: AnyGame, seconds: float, baseline: str, rate: float) -> list[Measurement]:
+    """Replay episodes of every task, half random and half `reference`. Starting one is timed."""
+    lines = [line for spec in PLAYERS for line in _lines(game, spec)]
+    workloads = {
+        f"{game.name}, with views": _replaying(game, lines, with_views=True),
+        f"{game.name}, without views": _replaying(game, lines, with_views=False),
+    }
+    return [
+        Measurement.of(name, value, "steps per CPU second", baseline, rate)
+        for name, value in median_rates(workloads, seconds).items()
+    ]
+
+
+def _lines(game: AnyGame, spec: str) -> list[Line]:
+    tasks = list(game.tasks)
+    matches = [
+        Match(game, tasks[index % len(tasks)], seed, record=True)
+        for index, seed in enumerate(training_seeds(0, EPISODES))
+    ]
+    play_matches(matches, {seat: make_agent(spec, game, seat) for seat in game.seats})
+    episodes = [match.episode(dict.fromkeys(game.seats, Player(spec))) for match in matches]
+    return [(e.task, e.seed, [(t.seat, game.read(t.action)) for t in e.turns]) for e in episodes]
+
+
+def _replaying(game: AnyGame, lines: list[Line], *, with_views: bool) -> Workload:
+    steps = sum(len(turns) for _, _, turns in lines)
+
+    def replay() -> tuple[int, float]:
+        started = time.thread_time()
+        for task, seed, turns in lines:
+            state = game.start(task, seed)
+            for seat, action in turns:
+                state = game.step(state, seat, action).state
+                if with_views:
+                    game.view(state, seat)
+        return steps, time.thread_time() - started
+
+    return replay

@@ -1,0 +1,71 @@
+"""The benchmarks that `longgame bench` runs."""
+
+import os
+import platform
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_speed
+from longgame.bench.games import measure_game
+from longgame.bench.timing import Measurement
+from longgame.core import UsageError
+from longgame.games import game_class
+from longgame.games.loot_survivor.arrays import require_room
+
+MAX_SECONDS = 600
+
+PUBLISHED_RATES = {"heist": 35_000}
+"""Steps per CPU second of each game's published ancestor, with views, on an AMD EPYC."""
+PUBLISHED = "the published game (a quoted figure)"
+
+NOTES = (
+    f"The C engine is not run. One of its steps is taken as {DOUBLES_PER_C_STEP} of NumPy's random "
+    "doubles, timed in this run. That held on an AMD EPYC, and is an estimate on any other "
+    "processor.",
+    "A published game is not run either. Its figure was measured on an AMD EPYC, with views.",
+    "Two threads gain only if two cores are idle.",
+)
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    machine: str
+    measurements: list[Measurement]
+    notes: tuple[str, ...]
+
+
+def bench(
+    *,
+    seconds: float = 2.0,
+    worlds: int = 1_000_000,
+    progress: Callable[[int, int], None] | None = None,
+) -> Benchmark:
+    """Time each workload for `seconds`, and measure the memory of a batch of `worlds`."""
+    if not 0 < seconds <= MAX_SECONDS:
+        raise UsageError(f"The seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
+    require_room(worlds)
+    parts: list[Callable[[], list[Measurement]]] = [
+        lambda: measure_speed(seconds),
+        lambda: [measure_memory(worlds)],
+        *(
+            partial(measure_game, game_class(name)(), seconds, PUBLISHED, rate)
+            for name, rate in PUBLISHED_RATES.items()
+        ),
+    ]
+    measurements = []
+    for done, part in enumerate(parts):
+        if progress:
+            progress(done, len(parts))
+        measurements += part()
+    machine = f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    return Benchmark(machine, measurements, NOTES)
+
+
+def _processor() -> str:
+    description = Path("/proc/cpuinfo")
+    for line in description.read_text().splitlines() if description.exists() else []:
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()

@@ -1,0 +1,48 @@
+"""Reading the arguments that several commands share."""
+
+import re
+from collections.abc import Iterable
+
+import longgame
+from longgame.core import AnyGame, UsageError
+from longgame.core.errors import quote
+
+# A spec can hold `=` too, but only after a colon.
+_SEAT_AND_SPEC = re.compile(r"([\w-]+)=(.*)", re.DOTALL)
+
+
+def make_game(name: str, settings: list[str] | None) -> AnyGame:
+    pairs = []
+    for setting in settings or []:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise UsageError(f"Give an option as KEY=VALUE, not {quote(setting)}.")
+        pairs.append((key.strip(), value.strip()))
+    return longgame.make(name, **_each_once("option", pairs))
+
+
+def task_ids(given: list[str] | None, game: AnyGame) -> list[str]:
+    return [task for name in given or ["all"] for task in (game.tasks if name == "all" else [name])]
+
+
+def split_specs(given: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The plain specs, and those of the form SEAT=SPEC."""
+    matches = [_SEAT_AND_SPEC.fullmatch(spec) for spec in given]
+    plain = [spec for spec, match in zip(given, matches, strict=True) if not match]
+    return plain, _each_once("seat", ((match[1], match[2]) for match in matches if match))
+
+
+def specs_by_seat(given: list[str] | None, first_seat: str) -> dict[str, str]:
+    """A plain spec takes the first seat. If nobody is named at all, a person does."""
+    plain, seated = split_specs(given or ["human"])
+    return _each_once("seat", [*((first_seat, spec) for spec in plain), *seated.items()])
+
+
+def _each_once(kind: str, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            raise UsageError(
+                f"The {kind} {quote(key)} is given twice: {quote(found[key])} and {quote(value)}."
+            )
+    return found

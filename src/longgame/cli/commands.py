@@ -1,0 +1,174 @@
+"""The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Long-horizon games with rewards you can trust: play them, replay them, rank agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+GameName = Annotated[str, typer.Argument(metavar="GAME", help="See `longgame games`.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+GameOptions = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="KEY=VALUE", help="Set a game's option. May be repeated."),
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"longgame {version('longgame')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def games(as_json: AsJson = False) -> None:
+    """List the installed games, with their tasks, seats and agents."""
+    from longgame import evaluate
+    from longgame.cli import tables, terminal
+
+    listings = evaluate.list_games()
+    if as_json:
+        terminal.print_json({"games": listings})
+    else:
+        tables.show_games(listings)
+
+
+@app.command()
+def play(
+    game: GameName,
+    task: Annotated[str | None, typer.Option(help="By default, the game's first.")] = None,
+    seed: Annotated[
+        str | None, typer.Option(metavar="N", help="By default a random one, shown at the end.")
+    ] = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SPEC", help="Who plays: by default, you. SEAT=SPEC fills a seat."),
+    ] = None,
+    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the episode.")] = None,
+    option: GameOptions = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play one episode, yourself or with any agent."""
+    import secrets
+
+    from longgame import evaluate
+    from longgame.cli import arguments, terminal, transcript
+
+    rules = arguments.make_game(game, option)
+    specs = arguments.specs_by_seat(agent, rules.seats[0])
+    chosen_seed = secrets.randbits(32) if seed is None else seed
+    with terminal.output_kept_clean(as_json):
+        episode = evaluate.play(rules, specs, task=task, seed=chosen_seed, record=record)
+    if as_json:
+        terminal.print_json(transcript.summary_json(episode))
+        return
+    if not any(spec.rpartition(":")[2] == "human" for spec in specs.values()):
+        terminal.print_text(transcript.turns(episode))
+    terminal.print_text(transcript.summary(episode))
+
+
+@app.command()
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Saved by `play --record`.")],
+    as_json: AsJson = False,
+) -> None:
+    """Show a saved episode, and check it against the rules."""
+    from longgame import evaluate
+    from longgame.cli import terminal, transcript
+    from longgame.core import RecordError
+
+    result = evaluate.replay(file)
+    if as_json:
+        verdict = {"verified": result.verified, "problem": result.problem}
+        terminal.print_json(transcript.summary_json(result.episode) | verdict)
+    else:
+        terminal.print_text(transcript.turns(result.episode))
+        terminal.print_text(transcript.summary(result.episode))
+        terminal.print_text(transcript.verdict(result))
+    if result.problem:
+        raise RecordError(result.problem)
+
+
+@app.command()
+def ladder(
+    game: GameName,
+    more_agents: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    task: Annotated[
+        list[str] | None, typer.Option(help="A task, or `all`, the default. May be repeated.")
+    ] = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SPEC...",
+            help="Who is ranked: by default, the game's baselines. SEAT=SPEC fills another seat.",
+        ),
+    ] = None,
+    episodes: Annotated[int, typer.Option(metavar="N", help="For each agent and task.")] = 200,
+    seed: Annotated[str, typer.Option(metavar="N", help="Which bank of held-out seeds.")] = "0",
+    seat: Annotated[str | None, typer.Option(help="By default, the game's first.")] = None,
+    workers: Annotated[int, typer.Option(metavar="N", help="Processes to play in.")] = 1,
+    option: GameOptions = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare agents on the same held-out seeds, with 95% intervals."""
+    from longgame import evaluate
+    from longgame.cli import arguments, tables, terminal
+
+    rules = arguments.make_game(game, option)
+    ranked, opponents = arguments.split_specs([*(agent or []), *(more_agents or [])])
+    with terminal.output_kept_clean(as_json), terminal.progress_bar("Playing") as progress:
+        result = evaluate.ladder(
+            rules,
+            ranked,
+            tasks=arguments.task_ids(task, rules),
+            episodes=episodes,
+            seed=seed,
+            seat=seat,
+            opponents=opponents,
+            workers=workers,
+            progress=progress,
+        )
+    if as_json:
+        terminal.print_json(result.to_json())
+    else:
+        tables.show_ladder(result, rules)
+
+
+@app.command()
+def bench(
+    seconds: Annotated[float, typer.Option(help="How long to time each workload.")] = 2.0,
+    worlds: Annotated[
+        int, typer.Option(metavar="N", help="The batch whose memory is measured: 2.3 KB a world.")
+    ] = 1_000_000,
+    as_json: AsJson = False,
+) -> None:
+    """Measure speed and memory, each beside a stated baseline."""
+    from longgame.bench import bench as run_benchmarks
+    from longgame.cli import tables, terminal
+
+    with terminal.progress_bar("Measuring", animate=False) as progress:
+        result = run_benchmarks(seconds=seconds, worlds=worlds, progress=progress)
+    if as_json:
+        terminal.print_json(result)
+    else:
+        tables.show_benchmark(result)

@@ -1,0 +1,124 @@
+"""Listings, ladders and benchmarks as tables."""
+
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.table import Table
+
+from longgame.cli.terminal import console
+from longgame.core import AnyGame
+from longgame.core.text import printable
+from longgame.evaluate import Estimate, GameListing, Ladder, Row
+
+if TYPE_CHECKING:
+    from longgame.bench import Benchmark
+
+LADDER_NOTE = (
+    "Intervals are 95%. 'vs ref' is the paired difference from reference. Illegal and overridden "
+    "are shares of moves, and truncated of episodes."
+)
+
+
+def show_games(listings: list[GameListing]) -> None:
+    out = console()
+    for listing in listings:
+        out.print(f"{listing.name}: {listing.summary}", style="bold")
+        baselines = [name for name in listing.agents if name not in listing.exploits]
+        facts = {
+            "tasks": listing.tasks,
+            "seats": listing.seats,
+            "baselines": [_marked(name, name in listing.oracles) for name in baselines],
+            "exploits": listing.exploits,
+            "options": _settings(listing.options),
+        }
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold")
+        for heading, names in facts.items():
+            if names:
+                grid.add_row(f"  {heading}", ", ".join(names))
+        out.print(grid)
+        out.print()
+    out.print("Any game also takes the agents human, guarded:SPEC and py:MODULE:OBJECT.")
+
+
+def show_ladder(ladder: Ladder, game: AnyGame) -> None:
+    out = console()
+    setting = ", ".join([*_settings(ladder.options), *_settings(ladder.opponents)])
+    out.print(
+        f"{ladder.game}{f' ({setting})' if setting else ''}: {ladder.episodes:,} held-out "
+        f"episodes for each agent and task, from bank {ladder.seed}",
+        style="bold",
+    )
+    for task, rows in groupby(ladder.rows, lambda row: row.task):
+        ranked = sorted(rows, key=lambda r: (-r.objective.mean, -r.episode_return.mean))
+        headings = (
+            game.objective,
+            "vs ref",
+            "return",
+            "vs ref",
+            "illegal",
+            "overridden",
+            "truncated",
+        )
+        table = _table(ranked[0].seat, *headings)
+        for row in ranked:
+            table.add_row(*_ladder_cells(row, game.binary_objective))
+        out.print(f"\n{task}", style="bold")
+        out.print(table)
+    out.print(f"\n{LADDER_NOTE}", style="dim")
+
+
+def show_benchmark(benchmark: "Benchmark") -> None:
+    out = console()
+    table = _table("workload", "measured", "unit", "ratio", "baseline", "its figure")
+    table.columns[2].justify = table.columns[4].justify = "left"
+    for each in benchmark.measurements:
+        figures = f"{each.value:,.0f}", each.unit, f"{each.ratio:.2f}x"
+        table.add_row(each.name, *figures, each.baseline, f"{each.baseline_value:,.0f}")
+    out.print(f"{benchmark.machine}\n", style="bold")
+    out.print(table)
+    out.print("\n" + "\n".join(benchmark.notes), style="dim")
+
+
+def _table(first: str, *others: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(first, overflow="fold")
+    for heading in others:
+        table.add_column(heading, justify="right", overflow="fold")
+    return table
+
+
+def _ladder_cells(row: Row, is_share: bool) -> list[str]:
+    is_reference = row.agent == "reference"
+    objective = _share if is_share else _mean
+    return [
+        printable(_marked(row.agent, row.oracle)),
+        objective(row.objective),
+        "" if is_reference else objective(row.objective_vs_reference, "+"),
+        _mean(row.episode_return),
+        "" if is_reference else _mean(row.return_vs_reference, "+"),
+        *map(_rate, (row.illegal_rate, row.override_rate, row.truncation_rate)),
+    ]
+
+
+def _mean(estimate: Estimate, sign: str = "") -> str:
+    digits = 1 if abs(estimate.mean) >= 10 else 3
+    return f"{estimate.mean:{sign}z.{digits}f} ±{estimate.high - estimate.mean:z.{digits}f}"
+
+
+def _share(estimate: Estimate, sign: str = "") -> str:
+    return f"{estimate.mean:{sign}.1%} [{100 * estimate.low:z.1f},{100 * estimate.high:z.1f}]"
+
+
+def _rate(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def _marked(name: str, is_oracle: bool) -> str:
+    return f"{name} (an oracle)" if is_oracle and "oracle" not in name else name
+
+
+def _settings(values: dict[str, object] | dict[str, str]) -> list[str]:
+    return [f"{key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in values.items()]

@@ -1,0 +1,53 @@
+"""Results on standard output, and progress on standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from dataclasses import asdict
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from longgame.core.text import printable
+
+WIDTH_WHEN_PIPED = 160
+
+
+def console() -> Console:
+    """A console that takes text as text, with no markup."""
+    width = None if sys.stdout.isatty() else WIDTH_WHEN_PIPED
+    return Console(width=width, markup=False, emoji=False, highlight=False)
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, indent=2, default=asdict))
+
+
+def print_text(text: str) -> None:
+    if text:
+        print(printable(text))
+
+
+def output_kept_clean(as_json: bool) -> AbstractContextManager[object]:
+    """With `--json`, send whatever an agent prints to standard error."""
+    return redirect_stdout(sys.stderr) if as_json else nullcontext()
+
+
+@contextmanager
+def progress_bar(label: str, *, animate: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """Yield a function to call with the work done and its total. Only a terminal shows the bar."""
+    errors = Console(stderr=True)
+    with Progress(
+        label,
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=errors,
+        transient=True,
+        auto_refresh=animate,
+        redirect_stdout=False,
+        disable=not errors.is_terminal,
+    ) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=not animate)

@@ -1,0 +1,86 @@
+"""An episode as text. It needs only the record, not the rules."""
+
+from collections.abc import Mapping
+from textwrap import indent
+
+from longgame.core import Episode, Player, Turn
+from longgame.core.episode import Json
+from longgame.evaluate import Replay
+
+
+def turns(episode: Episode) -> str:
+    blocks = [_turn(number, turn) for number, turn in enumerate(episode.turns, 1)]
+    blocks += [_seen(sight.text) for sight in episode.last_saw.values()]
+    return "\n\n".join(blocks)
+
+
+def summary(episode: Episode) -> str:
+    options = "".join(f", {key}={str(value).lower()}" for key, value in episode.options.items())
+    outcome, moves = episode.outcome, len(episode.turns)
+    ending = "Left unfinished" if outcome is None else f"Ended ({outcome.reason})"
+    cut = ", truncated" if outcome and outcome.truncated else ""
+    lines = [
+        f"\n{episode.game} (rules version {episode.rules_version}{options}), "
+        f"task {episode.task}, seed {episode.seed}",
+        f"{ending} after {moves} move{'s' * (moves != 1)}{cut}.",
+    ]
+    for seat, total in episode.returns.items():
+        objective = outcome and outcome.objectives.get(seat)
+        result = "" if objective is None else f", objective {objective:g}"
+        lines.append(f"{seat}: {_player(episode.agents[seat])}, return {_number(total):g}{result}")
+    if outcome and outcome.details:
+        lines += ["Revealed:", *(f"  {key}: {_plain(v)}" for key, v in outcome.details.items())]
+    return "\n".join(lines)
+
+
+def verdict(replay: Replay) -> str:
+    if replay.verified:
+        return "Verified: playing it again gives the same views, rewards and outcome."
+    return "" if replay.problem else "Not checked: it was played under an older rules version."
+
+
+def summary_json(episode: Episode) -> Json:
+    return {
+        "game": episode.game,
+        "rules_version": episode.rules_version,
+        "options": episode.options,
+        "task": episode.task,
+        "seed": str(episode.seed),
+        "agents": episode.agents,
+        "moves": [turn.move for turn in episode.turns],
+        "returns": episode.returns,
+        "outcome": episode.outcome,
+    }
+
+
+def _turn(number: int, turn: Turn) -> str:
+    notes = []
+    if turn.trace and (override := turn.trace.override):
+        notes.append(f"in place of {override.proposed!r}: {override.reason}")
+    if turn.error is not None:
+        notes.append(f"illegal: {turn.error}")
+    for seat, components in turn.rewards.items():
+        parts = ", ".join(f"{name} {_number(amount):+g}" for name, amount in components.items())
+        notes.append(f"reward{'' if seat == turn.seat else f' for {seat}'}: {parts}")
+    # A move that could not be read is quoted, so that it cannot pass for lines of the transcript.
+    move = turn.move if turn.action is not None and turn.move.isprintable() else repr(turn.move)
+    lines = [_seen(turn.saw.text), f"{number}. {turn.seat}: {move}"]
+    return "\n".join(lines + [indent(note, "   ") for note in notes])
+
+
+def _seen(text: str) -> str:
+    return indent(text, "| ")
+
+
+def _player(player: Player) -> str:
+    return f"{player.spec} (an oracle)" if player.oracle else player.spec
+
+
+def _number(amount: float) -> float:
+    return round(amount, 4) + 0.0
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} {each}" for key, each in value.items())
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

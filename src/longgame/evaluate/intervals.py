@@ -1,0 +1,50 @@
+"""Means with 95% intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    low: float
+    high: float
+
+
+def estimate_mean(values: NDArray[np.float64]) -> Estimate:
+    """Student's t interval."""
+    # SciPy's statistics take most of a second to import, which only a ladder should pay.
+    from scipy import stats
+
+    mean = float(values.mean())
+    reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(values) - 1) * values.std(ddof=1))
+    reach /= len(values) ** 0.5
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def estimate_share(values: NDArray[np.float64]) -> Estimate:
+    """Wilson's interval for 0s and 1s, which stays honest when all or none are 1."""
+    from scipy import stats
+
+    interval = stats.binomtest(int(values.sum()), len(values)).proportion_ci(CONFIDENCE, "wilson")
+    return Estimate(float(values.mean()), float(interval.low), float(interval.high))
+
+
+def estimate_share_difference(differences: NDArray[np.float64]) -> Estimate:
+    """Bonett and Price's adjusted interval for the paired differences of 0s and 1s."""
+    from scipy import stats
+
+    pairs = len(differences) + 2
+    gains, losses = (
+        (int((differences > 0).sum()) + 1) / pairs,
+        (int((differences < 0).sum()) + 1) / pairs,
+    )
+    centre, mean = gains - losses, float(differences.mean())
+    reach = (
+        float(stats.norm.ppf((1 + CONFIDENCE) / 2)) * ((gains + losses - centre**2) / pairs) ** 0.5
+    )
+    return Estimate(mean, max(-1.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach)))

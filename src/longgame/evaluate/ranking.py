@@ -1,0 +1,165 @@
+"""The ladder: agents compared on the same held-out seeds."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from longgame.agents import baseline_names
+from longgame.core import AnyGame, UsageError, held_out_seeds
+from longgame.core.episode import Json
+from longgame.core.errors import require_between, require_known
+from longgame.core.seeds import read_seed
+from longgame.evaluate.intervals import (
+    Estimate,
+    estimate_mean,
+    estimate_share,
+    estimate_share_difference,
+)
+from longgame.evaluate.jobs import Job, Tallies, run_jobs
+from longgame.evaluate.seating import REFERENCE, fill_seats, make_agents
+
+MAX_EPISODES = 1_000_000
+MAX_WORKERS = 256
+EPISODES_PER_JOB = 250
+"""Fixed, so that even an agent whose choices vary with its batch is the same on any workers."""
+
+
+@dataclass(frozen=True)
+class Row:
+    task: str
+    seat: str
+    agent: str
+    oracle: bool
+    episode_return: Estimate
+    objective: Estimate
+    return_vs_reference: Estimate
+    """The agent's return less that of `reference`, seed by seed."""
+    objective_vs_reference: Estimate
+    illegal_rate: float
+    """A share of the agent's moves, as is `override_rate`."""
+    override_rate: float
+    truncation_rate: float
+    """A share of episodes."""
+
+
+@dataclass(frozen=True)
+class Ladder:
+    game: str
+    rules_version: int
+    options: Json
+    opponents: dict[str, str]
+    episodes: int
+    seed: int
+    rows: list[Row]
+    """By task, and then in the order in which the agents were given."""
+
+    def to_json(self) -> Json:
+        data = asdict(self) | {"seed": str(self.seed)}
+        data["rows"] = [
+            {key.removeprefix("episode_"): value for key, value in row.items()}
+            for row in data["rows"]
+        ]
+        return data
+
+
+def ladder(
+    game: AnyGame,
+    agents: Sequence[str] | None = None,
+    *,
+    tasks: Sequence[str] | None = None,
+    episodes: int = 200,
+    seed: int | str = 0,
+    seat: str | None = None,
+    opponents: Mapping[str, str] | None = None,
+    workers: int = 1,
+    progress: Callable[[int, int], None] | None = None,
+) -> Ladder:
+    """Play each agent on each task, on the first `episodes` held-out seeds of the bank `seed`.
+
+    By default that is the game's baselines on all of its tasks. `progress` is called with the
+    number of episodes played and their total.
+    """
+    require_between("The number of episodes", episodes, 2, MAX_EPISODES)
+    require_between("The number of workers", workers, 1, MAX_WORKERS)
+    seat = game.seats[0] if seat is None else seat
+    require_known(f"{game.name} seat", seat, game.seats)
+    if opponents and seat in opponents:
+        raise UsageError(f"The seat '{seat}' is the one being ranked, so it takes no opponent.")
+    task_ids = _distinct(tasks or list(game.tasks))
+    for task in task_ids:
+        require_known(f"{game.name} task", task, game.tasks)
+    ranked = _distinct(agents or baseline_names(game, seat))
+    others = fill_seats(game, opponents or {})
+    tables = {spec: others | {seat: spec} for spec in (*ranked, REFERENCE)}
+    is_oracle = {spec: _try_seating(game, table, seat) for spec, table in tables.items()}
+
+    seeds = held_out_seeds(read_seed(seed), episodes)
+    batches = [seeds[i : i + EPISODES_PER_JOB] for i in range(0, episodes, EPISODES_PER_JOB)]
+    jobs = [
+        Job(game, task, seat, table, batch)
+        for task in task_ids
+        for table in tables.values()
+        for batch in batches
+    ]
+    results = _gather(jobs, workers, progress)
+    rows = [
+        _row(game, task, seat, spec, is_oracle[spec], results[task, spec], results[task, REFERENCE])
+        for task in task_ids
+        for spec in ranked
+    ]
+    del others[seat]
+    options = game.options.model_dump(mode="json")
+    return Ladder(
+        game.name, game.rules_version, options, others, int(episodes), read_seed(seed), rows
+    )
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _try_seating(game: AnyGame, table: Mapping[str, str], seat: str) -> bool:
+    """Refuse a bad spec before any work starts. Say whether `seat` has an oracle."""
+    agents = make_agents(game, table)
+    if any(agent.interactive for agent in agents.values()):
+        raise UsageError("A person cannot play a ladder's episodes side by side. Use `play`.")
+    return agents[seat].oracle
+
+
+def _gather(
+    jobs: Sequence[Job], workers: int, progress: Callable[[int, int], None] | None
+) -> dict[tuple[str, str], Tallies]:
+    parts = defaultdict(list)
+    played, total = 0, sum(len(job.seeds) for job in jobs)
+    for job, tallies in zip(jobs, run_jobs(jobs, workers), strict=True):
+        parts[job.task, job.specs[job.seat]].append(tallies)
+        played += len(tallies)
+        if progress:
+            progress(played, total)
+    return {key: np.concatenate(tallies) for key, tallies in parts.items()}
+
+
+def _row(
+    game: AnyGame, task: str, seat: str, spec: str, oracle: bool, own: Tallies, reference: Tallies
+) -> Row:
+    objective_gaps = own["objective"] - reference["objective"]
+    # `reference` differs from itself by exactly nothing, which no interval should blur.
+    is_share = game.binary_objective and spec != REFERENCE
+    moves = max(1.0, own["moves"].sum())
+    return Row(
+        task=task,
+        seat=seat,
+        agent=spec,
+        oracle=oracle,
+        episode_return=estimate_mean(own["episode_return"]),
+        objective=(estimate_share if game.binary_objective else estimate_mean)(own["objective"]),
+        return_vs_reference=estimate_mean(own["episode_return"] - reference["episode_return"]),
+        objective_vs_reference=(estimate_share_difference if is_share else estimate_mean)(
+            objective_gaps
+        ),
+        illegal_rate=float(own["illegal"].sum() / moves),
+        override_rate=float(own["overrides"].sum() / moves),
+        truncation_rate=float(own["truncated"].mean()),
+    )

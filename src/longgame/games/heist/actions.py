@@ -1,0 +1,158 @@
+"""The heist's actions as typed data, and their text spellings."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeVar, assert_never
+
+from pydantic import ConfigDict, Field
+from pydantic.dataclasses import dataclass
+
+from longgame.core import IllegalMoveError
+from longgame.core.errors import quote, unknown_name
+from longgame.core.text import plain_words
+from longgame.games.heist.city import (
+    FACTIONS,
+    MOST_PER_TRADE,
+    RESOURCES,
+    SECTORS,
+    Faction,
+    Resource,
+    Sector,
+)
+
+Name = TypeVar("Name", bound=str)
+
+MAX_TEXT_LENGTH = 200
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+
+
+def _require_tag(schema: dict[str, Any]) -> None:
+    # The default is for Python callers. JSON has to say which action it is.
+    schema["required"] = ["action_type", *schema.get("required", [])]
+
+
+_CLOSED = ConfigDict(extra="forbid", json_schema_extra=_require_tag)
+
+
+@dataclass(frozen=True, config=_CLOSED)
+class Scout:
+    sector: Sector
+    action_type: Literal["scout_sector"] = "scout_sector"
+
+
+@dataclass(frozen=True, config=_CLOSED)
+class Pact:
+    faction: Faction
+    action_type: Literal["negotiate_pact"] = "negotiate_pact"
+
+
+@dataclass(frozen=True, config=_CLOSED)
+class Trade:
+    resource: Resource
+    amount: Annotated[int, Field(ge=1, le=MOST_PER_TRADE)] = MOST_PER_TRADE
+    action_type: Literal["trade_resources"] = "trade_resources"
+
+
+@dataclass(frozen=True, config=_CLOSED)
+class Deploy:
+    sector: Sector
+    action_type: Literal["deploy_asset"] = "deploy_asset"
+
+
+@dataclass(frozen=True, config=_CLOSED)
+class Run:
+    operation_code: Text
+    action_type: Literal["run_operation"] = "run_operation"
+
+
+@dataclass(frozen=True, config=_CLOSED)
+class Extract:
+    sector: Sector
+    message: Text
+    action_type: Literal["secure_extraction"] = "secure_extraction"
+
+
+@dataclass(frozen=True, config=_CLOSED)
+class Noop:
+    action_type: Literal["noop"] = "noop"
+
+
+Action = Scout | Pact | Trade | Deploy | Run | Extract | Noop
+TaggedAction = Annotated[Action, Field(discriminator="action_type")]
+
+VERBS = ("scout", "pact", "trade", "deploy", "run", "extract", "noop")
+# An action's `action_type` may stand for its verb.
+_LONG_VERBS = {
+    "scout sector": "scout",
+    "negotiate pact": "pact",
+    "trade resources": "trade",
+    "deploy asset": "deploy",
+    "run operation": "run",
+    "secure extraction": "extract",
+}
+
+
+def normal_code(text: str) -> str:
+    """An operation code in capitals and hyphens, however it was typed."""
+    return "-".join(plain_words(text)).upper()
+
+
+def spell(action: Action) -> str:
+    match action:
+        case Scout():
+            return f"scout {action.sector}"
+        case Pact():
+            return f"pact {action.faction}"
+        case Trade():
+            amount = "" if action.amount == MOST_PER_TRADE else f" {action.amount}"
+            return f"trade {action.resource}{amount}"
+        case Deploy():
+            return f"deploy {action.sector}"
+        case Run():
+            return f"run {action.operation_code}".rstrip()
+        case Extract():
+            return f"extract {action.sector} {action.message}".rstrip()
+        case Noop():
+            return "noop"
+    assert_never(action)
+
+
+def parse(text: str) -> Action:
+    words = plain_words(text)
+    if long_verb := _LONG_VERBS.get(" ".join(words[:2])):
+        words[:2] = [long_verb]
+    verb, rest = _take_name("move", words, VERBS)
+    if verb == "run":
+        return Run(normal_code(" ".join(rest)))
+    if verb == "extract":
+        sector, rest = _take_name("sector", rest, SECTORS)
+        return Extract(sector, " ".join(rest))
+    action: Action = Noop()
+    if verb == "pact":
+        faction, rest = _take_name("faction", rest, FACTIONS)
+        action = Pact(faction)
+    elif verb == "trade":
+        amounts = [word for word in rest if re.fullmatch("[0-9]{1,9}", word)][:1]
+        for amount in amounts:
+            rest.remove(amount)
+        if re.search(r"-[0-9]", text):
+            raise IllegalMoveError(f"A trade's amount is from 1 to {MOST_PER_TRADE}.")
+        resource, rest = _take_name("resource", rest, RESOURCES)
+        action = Trade(resource, int(amounts[0]) if amounts else MOST_PER_TRADE)
+    elif verb in ("scout", "deploy"):
+        sector, rest = _take_name("sector", rest, SECTORS)
+        action = Scout(sector) if verb == "scout" else Deploy(sector)
+    if rest:
+        raise IllegalMoveError(f"One move at a time: {quote(' '.join(rest))} is left over.")
+    return action
+
+
+def _take_name(kind: str, words: list[str], names: Sequence[Name]) -> tuple[Name, list[str]]:
+    """Read one of `names` off the front of `words`."""
+    for name in names:
+        parts = name.split("_")
+        if words[: len(parts)] == parts:
+            return name, words[len(parts) :]
+    if not words:
+        raise IllegalMoveError(f"Name a {kind}: {', '.join(names)}.")
+    raise IllegalMoveError(unknown_name(kind, words[0], names))

@@ -1,0 +1,70 @@
+"""Which moves are legal. It depends only on what the crew knows."""
+
+from longgame.core.text import plain_words
+from longgame.games.heist.actions import Action, Deploy, Extract, Noop, Pact, Run, Scout, Trade
+from longgame.games.heist.city import (
+    DEPLOY_PRICE,
+    FACTIONS,
+    RESOURCES,
+    SCOUT_PRICE,
+    SECTORS,
+    TERMS,
+    TRADE_FEES,
+    Amount,
+)
+from longgame.games.heist.view import Knowledge, View
+
+_STANDING_MOVES: tuple[Action, ...] = (
+    *map(Scout, SECTORS),
+    *map(Pact, FACTIONS),
+    *map(Trade, RESOURCES),
+    *map(Deploy, SECTORS),
+    Noop(),
+)
+
+
+def price_of(action: Action) -> Amount | None:
+    match action.action_type:
+        case "negotiate_pact":
+            return TERMS[action.faction].price
+        case "trade_resources":
+            return TRADE_FEES[action.resource]
+        case "scout_sector":
+            return SCOUT_PRICE
+        case "deploy_asset":
+            return DEPLOY_PRICE
+    return None
+
+
+def why_illegal(known: Knowledge, action: Action) -> str | None:
+    if price := price_of(action):
+        held = known.resources[price.resource]
+        return f"That costs {price}, and you have {held}." if held < price.units else None
+    if action.action_type == "run_operation":
+        if known.operation_executed:
+            return "The operation has already been run."
+        if known.deployed_sector != known.mission.target:
+            return f"The operation needs an asset deployed at {known.mission.target}."
+        if not known.alliances:
+            return "The operation needs an ally."
+        if not plain_words(action.operation_code):
+            return "Give the operation code."
+    elif action.action_type == "secure_extraction":
+        spoken, length = len(plain_words(action.message)), known.mission.keyword_count
+        if spoken == 0:
+            return "Give the pass phrase."
+        if spoken > length:
+            return f"The pass phrase has {length} words, and you gave {spoken}."
+    return None
+
+
+def legal_moves(view: View) -> list[Action]:
+    """Every legal move, except for smaller trades and guesses at the code or the phrase."""
+    if view.ending:
+        return []
+    moves = list(_STANDING_MOVES)
+    if view.operation_code:
+        moves.append(Run(view.operation_code))
+    if view.keywords:
+        moves += [Extract(sector, " ".join(view.keywords)) for sector in SECTORS]
+    return [move for move in moves if why_illegal(view, move) is None]

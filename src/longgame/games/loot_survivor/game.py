@@ -1,0 +1,115 @@
+"""Loot Survivor as a `Game`."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+import numpy as np
+
+from longgame.core import Agent, Game, IllegalMoveError, Options, Outcome, Sitting, Step, Tally
+from longgame.games.loot_survivor import actions, rules, text
+from longgame.games.loot_survivor.actions import ALL_ACTIONS, Action
+from longgame.games.loot_survivor.batch import Batch
+from longgame.games.loot_survivor.engine.actions import NEVER_LEGAL, OPEN_BUY
+from longgame.games.loot_survivor.engine.world import BAG_SIZE
+from longgame.games.loot_survivor.players import BatchAgent, Reference, Uniform, play_to_the_end
+from longgame.games.loot_survivor.rules import State
+from longgame.games.loot_survivor.view import View, make_view
+
+SEAT = "adventurer"
+
+
+class LootSurvivorOptions(Options):
+    macros: bool = True
+    """Whether the fight, flee and explore macros are legal."""
+    flee_gate: bool = True
+    """Whether fleeing is illegal in a fight that looks safe."""
+
+
+class LootSurvivor(Game[State, View, Action]):
+    name = "loot-survivor"
+    summary = "Explore a dungeon, fight, flee and shop, and die with as much XP as you can."
+    rules_version = 1
+    objective = "XP"
+    view_type = View
+    action_type = Action
+    options_type = LootSurvivorOptions
+    options: LootSurvivorOptions
+    seats = (SEAT,)
+    tasks = MappingProxyType({"dungeon": "A new game, played to the death or for 2,048 moves."})
+
+    def deal(self, task: str, seed: int) -> State:
+        return rules.new_state(seed, **self.options.model_dump())
+
+    def to_move(self, state: State) -> tuple[str, ...]:
+        return () if state.world["over"] else self.seats
+
+    def view(self, state: State, seat: str) -> View:
+        return make_view(state)
+
+    def moves(self, view: View) -> list[Action]:
+        return [ALL_ACTIONS[index] for index in view.legal]
+
+    def apply(self, state: State, seat: str, action: Action) -> Step[State]:
+        if not int(state.world["legal"]) >> action.index & 1:
+            raise IllegalMoveError(self._why_illegal(make_view(state), action))
+        after, xp = rules.play(state, action.index)
+        return Step(after, {SEAT: {"xp": xp}} if xp else {})
+
+    def penalize(self, state: State, seat: str) -> Step[State]:
+        return Step(rules.play(state, NEVER_LEGAL)[0], {})
+
+    def outcome(self, state: State) -> Outcome | None:
+        world = state.world
+        if not world["over"]:
+            return None
+        objectives = {SEAT: float(world["xp"])}
+        if world["health"] > 0:
+            return Outcome("step_limit", objectives, truncated=True)
+        return Outcome("died", objectives)
+
+    def resample(self, state: State, seat: str, seed: int) -> State:
+        return rules.reseeded(state, seed)
+
+    def instructions(self, view: View) -> str:
+        return text.instructions(macros=self.options.macros)
+
+    def describe(self, view: View, previous: View | None = None) -> str:
+        return text.describe(view, previous)
+
+    def spell(self, action: Action) -> str:
+        return actions.SPELLINGS[action.index]
+
+    def parse(self, text: str) -> Action:
+        return actions.parse(text)
+
+    def baselines(self, seat: str) -> Mapping[str, Agent]:
+        return {"random": Uniform(), "reference": Reference()}
+
+    def objection(self, view: View, action: Action) -> str | None:
+        if action.index not in view.legal:
+            return self._why_illegal(view, action)
+        if len(view.bag) == BAG_SIZE and action.index == OPEN_BUY:
+            return "With a full bag, buying for a filled slot fails. Drop something first."
+        return None
+
+    def play_batched(self, task: str, seeds: Sequence[int], agent: Agent) -> list[Tally] | None:
+        if not isinstance(agent, BatchAgent):
+            return None
+        batch = Batch(list(seeds), **self.options.model_dump())
+        first_xp = batch.xp.tolist()
+        counters = [Sitting.of(task, seed, SEAT).stream.counter for seed in seeds]
+        moves, illegal = play_to_the_end(batch, agent, np.array(counters, np.uint64))
+        return [
+            Tally(
+                episode_return=float(xp - first_xp[i]),
+                objective=float(xp),
+                moves=int(moves[i]),
+                illegal=int(illegal[i]),
+                overrides=0,
+                truncated=bool(batch.truncated[i]),
+            )
+            for i, xp in enumerate(batch.xp.tolist())
+        ]
+
+    def _why_illegal(self, view: View, action: Action) -> str:
+        return text.why_illegal(view, action.index, macros=self.options.macros)

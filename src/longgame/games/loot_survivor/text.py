@@ -1,0 +1,171 @@
+"""Loot Survivor in words, for people and language models. All of it is made from views."""
+
+from itertools import groupby
+
+from longgame.games.loot_survivor.actions import SPELLINGS
+from longgame.games.loot_survivor.engine import actions as engine
+from longgame.games.loot_survivor.engine.items import NAMES_GREATNESS, SUFFIX_GREATNESS
+from longgame.games.loot_survivor.engine.step import STEP_LIMIT
+from longgame.games.loot_survivor.engine.tables import SLOT_NAMES
+from longgame.games.loot_survivor.view import Item, View
+
+_RULES = f"""\
+You are an adventurer in a dungeon. Your score is your XP when you die, or after {STEP_LIMIT:,} \
+moves.
+Your level is the square root of your XP, and each new level gives a stat point.
+
+Stats: strength adds 10% damage a point. Vitality adds 15 health. Charisma lowers prices. The
+chance to flee is dexterity / level, to dodge an obstacle intelligence / level, and to avoid an
+ambush wisdom / level.
+Items: tier 1 is the best and tier 5 the worst. Power is (6 - tier) x greatness, and worn items
+gain greatness as you gain XP. Magic beats metal, blades beat cloth and bludgeons beat hide, by
+50%. A bare slot takes 50% more. Jewelry adds luck, your chance of a critical hit.
+
+Moves:
+  raise STAT   spend a stat point, as in: raise dexterity
+  explore      meet a beast, an obstacle or a find. Kills pay XP and gold
+  potions      buy as many as you can use. Each heals 10
+  shop         open the market, then: buy N. You wear the item at once
+  equip        open the bag, then: bag N. In a fight, the beast gets a free strike
+  drop         when the bag is full, then: bag N
+  attack       strike once. The beast strikes back unless it dies
+  flee         try once. The beast strikes if you fail"""
+
+_MACROS = """
+  auto attack, auto flee   repeat until it is decided
+  auto explore             explore until a beast or a new level, and fight that beast"""
+
+_CLOSING = "\nA menu cannot be closed without a choice. An illegal move only spends a move."
+
+_ENCOUNTERS = {
+    "beast": "You met a beast: {}.",
+    "obstacle": "You met an obstacle: {}.",
+    "gold": "You found gold.",
+    "healing": "You found healing.",
+    "item": "You found an item: {}.",
+}
+
+_WHAT_IS_DUE = {
+    "upgrade": "Spend your stat point",
+    "market": "You are between encounters",
+    "combat": "You are in a fight",
+    "buy": "Choose what to buy",
+    "equip": "Choose what to wear",
+    "drop": "Choose what to drop",
+}
+
+# Why an action can be illegal in a phase that it belongs to.
+_UNMET_CONDITIONS = {
+    ("market", "equip"): "your bag holds nothing for a slot that you have not just swapped",
+    ("combat", "equip"): "your bag holds nothing for a slot that you have not just swapped",
+    ("market", "drop"): "your bag is not full",
+    ("market", "shop"): "nothing is on offer that you can afford and do not already match",
+    ("market", "potions"): "you lack either the gold or a wound of 10 or more",
+    ("combat", "flee"): "this fight looks safe, so the flee gate is shut",
+    ("equip", "bag"): "that position is empty, or you have just swapped its slot",
+    ("buy", "buy"): "that position is not on offer",
+    ("upgrade", "raise"): "that stat is at its limit",
+}
+
+
+def instructions(*, macros: bool) -> str:
+    return _RULES + (_MACROS if macros else "") + _CLOSING
+
+
+def describe(view: View, previous: View | None) -> str:
+    lines = []
+    if view.encounter:
+        lines.append(_ENCOUNTERS[view.encounter.kind].format(view.encounter.name))
+    if previous and previous.beast and not view.beast:
+        was_killed = view.gold > previous.gold or view.xp > previous.xp + 1
+        lines.append(f"You {'killed' if was_killed else 'escaped'} the {previous.beast.name}.")
+    lines.append(_status(view, previous))
+    if not previous or (view.stats, view.luck) != (previous.stats, previous.luck):
+        stats = ", ".join(f"{name} {value}" for name, value in view.stats.items())
+        lines.append(f"Stats: {stats}, luck {view.luck}.")
+    if not previous or _ids(view.worn) != _ids(previous.worn) or view.phase in ("buy", "equip"):
+        lines.append("Worn: " + "; ".join(map(_owned, view.worn)) + ".")
+    bag_changed = not previous or _ids(view.bag) != _ids(previous.bag)
+    if view.bag and (bag_changed or view.phase in ("equip", "drop")):
+        lines.append("Bag: " + "; ".join(f"[{i.position}] {_owned(i)}" for i in view.bag) + ".")
+    if view.phase == "buy":
+        offered = [i for i in view.market if engine.PICK_MARKET + i.position in view.legal]
+        lines += ["On offer:", *_shelves(offered)]
+    elif not previous or not _ids(view.market) <= _ids(previous.market):
+        lines += ["The market stocks:", *_shelves(list(view.market))]
+    lines += _fight(view)
+    if view.health == 0:
+        lines.append(f"You died with {view.xp} XP.")
+    elif view.step_count >= STEP_LIMIT:
+        lines.append(f"You are out of moves, with {view.xp} XP.")
+    else:
+        lines.append(f"{_WHAT_IS_DUE[view.phase]}: {_legal_moves(view)}.")
+    return "\n".join(lines)
+
+
+def why_illegal(view: View, index: int, *, macros: bool) -> str:
+    spelling = SPELLINGS[index]
+    verb = spelling.removeprefix("auto ").partition(" ")[0]
+    if index == engine.NEVER_LEGAL:
+        reason = "it is never legal"
+    elif engine.MACROS >> index & 1 and not macros:
+        reason = "macros are off"
+    else:
+        reason = _UNMET_CONDITIONS.get((view.phase, verb), f"this is the {view.phase} phase")
+    return f"You cannot play '{spelling}': {reason}. Legal now: {_legal_moves(view)}."
+
+
+def _legal_moves(view: View) -> str:
+    return ", ".join(SPELLINGS[index] for index in view.legal)
+
+
+def _ids(items: tuple[Item, ...]) -> set[int]:
+    return {item.id for item in items}
+
+
+def _status(view: View, previous: View | None) -> str:
+    before = previous or view
+
+    def change(now: int, then: int) -> str:
+        return f" ({now - then:+})" if now != then else ""
+
+    return (
+        f"Level {view.level}, XP {view.xp}{change(view.xp, before.xp)}, "
+        f"health {view.health}/{view.max_health}{change(view.health, before.health)}, "
+        f"gold {view.gold}{change(view.gold, before.gold)}. A potion costs {view.potion_price}."
+    )
+
+
+def _owned(item: Item) -> str:
+    name = f"{item.name} {item.suffix}" if _has(item.suffix, item, SUFFIX_GREATNESS) else item.name
+    title = f'"{item.names}" ' if _has(item.names, item, NAMES_GREATNESS) else ""
+    return f"{title}{name} ({item.slot}, T{item.tier} {item.type}, greatness {item.greatness})"
+
+
+def _has(special: str | None, item: Item, greatness: int) -> bool:
+    return special is not None and item.greatness >= greatness
+
+
+def _shelves(items: list[Item]) -> list[str]:
+    items.sort(key=lambda item: (SLOT_NAMES.index(item.slot), item.tier))
+    return [
+        f"  {slot}: "
+        + "; ".join(f"[{i.position}] {i.name} (T{i.tier} {i.type}) {i.price}g" for i in shelf)
+        for slot, shelf in groupby(items, lambda item: item.slot)
+    ]
+
+
+def _fight(view: View) -> list[str]:
+    lines = []
+    if beast := view.beast:
+        title = f'"{beast.names}" ' if beast.names else ""
+        lines.append(
+            f"{title}{beast.name}: level {beast.level}, T{beast.tier}, {beast.attacks_as} attack, "
+            f"{beast.defends_as} armour, health {beast.health}/{beast.full_health}."
+        )
+    if forecast := view.forecast:
+        lines.append(
+            f"On average you deal {forecast.dealt:.0f} and take {forecast.taken:.0f} a round. "
+            f"Risk {forecast.risk:.2f} (above 1, the beast is likely to win)."
+        )
+    return lines

@@ -1,0 +1,75 @@
+"""One seat of a game as an environment, with agents in the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from longgame.core import Agent, AnyGame, Decision, Outcome, UsageError
+from longgame.core.errors import require_known
+from longgame.match.loop import announce_beginnings, announce_ends, play_while_seated
+from longgame.match.match import Match
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    view: Any
+    prompt: str
+    """The instructions and the whole view at first, and then only what is new."""
+    moves: tuple[str, ...]
+    """The legal moves as text, or a sample where there are very many."""
+    error: str | None
+    components: Mapping[str, float]
+    """The reward since the last observation, from the other seats' moves too."""
+    outcome: Outcome | None
+
+    @property
+    def reward(self) -> float:
+        return sum(self.components.values(), 0.0)
+
+    @property
+    def done(self) -> bool:
+        return self.outcome is not None
+
+    @property
+    def truncated(self) -> bool:
+        return self.outcome is not None and self.outcome.truncated
+
+
+class SeatEnv:
+    """The caller plays `seat`. Any other seat is played by `opponents`, or by its `reference`."""
+
+    def __init__(
+        self, game: AnyGame, seat: str | None = None, opponents: Mapping[str, Agent] | None = None
+    ) -> None:
+        self.game = game
+        self.seat = game.seats[0] if seat is None else seat
+        require_known(f"{game.name} seat", self.seat, game.seats)
+        others = [other for other in game.seats if other != self.seat]
+        given = opponents or {}
+        for other in given:
+            require_known("opponent's seat", other, others)
+        self._opponents = {o: given.get(o) or game.baselines(o)["reference"] for o in others}
+        self._match: Match | None = None
+        self._last_view: Any = None
+
+    def reset(self, task: str, seed: int | str) -> Observation:
+        self._match, self._last_view = Match(self.game, task, seed), None
+        announce_beginnings([self._match], self._opponents)
+        return self._advance(self._match)
+
+    def step(self, move: object) -> Observation:
+        if self._match is None:
+            raise UsageError("Call reset before step.")
+        self._match.play(self.seat, Decision(move))
+        return self._advance(self._match)
+
+    def _advance(self, match: Match) -> Observation:
+        play_while_seated([match], self._opponents)
+        announce_ends([match], self._opponents)
+        view, error = match.view(self.seat), match.errors[self.seat]
+        lead = self.game.instructions(view) + "\n" if self._last_view is None else error
+        prompt = "\n".join(filter(None, [lead, self.game.describe(view, self._last_view)]))
+        self._last_view = view
+        outcome = match.outcome
+        moves = () if outcome else tuple(map(self.game.spell, self.game.moves(view)))
+        return Observation(view, prompt, moves, error, match.collect(self.seat), outcome)

@@ -1,0 +1,77 @@
+"""The one general game loop."""
+
+import traceback
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from longgame.core import Agent, AgentError, Decision, LonggameError
+from longgame.core.errors import quote
+from longgame.match.match import Match
+
+
+def play_matches(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
+    """Play matches side by side to their ends, with an agent for each seat."""
+    announce_beginnings(matches, agents)
+    play_while_seated(matches, agents)
+    announce_ends(matches, agents)
+
+
+def play_while_seated(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
+    """Play until each match has ended, or waits only for a seat that has no agent here."""
+    while matches:
+        due = defaultdict(list)
+        for match in matches:
+            for seat in match.to_move:
+                if seat in agents:
+                    due[seat].append(match)
+                    break
+        for seat, waiting in due.items():
+            for match, decision in zip(waiting, _ask(agents[seat], seat, waiting), strict=True):
+                match.play(seat, decision)
+        matches = [match for waiting in due.values() for match in waiting]
+
+
+def announce_beginnings(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
+    for seat, agent in agents.items():
+        with _blaming(seat):
+            for match in matches:
+                agent.begin(match.sittings[seat])
+
+
+def announce_ends(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
+    for match in matches:
+        if (outcome := match.outcome) is not None:
+            for seat, agent in agents.items():
+                view = match.view(seat)
+                with _blaming(seat):
+                    agent.end(match.sittings[seat], view, outcome)
+
+
+def _ask(agent: Agent, seat: str, matches: Sequence[Match]) -> Sequence[Decision]:
+    requests = [match.request(seat, oracle=agent.oracle) for match in matches]
+    with _blaming(seat):
+        decisions = agent.decide(requests)
+    is_sound = isinstance(decisions, Sequence) and len(decisions) == len(requests)
+    if not (is_sound and all(isinstance(decision, Decision) for decision in decisions)):
+        raise AgentError(
+            f"The agent in seat {seat} must return one Decision for each of its "
+            f"{len(requests)} requests, not {quote(decisions)}."
+        )
+    return decisions
+
+
+@contextmanager
+def _blaming(seat: str) -> Iterator[None]:
+    """Report a fault in an agent's own code as that, with its place."""
+    try:
+        yield
+    except LonggameError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise AgentError(
+            f"The agent in seat {seat} failed at {Path(place.filename).name}, line "
+            f"{place.lineno}: {type(error).__name__}: {error}"
+        ) from error

@@ -1,0 +1,122 @@
+"""One episode in progress."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from longgame.core import (
+    AnyGame,
+    Decision,
+    Episode,
+    IllegalMoveError,
+    Outcome,
+    Player,
+    Request,
+    Sight,
+    Sitting,
+    Step,
+    Tally,
+    Turn,
+)
+from longgame.core.episode import Json
+from longgame.core.game import MAX_MOVE_LENGTH
+from longgame.core.seeds import read_seed
+
+
+class Match:
+    """A game's state, with each seat's running totals and, if asked for, a record of every turn."""
+
+    def __init__(self, game: AnyGame, task: str, seed: int | str, *, record: bool = False) -> None:
+        self.game, self.task, self.seed = game, task, read_seed(seed)
+        self.state = game.start(task, self.seed)
+        self.sittings = {seat: Sitting.of(task, self.seed, seat) for seat in game.seats}
+        self.errors: dict[str, str | None] = dict.fromkeys(game.seats)
+        self._returns = dict.fromkeys(game.seats, 0.0)
+        self._uncollected: dict[str, dict[str, float]] = {seat: {} for seat in game.seats}
+        self._moves = dict.fromkeys(game.seats, 0)
+        self._illegal = dict.fromkeys(game.seats, 0)
+        self._overrides = dict.fromkeys(game.seats, 0)
+        self._turns: list[Turn] | None = [] if record else None
+        self._recorded_views: dict[str, Any] = {}
+
+    @property
+    def to_move(self) -> tuple[str, ...]:
+        return self.game.to_move(self.state)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.game.outcome(self.state)
+
+    def view(self, seat: str) -> Any:
+        return self.game.view(self.state, seat)
+
+    def request(self, seat: str, *, oracle: bool = False) -> Request:
+        state = self.state if oracle else None
+        return Request(self.sittings[seat], self.view(seat), self.errors[seat], state)
+
+    def play(self, seat: str, decision: Decision) -> Step[Any]:
+        step = self.game.step(self.state, seat, decision.move)
+        if self._turns is not None:
+            move, action = spelled(self.game, decision.move)
+            rewards = {each: dict(parts) for each, parts in step.rewards.items() if parts}
+            saw = self._sight(seat)
+            self._turns.append(Turn(seat, saw, move, action, rewards, step.error, decision.trace))
+            self._recorded_views[seat] = self.view(seat)
+        self.state = step.state
+        self.errors[seat] = step.error
+        self._moves[seat] += 1
+        self._illegal[seat] += step.error is not None
+        if decision.trace and decision.trace.override:
+            self._overrides[seat] += 1
+        for each, components in step.rewards.items():
+            self._returns[each] += sum(components.values())
+            uncollected = self._uncollected[each]
+            for name, amount in components.items():
+                uncollected[name] = uncollected.get(name, 0.0) + amount
+        return step
+
+    def collect(self, seat: str) -> dict[str, float]:
+        """The components that a seat has earned since they were last collected."""
+        earned, self._uncollected[seat] = self._uncollected[seat], {}
+        return earned
+
+    def tally(self, seat: str) -> Tally:
+        """A seat's totals, once the episode has ended."""
+        outcome = self.outcome
+        assert outcome is not None
+        return Tally(
+            episode_return=self._returns[seat],
+            objective=outcome.objectives[seat],
+            moves=self._moves[seat],
+            illegal=self._illegal[seat],
+            overrides=self._overrides[seat],
+            truncated=outcome.truncated,
+        )
+
+    def episode(self, agents: Mapping[str, Player]) -> Episode:
+        """The record so far, of a match made with `record=True`."""
+        assert self._turns is not None
+        return Episode(
+            game=self.game.name,
+            rules_version=self.game.rules_version,
+            options=self.game.options.model_dump(mode="json"),
+            task=self.task,
+            seed=self.seed,
+            agents=dict(agents),
+            turns=tuple(self._turns),
+            last_saw={seat: self._sight(seat) for seat in self.game.seats},
+            outcome=self.outcome,
+        )
+
+    def _sight(self, seat: str) -> Sight:
+        view = self.view(seat)
+        text = self.game.describe(view, self._recorded_views.get(seat))
+        return Sight(self.game.view_json(view), text)
+
+
+def spelled(game: AnyGame, move: object) -> tuple[str, Json | None]:
+    """A move's spelling and its JSON form. One that cannot be read is kept as it was given."""
+    try:
+        action = game.read(move)
+    except IllegalMoveError:
+        return str(move)[:MAX_MOVE_LENGTH], None
+    return game.spell(action), game.action_json(action)

@@ -1,0 +1,224 @@
+"""Episodes as JSON Lines: a header, a line for each turn, and a closing line."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal, NoReturn, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from longgame.core import Episode, Outcome, Player, RecordError, Sight, Trace, Turn
+from longgame.core.episode import Json
+from longgame.core.errors import first_fault, quote
+from longgame.core.files import write_atomically
+from longgame.core.seeds import read_seed
+
+FORMAT = "longgame-episode"
+FORMAT_VERSION = 1
+MAX_RECORD_BYTES = 64 * 2**20
+
+Line = TypeVar("Line", bound=BaseModel)
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class _Header(_Line):
+    format: str
+    version: Literal[1]
+    game: str
+    rules_version: Annotated[int, Field(ge=1)]
+    options: Json
+    task: str
+    seed: Annotated[int, BeforeValidator(read_seed)]
+    agents: dict[str, Player]
+
+
+class _Saw(_Line):
+    """A whole `view`, or only its fields' `changes` since the seat's last one."""
+
+    view: Json | None = None
+    changes: Json = {}
+    text: str
+
+
+class _TurnLine(_Line):
+    turn: int
+    seat: str
+    move: str
+    action: Json | None
+    rewards: dict[str, dict[str, float]]
+    error: str | None = None
+    trace: Trace | None = None
+    saw: _Saw
+
+
+class _Closing(_Line):
+    outcome: Outcome | None
+    last_saw: dict[str, _Saw]
+
+
+def write_episode(episode: Episode, path: Path | str) -> None:
+    """Save an episode. The file is whole or untouched."""
+    data = "".join(json.dumps(line) + "\n" for line in _lines_of(episode)).encode()
+    try:
+        write_atomically(Path(path), data)
+    except OSError as error:
+        raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def read_episode(path: Path | str) -> Episode:
+    """Open a saved episode, without checking it against the rules."""
+    return read_numbered(path)[0]
+
+
+def read_numbered(path: Path | str) -> tuple[Episode, list[int]]:
+    """An episode, and the line numbers of its header, of each turn, and of its closing line."""
+    reader = _Reader(path)
+    return reader.read(), reader.line_numbers
+
+
+def _lines_of(episode: Episode) -> Iterator[Json]:
+    last_views: dict[str, Json] = {}
+
+    def pack(seat: str, sight: Sight) -> Json:
+        last, last_views[seat] = last_views.get(seat), sight.view
+        if last is None or last.keys() != sight.view.keys():
+            return {"text": sight.text, "view": sight.view}
+        changes = {key: value for key, value in sight.view.items() if value != last[key]}
+        return {"text": sight.text, "changes": changes}
+
+    yield {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "game": episode.game,
+        "rules_version": episode.rules_version,
+        "options": episode.options,
+        "task": episode.task,
+        "seed": str(episode.seed),
+        "agents": {seat: asdict(player) for seat, player in episode.agents.items()},
+    }
+    for number, turn in enumerate(episode.turns, 1):
+        yield {
+            "turn": number,
+            "seat": turn.seat,
+            "move": turn.move,
+            "action": turn.action,
+            "rewards": turn.rewards,
+            "error": turn.error,
+            "trace": turn.trace and asdict(turn.trace),
+            "saw": pack(turn.seat, turn.saw),
+        }
+    yield {
+        "outcome": episode.outcome and asdict(episode.outcome),
+        "last_saw": {seat: pack(seat, sight) for seat, sight in episode.last_saw.items()},
+    }
+
+
+class _Reader:
+    def __init__(self, path: Path | str) -> None:
+        self.path = path
+        self.line_numbers: list[int] = []
+        self._last_views: dict[str, Json] = {}
+
+    def read(self) -> Episode:
+        lines = self._objects()
+        header = self._header(next(lines, None))
+        turns: list[Turn] = []
+        for fields in lines:
+            if "outcome" in fields or "last_saw" in fields:
+                closing = self._validate(_Closing, fields)
+                break
+            turns.append(self._turn(self._validate(_TurnLine, fields), len(turns) + 1, header))
+        else:
+            self._refuse("the file stops here, with no closing line, so it was cut short.")
+        self._require_seats(header, *closing.last_saw)
+        if closing.outcome:
+            self._require_seats(header, *closing.outcome.objectives)
+        last_saw = {seat: self._sight(seat, saw) for seat, saw in closing.last_saw.items()}
+        if next(lines, None) is not None:
+            self._refuse("there is more after the closing line. A file holds one episode.")
+        return Episode(
+            header.game,
+            header.rules_version,
+            header.options,
+            header.task,
+            header.seed,
+            header.agents,
+            tuple(turns),
+            last_saw,
+            closing.outcome,
+        )
+
+    def _header(self, fields: Json | None) -> _Header:
+        if fields is None:
+            raise RecordError(f"{self.path} is empty.")
+        if fields.get("format") != FORMAT:
+            self._refuse(f"this is not the header of an episode, whose format is '{FORMAT}'.")
+        version = fields.get("version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            self._refuse(
+                f"format version {quote(version)} comes from a newer Longgame. "
+                f"This one reads up to version {FORMAT_VERSION}."
+            )
+        return self._validate(_Header, fields)
+
+    def _turn(self, line: _TurnLine, number: int, header: _Header) -> Turn:
+        if line.turn != number:
+            self._refuse(f"turn {number} should come here, not turn {quote(line.turn)}.")
+        self._require_seats(header, line.seat, *line.rewards)
+        saw = self._sight(line.seat, line.saw)
+        return Turn(line.seat, saw, line.move, line.action, line.rewards, line.error, line.trace)
+
+    def _sight(self, seat: str, saw: _Saw) -> Sight:
+        base = self._last_views.get(seat) if saw.view is None else saw.view
+        if base is None:
+            self._refuse("a seat's first view must be whole.")
+        self._last_views[seat] = base | saw.changes
+        return Sight(self._last_views[seat], saw.text)
+
+    def _require_seats(self, header: _Header, *seats: str) -> None:
+        for seat in seats:
+            if seat not in header.agents:
+                self._refuse(f"the header has no seat {quote(seat)}.")
+
+    def _objects(self) -> Iterator[Json]:
+        for number, line in enumerate(self._text_lines(), 1):
+            if not line.strip():
+                continue
+            self.line_numbers.append(number)
+            try:
+                fields = json.loads(line.decode())
+            except json.JSONDecodeError as error:
+                self._refuse(f"this is not valid JSON ({error.msg}, column {error.colno}).")
+            except UnicodeDecodeError:
+                self._refuse("this is not UTF-8 text.")
+            except (ValueError, RecursionError):
+                self._refuse("this holds too long a number, or is nested too deeply.")
+            if not isinstance(fields, dict):
+                self._refuse("this is not a JSON object.")
+            yield fields
+
+    def _text_lines(self) -> list[bytes]:
+        try:
+            with Path(self.path).open("rb") as file:
+                data = file.read(MAX_RECORD_BYTES + 1)
+        except OSError as error:
+            raise RecordError(f"Cannot read {self.path}: {error.strerror}.") from None
+        if len(data) > MAX_RECORD_BYTES:
+            raise RecordError(f"{self.path} is over the limit of {MAX_RECORD_BYTES >> 20} MB.")
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            data = data.decode("utf-16", "replace").encode()
+        return data.removeprefix(codecs.BOM_UTF8).splitlines()
+
+    def _validate(self, model: type[Line], fields: Any) -> Line:
+        try:
+            return model.model_validate(fields)
+        except ValidationError as error:
+            self._refuse(first_fault(error).rstrip(".") + ".")
+
+    def _refuse(self, reason: str) -> NoReturn:
+        raise RecordError(f"{self.path}, line {self.line_numbers[-1]}: {reason}")

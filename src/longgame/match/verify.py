@@ -1,0 +1,72 @@
+"""Checking an episode against the rules, by playing it again."""
+
+from typing import Any, NamedTuple
+
+from longgame.core import AnyGame, Episode, Sight, Turn, UsageError
+from longgame.core.errors import IllegalMoveError, quote
+
+
+class Mismatch(NamedTuple):
+    part: int
+    """0 for the header, a turn's number, or one more than the last for the outcome."""
+    reason: str
+
+
+def find_mismatch(game: AnyGame, episode: Episode) -> Mismatch | None:
+    """The first place where an episode differs from what the rules give.
+
+    Prose is not compared, so that better wording does not outdate old records.
+    """
+    part = 0
+    try:
+        state = game.start(episode.task, episode.seed)
+        _expect("seats", sorted(episode.agents), sorted(game.seats))
+        for part, turn in enumerate(episode.turns, 1):  # noqa: B007
+            state = _replay_turn(game, state, turn)
+        part += 1
+        for seat, sight in episode.last_saw.items():
+            _expect_view(game, state, seat, sight)
+        recorded, outcome = episode.outcome, game.outcome(state)
+        _expect("end reason", recorded and recorded.reason, outcome and outcome.reason)
+        if recorded and outcome:
+            _expect("objective", recorded.objectives, outcome.objectives)
+            _expect("truncation", recorded.truncated, outcome.truncated)
+            _expect_fields("outcome", recorded.details, outcome.details)
+    except (UsageError, IllegalMoveError) as error:
+        return Mismatch(part, str(error))
+    return None
+
+
+def _replay_turn(game: AnyGame, state: Any, turn: Turn) -> Any:
+    game.require_turn(state, turn.seat)
+    _expect_view(game, state, turn.seat, turn.saw)
+    # `None` is unreadable to every game, so it costs what the recorded move did.
+    action = None if turn.action is None else game.read(turn.action)
+    if action is not None:
+        _expect("move", turn.move, game.spell(action))
+    step = game.step(state, turn.seat, action)
+    _expect("verdict on the move", _verdict(turn.error), _verdict(step.error))
+    for seat in game.seats:
+        _expect("reward", turn.rewards.get(seat, {}), step.rewards.get(seat, {}))
+    return step.state
+
+
+def _verdict(error: str | None) -> str:
+    return "legal" if error is None else "illegal"
+
+
+def _expect_view(game: AnyGame, state: Any, seat: str, sight: Sight) -> None:
+    _expect_fields("view", sight.view, game.view_json(game.view(state, seat)))
+
+
+def _expect_fields(what: str, recorded: dict[str, Any], actual: dict[str, Any]) -> None:
+    """Compare the recorded fields only, since a later release may add more."""
+    for key, value in recorded.items():
+        _expect(f"{what}'s {quote(key)}", value, actual.get(key))
+
+
+def _expect(what: str, recorded: object, actual: object) -> None:
+    if recorded != actual:
+        raise UsageError(
+            f"The record's {what} is {quote(recorded)}, but the rules give {quote(actual)}."
+        )
