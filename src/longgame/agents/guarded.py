@@ -1,4 +1,4 @@
-"""`guarded:SPEC`: an agent proposes, and `reference` moves wherever the game's guardrails object."""
+"""`guarded:SPEC`: an agent proposes, and `reference` moves wherever the guardrails object."""
 
 from collections.abc import Sequence
 from dataclasses import replace

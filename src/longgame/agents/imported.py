@@ -9,7 +9,7 @@ from longgame.core.errors import quote
 
 
 def make_imported(game: AnyGame, seat: str, argument: str) -> Agent:
-    """OBJECT is a function `(view, stream) -> move`, an `Agent`, or a class of them to call with the game."""
+    """OBJECT is a function `(view, stream) -> move`, an `Agent`, or a class that takes the game."""
     module, _, name = argument.partition(":")
     if not module or not name:
         raise UsageError(

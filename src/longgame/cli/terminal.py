@@ -1,9 +1,10 @@
 """Results on standard output, and progress on standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from contextlib import contextmanager
 from dataclasses import asdict
 
 from rich.console import Console
@@ -29,9 +30,20 @@ def print_text(text: str) -> None:
         print(printable(text))
 
 
-def output_kept_clean(as_json: bool) -> AbstractContextManager[object]:
-    """With `--json`, send whatever an agent prints to standard error."""
-    return redirect_stdout(sys.stderr) if as_json else nullcontext()
+@contextmanager
+def output_kept_clean(as_json: bool) -> Iterator[None]:
+    """With `--json`, send whatever an agent prints to standard error, in any worker too."""
+    if not as_json:
+        yield
+        return
+    output = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(output, sys.stdout.fileno())
+        os.close(output)
 
 
 @contextmanager

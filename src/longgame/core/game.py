@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import (
     Annotated,
     Any,
     ClassVar,
     Generic,
-    NamedTuple,
     TypeVar,
     cast,
     get_args,
@@ -19,7 +19,14 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from longgame.core.agent import Agent
 from longgame.core.episode import Json, Outcome, Rewards, Tally
-from longgame.core.errors import IllegalMoveError, UsageError, first_fault, quote, require_known
+from longgame.core.errors import (
+    IllegalMoveError,
+    UsageError,
+    first_fault,
+    quote,
+    require_known,
+    unknown_name,
+)
 from longgame.core.seeds import read_seed
 
 StateT = TypeVar("StateT")
@@ -35,7 +42,8 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
 
-class Step(NamedTuple, Generic[StateT]):
+@dataclass(slots=True)
+class Step(Generic[StateT]):
     """What one move led to."""
 
     state: StateT
@@ -88,25 +96,25 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
 
     def step(self, state: StateT, seat: str, move: object) -> Step[StateT]:
         """Play a move. A wrong one is explained in `error`, and costs what the game sets."""
-        self.require_turn(state, seat)
+        if seat not in self.to_move(state):
+            raise self.out_of_turn(state, seat)
         try:
             return self.apply(state, seat, self.read(move))
         except IllegalMoveError as error:
-            return self.penalize(state, seat)._replace(error=str(error))
+            return replace(self.penalize(state, seat), error=str(error))
 
-    def require_turn(self, state: StateT, seat: str) -> None:
-        """Refuse a move out of turn or after the end."""
-        waiting = self.to_move(state)
-        if seat not in waiting:
-            require_known(f"{self.name} seat", seat, self.seats)
-            if waiting:
-                raise UsageError(f"It is the turn of {' and '.join(waiting)}, not of {seat}.")
-            raise UsageError("The episode has ended, so there are no more moves.")
+    def out_of_turn(self, state: StateT, seat: str) -> UsageError:
+        """The error for a move by a seat that is not to move."""
+        if seat not in self.seats:
+            return UsageError(unknown_name(f"{self.name} seat", seat, self.seats))
+        if waiting := self.to_move(state):
+            return UsageError(f"It is the turn of {' and '.join(waiting)}, not of {seat}.")
+        return UsageError("The episode has ended, so there are no more moves.")
 
     def read(self, move: object) -> ActionT:
         """Turn a typed action, its JSON form or its text spelling into the typed action."""
         if isinstance(move, self._action_classes):
-            return cast(ActionT, move)
+            return move  # type: ignore[return-value]
         try:
             if isinstance(move, dict):
                 return cast(ActionT, _adapter(self.action_type).validate_python(move))

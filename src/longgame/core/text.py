@@ -2,13 +2,14 @@
 
 import re
 
-_SEPARATORS = re.compile(r"[\s_\-,.;:!'\"`*]+")
+# A hyphen separates words, unless it is a number's minus sign.
+_WORD = re.compile(r"(?<!\w)-[0-9]+|[^\s_\-,.;:!'\"`*]+")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def plain_words(text: str) -> list[str]:
     """The words of a move in lower case, whatever spaces or punctuation stand between them."""
-    return [word for word in _SEPARATORS.split(text.casefold()) if word]
+    return _WORD.findall(text.casefold())
 
 
 def printable(text: str) -> str:

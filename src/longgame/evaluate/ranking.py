@@ -56,7 +56,7 @@ class Ladder:
     """By task, and then in the order in which the agents were given."""
 
     def to_json(self) -> Json:
-        data = asdict(self) | {"seed": str(self.seed)}
+        data: Json = asdict(self) | {"seed": str(self.seed)}
         data["rows"] = [
             {key.removeprefix("episode_"): value for key, value in row.items()}
             for row in data["rows"]

@@ -38,7 +38,8 @@ def find_mismatch(game: AnyGame, episode: Episode) -> Mismatch | None:
 
 
 def _replay_turn(game: AnyGame, state: Any, turn: Turn) -> Any:
-    game.require_turn(state, turn.seat)
+    if turn.seat not in game.to_move(state):
+        raise game.out_of_turn(state, turn.seat)
     _expect_view(game, state, turn.seat, turn.saw)
     # `None` is unreadable to every game, so it costs what the recorded move did.
     action = None if turn.action is None else game.read(turn.action)

@@ -123,22 +123,20 @@ def parse(text: str) -> Action:
         words[:2] = [long_verb]
     verb, rest = _take_name("move", words, VERBS)
     if verb == "run":
-        return Run(normal_code(" ".join(rest)))
+        return Run(operation_code=normal_code(" ".join(rest)))
     if verb == "extract":
         sector, rest = _take_name("sector", rest, SECTORS)
-        return Extract(sector, " ".join(rest))
+        return Extract(sector, message=" ".join(rest))
     action: Action = Noop()
     if verb == "pact":
         faction, rest = _take_name("faction", rest, FACTIONS)
         action = Pact(faction)
     elif verb == "trade":
-        amounts = [word for word in rest if re.fullmatch("[0-9]{1,9}", word)][:1]
+        amounts = [word for word in rest if re.fullmatch("-?[0-9]{1,9}", word)][:1]
         for amount in amounts:
             rest.remove(amount)
-        if re.search(r"-[0-9]", text):
-            raise IllegalMoveError(f"A trade's amount is from 1 to {MOST_PER_TRADE}.")
         resource, rest = _take_name("resource", rest, RESOURCES)
-        action = Trade(resource, int(amounts[0]) if amounts else MOST_PER_TRADE)
+        action = Trade(resource, amount=int(amounts[0]) if amounts else MOST_PER_TRADE)
     elif verb in ("scout", "deploy"):
         sector, rest = _take_name("sector", rest, SECTORS)
         action = Scout(sector) if verb == "scout" else Deploy(sector)

@@ -1,6 +1,7 @@
 """Neon Meridian: its factions, sectors, resources and prices."""
 
-from typing import Literal, NamedTuple, get_args
+from dataclasses import dataclass
+from typing import Literal, get_args
 
 Faction = Literal["ghostwire", "iron_vultures", "civic_shield", "black_orchid"]
 Sector = Literal["docklands", "data_spire", "undergrid", "citadel_gate"]
@@ -15,7 +16,8 @@ THREATS: tuple[Threat, ...] = get_args(Threat)
 Stock = dict[Resource, int]
 
 
-class Amount(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Amount:
     resource: Resource
     units: int
 
@@ -23,7 +25,8 @@ class Amount(NamedTuple):
         return f"{self.units} {self.resource}"
 
 
-class Terms(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Terms:
     """How a faction deals."""
 
     home: Sector
@@ -70,6 +73,6 @@ DEPLOY_BONUSES: dict[Sector, Amount] = {
 
 OPERATION_SPOILS: Stock = {"intel": 15, "credits": 10}
 
-# Each mistake adds one point of heat. Past the last level of threat, the crew is caught.
-HEAT_PER_THREAT = 3
-CAUGHT_AT_HEAT = HEAT_PER_THREAT * len(THREATS)
+# The threat rises a level with every few mistakes. Past its last level, the crew is caught.
+MISTAKES_PER_THREAT = 3
+MOST_MISTAKES = MISTAKES_PER_THREAT * len(THREATS)

@@ -31,10 +31,10 @@ class Heist(Game[State, View, Action]):
         return rules.new_state(draw_secrets(task, seed))
 
     def to_move(self, state: State) -> tuple[str, ...]:
-        return () if state.ending else self.seats
+        return () if state.crew.ending else self.seats
 
     def view(self, state: State, seat: str) -> View:
-        return rules.make_view(state)
+        return state.crew.copy()
 
     def moves(self, view: View) -> list[Action]:
         return legal_moves(view)
@@ -48,7 +48,7 @@ class Heist(Game[State, View, Action]):
         return Step(after, {SEAT: components})
 
     def outcome(self, state: State) -> Outcome | None:
-        if state.ending is None:
+        if state.crew.ending is None:
             return None
         layout, code, phrase = state.secrets
         secrets = {
@@ -58,7 +58,9 @@ class Heist(Game[State, View, Action]):
             "operation_code": code,
             "phrase": " ".join(phrase),
         }
-        return Outcome(state.ending, {SEAT: float(state.ending == "extracted")}, details=secrets)
+        return Outcome(
+            state.crew.ending, {SEAT: float(state.crew.ending == "extracted")}, details=secrets
+        )
 
     def resample(self, state: State, seat: str, seed: int) -> State:
         return rules.resample(state, seed)

@@ -12,7 +12,7 @@ from longgame.games.heist.city import (
     TRADE_FEES,
     Amount,
 )
-from longgame.games.heist.view import Knowledge, View
+from longgame.games.heist.view import View
 
 _STANDING_MOVES: tuple[Action, ...] = (
     *map(Scout, SECTORS),
@@ -36,21 +36,21 @@ def price_of(action: Action) -> Amount | None:
     return None
 
 
-def why_illegal(known: Knowledge, action: Action) -> str | None:
+def why_illegal(view: View, action: Action) -> str | None:
     if price := price_of(action):
-        held = known.resources[price.resource]
+        held = view.resources[price.resource]
         return f"That costs {price}, and you have {held}." if held < price.units else None
     if action.action_type == "run_operation":
-        if known.operation_executed:
+        if view.operation_executed:
             return "The operation has already been run."
-        if known.deployed_sector != known.mission.target:
-            return f"The operation needs an asset deployed at {known.mission.target}."
-        if not known.alliances:
+        if view.deployed_sector != view.mission.target:
+            return f"The operation needs an asset deployed at {view.mission.target}."
+        if not view.alliances:
             return "The operation needs an ally."
         if not plain_words(action.operation_code):
             return "Give the operation code."
     elif action.action_type == "secure_extraction":
-        spoken, length = len(plain_words(action.message)), known.mission.keyword_count
+        spoken, length = len(plain_words(action.message)), view.mission.keyword_count
         if spoken == 0:
             return "Give the pass phrase."
         if spoken > length:

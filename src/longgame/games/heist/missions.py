@@ -79,6 +79,11 @@ def layouts(task_id: str) -> tuple[Layout, ...]:
     return tuple(found)
 
 
+@cache
+def layouts_of_brief(mission: Mission) -> tuple[Layout, ...]:
+    return tuple(layout for layout in layouts(mission.task_id) if layout.mission == mission)
+
+
 def _casts(task: Task) -> list[tuple[Faction | None, tuple[Faction, ...], tuple[Faction, ...]]]:
     """Each choice of contact, allies and rumors. In half, one rumor is false."""
     casts = []

@@ -42,7 +42,8 @@ def _shortest_plan(
             left[gain.resource] += gain.units
             plan.append(action)
         plans.append(plan + _trades(left))
-    return tuple(min(plans, key=len))
+    shortest = min(plans, key=len)
+    return tuple(shortest)
 
 
 def _trades(spare: Stock) -> list[Action]:

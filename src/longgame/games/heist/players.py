@@ -8,7 +8,7 @@ from longgame.games.heist.actions import Action, Deploy, Extract, Noop, Pact, Ru
 from longgame.games.heist.city import FACTIONS, RESOURCES, TERMS, Faction, Stock
 from longgame.games.heist.legality import price_of, why_illegal
 from longgame.games.heist.planning import plan_top_up
-from longgame.games.heist.rules import State, make_view
+from longgame.games.heist.rules import State
 from longgame.games.heist.view import View, missing_allies, shortfalls
 
 
@@ -43,7 +43,7 @@ def oracle(state: State, stream: Stream) -> Action:
     """`reference`, had it been told every secret at the start."""
     layout = state.secrets.layout
     told = replace(
-        make_view(state),
+        state.crew,
         needed={faction: faction in layout.allies for faction in FACTIONS},
         extraction_sector=layout.extraction_sector,
         minimums=layout.minimums,

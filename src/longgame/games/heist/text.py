@@ -16,34 +16,38 @@ _ENDINGS = {
 def instructions(view: View) -> str:
     mission = view.mission
     factions = "\n".join(
-        f"    {faction}: {terms.price} for +{terms.reputation}. Based at {terms.home}. "
-        f"Each pact loses {city.DISTRUST} with {terms.distrusted_by}"
+        f"    {faction} (at {terms.home}): +{terms.reputation} for {terms.price}, "
+        f"and -{city.DISTRUST} with {terms.distrusted_by}"
         for faction, terms in city.TERMS.items()
     )
     fees = _listed(f"{resource} for {fee}" for resource, fee in city.TRADE_FEES.items())
     bonuses = _listed(f"{sector} {bonus}" for sector, bonus in city.DEPLOY_BONUSES.items())
     spoils = _listed(f"+{units} {name}" for name, units in city.OPERATION_SPOILS.items())
     return f"""\
-You run a crew in the city of Neon Meridian. Within {mission.max_steps} turns, win over every ally that the
-mission needs, run its operation, hold its minimum of each resource, and then extract from the
-right sector with the pass phrase. Faster wins with fewer mistakes score more.
+You run a crew in the city of Neon Meridian. You have {mission.max_steps} turns to:
+win over every ally that the mission needs, run its operation, hold its minimum
+of each resource, and then extract from the right sector with the pass phrase.
+Faster wins with fewer mistakes score more.
 
 Moves, one a turn:
-  scout SECTOR: {city.SCOUT_PRICE} for {city.SCOUT_INTEL} intel. Shows whether the faction based there is needed.
-    At the target, it finds the extraction sector and the minimums. Scouting the extraction
-    sector, once known, lowers the threat.
-  pact FACTION: earns reputation, and {city.ALLY_REPUTATION} makes an ally. Each needed ally hands over words
-    of the pass phrase, and the last hands over the operation code.
+  scout SECTOR: gives {city.SCOUT_INTEL} intel for {city.SCOUT_PRICE}.
+    It shows whether the faction based there is needed. At the target, it finds
+    the extraction sector and the minimums. At the extraction sector, once that
+    is known, it lowers the threat.
+  pact FACTION: earns reputation, and {city.ALLY_REPUTATION} makes an ally. Each needed ally
+    gives words of the pass phrase, and the last gives the operation code.
 {factions}
-  trade RESOURCE: gains {city.MOST_PER_TRADE} of it for a flat fee:
+  trade RESOURCE: gives {city.MOST_PER_TRADE} of it for a flat fee:
     {fees}
-  deploy SECTOR: costs {city.DEPLOY_PRICE}, and the first time in each sector pays a bonus:
+  deploy SECTOR: costs {city.DEPLOY_PRICE}. The first time in a sector pays a bonus:
     {bonuses}
-  run CODE: needs an ally, and the asset deployed at the target. Gives {spoils}.
-  extract SECTOR WORDS: ends the mission, won or lost. Say at most {mission.keyword_count} words, of which
-    {keywords_to_pass(mission)} must be in the pass phrase.
+  run CODE: needs an ally, and the asset deployed at the target.
+    It gives {spoils}, and lowers the threat.
+  extract SECTOR WORDS: ends the mission, won or lost.
+    Say at most {mission.keyword_count} words, {keywords_to_pass(mission)} of them from the phrase.
   noop: does nothing.
-An illegal move or a wrong code is a mistake: it spends the turn and raises the threat."""
+An illegal move or a wrong code is a mistake: it spends the turn and raises
+the threat."""
 
 
 def describe(view: View, previous: View | None) -> str:
@@ -60,8 +64,10 @@ def _facts(view: View) -> list[str]:
     needed = [faction for faction, is_needed in view.needed.items() if is_needed]
     not_needed = [faction for faction, is_needed in view.needed.items() if not is_needed]
     standing = (f"{faction} {value}" for faction, value in view.reputation.items() if value)
+    words = " ".join(view.keywords)
     facts = [
-        f"Mission: {mission.objective} Target: {mission.target}. Allies needed: {mission.allies_needed}.",
+        f"Mission: {mission.objective} Target: {mission.target}.",
+        f"Allies to win over: {mission.allies_needed}.",
         mission.rumors
         and f"Rumored to be needed, and one may be false: {_listed(mission.rumors)}.",
         needed and f"Needed: {_listed(needed)}.",
@@ -75,7 +81,7 @@ def _facts(view: View) -> list[str]:
         view.operation_code and f"Operation code: {view.operation_code}",
         view.operation_executed and "The operation has been run.",
         view.keywords
-        and f"Pass phrase, {len(view.keywords)} of {mission.keyword_count} words: {' '.join(view.keywords)}",
+        and f"Pass phrase, {len(view.keywords)} of {mission.keyword_count} words: {words}",
     ]
     if view.minimums:
         facts += [

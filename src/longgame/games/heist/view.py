@@ -1,79 +1,73 @@
 """What the crew knows."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from longgame.games.heist.city import (
-    CAUGHT_AT_HEAT,
-    HEAT_PER_THREAT,
-    THREATS,
-    Faction,
-    Sector,
-    Stock,
-    Threat,
-)
+from longgame.games.heist.city import Faction, Sector, Stock, Threat
 from longgame.games.heist.missions import Mission
 
 Ending = Literal["extracted", "extraction_failed", "caught", "out_of_time"]
 
 
-class Position(NamedTuple):
-    """How the job stands, as far as the crew knows. It holds no secret that they have not found.
+@dataclass(slots=True)
+class View:
+    """How the job stands. It holds no secret that the crew has not found.
 
-    Legal moves and the five gates are worked out from this alone, so they cannot leak. Its
-    dictionaries are replaced, never changed.
+    A state is its secrets and one of these. Legal moves and the five gates are worked out from
+    the view alone, so they cannot leak.
     """
 
     mission: Mission
+    known_threat: Threat
+    mistakes_left: int
+    """The crew is caught when this reaches 0."""
     resources: Stock
     reputation: dict[Faction, int]
     needed: dict[Faction, bool]
     """Whether the mission needs a faction, for those where that is known."""
+    gates: dict[str, float]
+    """What each gate has paid so far."""
+    step_count: int = 0
+    mistakes: int = 0
     alliances: tuple[Faction, ...] = ()
     informants: tuple[Faction, ...] = ()
     """The needed allies who have handed over their share of the secrets."""
     deployments: tuple[Sector, ...] = ()
+    """The sectors whose bonus has been paid."""
     deployed_sector: Sector | None = None
     operation_executed: bool = False
     extraction_sector: Sector | None = None
     minimums: Stock | None = None
     operation_code: str | None = None
     keywords: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    mission: Mission
-    step_count: int
-    known_threat: Threat
-    mistakes: int
-    mistakes_left: int
-    """The crew is caught when this reaches 0."""
-    resources: Stock
-    reputation: dict[Faction, int]
-    alliances: tuple[Faction, ...]
-    needed: dict[Faction, bool]
-    """Whether the mission needs a faction, for those where that is known."""
-    deployments: tuple[Sector, ...]
-    """The sectors whose bonus has been paid."""
-    deployed_sector: Sector | None
-    operation_executed: bool
-    extraction_sector: Sector | None
-    minimums: Stock | None
-    operation_code: str | None
-    keywords: tuple[str, ...]
-    gates: dict[str, float]
-    """What each gate has paid so far."""
-    ending: Ending | None
-    faults: tuple[str, ...]
+    ending: Ending | None = None
+    faults: tuple[str, ...] = ()
     """The conditions that a failed extraction missed."""
 
-
-Knowledge = Position | View
-
-
-def threat_at(heat: int) -> Threat:
-    return THREATS[min(heat, CAUGHT_AT_HEAT - 1) // HEAT_PER_THREAT]
+    def copy(self) -> "View":
+        """A copy that shares nothing changeable. `dataclasses.replace` is five times slower."""
+        return View(
+            self.mission,
+            self.known_threat,
+            self.mistakes_left,
+            self.resources.copy(),
+            self.reputation.copy(),
+            self.needed.copy(),
+            self.gates.copy(),
+            self.step_count,
+            self.mistakes,
+            self.alliances,
+            self.informants,
+            self.deployments,
+            self.deployed_sector,
+            self.operation_executed,
+            self.extraction_sector,
+            self.minimums and self.minimums.copy(),
+            self.operation_code,
+            self.keywords,
+            self.ending,
+            self.faults,
+        )
 
 
 def shortfalls(resources: Stock, minimums: Stock) -> Stock:
@@ -83,9 +77,9 @@ def shortfalls(resources: Stock, minimums: Stock) -> Stock:
     }
 
 
-def missing_allies(known: Knowledge) -> list[Faction]:
+def missing_allies(view: View) -> list[Faction]:
     """The factions that are known to be needed, and are not allies."""
-    return [f for f, is_needed in known.needed.items() if is_needed and f not in known.alliances]
+    return [f for f, is_needed in view.needed.items() if is_needed and f not in view.alliances]
 
 
 def keywords_to_pass(mission: Mission) -> int:

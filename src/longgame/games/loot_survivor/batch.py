@@ -16,7 +16,12 @@ from longgame.games.loot_survivor.arrays import (
     read_only,
     require_room,
 )
-from longgame.games.loot_survivor.engine.step import Buffers, start_worlds, step_worlds
+from longgame.games.loot_survivor.engine.step import (
+    Buffers,
+    narrow_actions,
+    start_worlds,
+    step_worlds,
+)
 from longgame.games.loot_survivor.engine.stocking import DEPOT
 from longgame.games.loot_survivor.engine.team import Team
 
@@ -66,9 +71,11 @@ class Batch:
 
     def step(self, actions: ArrayLike) -> None:
         """Play one action in each world. A number outside 0 to 56 is an illegal action."""
-        chosen = checked_integers("actions", actions, len(self))
+        chosen: Any = np.ascontiguousarray(
+            checked_integers("actions", actions, len(self)), np.int64
+        )
         with self._lock:
-            np.copyto(self._actions, chosen, casting="unsafe")
+            narrow_actions(chosen, self._actions)
             if self._team is None:
                 step_worlds(self._buffers, self._depot, self._actions, self._autoreset)
             else:
@@ -116,7 +123,7 @@ class Batch:
         self._lock = threading.Lock()
         self._arrays = {name: aligned_zeros(worlds, dtype) for name, dtype in BUFFER_TYPES.items()}
         self._buffers = Buffers(**self._arrays)
-        self._actions = aligned_zeros(worlds, np.int64)
+        self._actions = aligned_zeros(worlds, np.int8)
         depots = aligned_zeros(threads, DEPOT)
         self._depot = depots[0]
         self._team = Team(self._buffers, depots, self._actions, autoreset) if threads > 1 else None

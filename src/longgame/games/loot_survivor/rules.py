@@ -35,7 +35,7 @@ def play(state: State, action: int) -> tuple[State, float]:
     arrays = _empty_arrays()
     for name, data in (("worlds", state.record), ("observations", state.obs)):
         arrays[name] = np.frombuffer(bytearray(data), BUFFER_TYPES[name])
-    step_worlds(Buffers(**arrays), np.zeros(1, DEPOT)[0], np.array([action], np.int64), False)
+    step_worlds(Buffers(**arrays), np.zeros(1, DEPOT)[0], np.array([action], np.int8), False)
     explored = action in (EXPLORE, EXPLORE_MACRO) and not arrays["illegal"][0]
     after = State(arrays["worlds"].tobytes(), arrays["observations"].tobytes(), explored)
     return after, float(arrays["reward"][0])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longgame.games.loot_survivor.engine.actions import ACTIONS, act
+from longgame.games.loot_survivor.engine.actions import ACTIONS, NEVER_LEGAL, act
 from longgame.games.loot_survivor.engine.bits import has_member
 from longgame.games.loot_survivor.engine.jit import announced, kernel, routine, rule
 from longgame.games.loot_survivor.engine.lanes import LANES
@@ -24,7 +24,7 @@ from longgame.games.loot_survivor.engine.stocking import Depot, stock_market, ta
 from longgame.games.loot_survivor.engine.world import World
 
 STEP_LIMIT = 2048
-LOOK_AHEAD = 2
+LOOK_AHEAD = 8
 """How many worlds ahead of the one being stepped to fetch an observation and a mask."""
 
 
@@ -55,6 +55,13 @@ def start_worlds(batch: Buffers, depot: Depot, indices: Row[int], seeds: Row[np.
     fill_orders(batch, depot)
 
 
+@kernel
+def narrow_actions(given: Row[int], actions: Row[int]) -> None:
+    """Copy actions into bytes, which threads pass more cheaply. A non-action becomes illegal."""
+    for index in range(len(actions)):
+        actions[index] = given[index] if 0 <= given[index] < ACTIONS else NEVER_LEGAL
+
+
 @announced
 @kernel
 def step_worlds(batch: Buffers, depot: Depot, actions: Row[int], autoreset: bool) -> None:
@@ -77,7 +84,7 @@ def advance(
         prefetch(batch.observations[ahead], 0, BUSIEST_BYTES)
         prefetch(batch.masks[ahead], 0, ACTIONS)
         xp_before = world.xp
-        is_legal = 0 <= action < ACTIONS and has_member(world.legal, action)
+        is_legal = has_member(world.legal, action)
         if is_legal:
             act(world, action)
         world.steps += 1

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: run test install lint format bench constraints
+
+run: install
+	$(BIN)/longgame ladder heist --workers 2
+	$(BIN)/longgame ladder loot-survivor --episodes 10000
+
+test: install
+	$(BIN)/pytest
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Longgame needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: install
+	$(BIN)/longgame bench
+
+# Pin the versions now in .venv, once the tests pass with them.
+constraints:
+	(echo '# The tested versions. `make constraints` writes this file.'; \
+	 $(BIN)/pip freeze --exclude-editable --exclude torch; echo 'torch==2.13.0') > constraints.txt

@@ -1,0 +1,48 @@
+"""The conformance suite: what every game must do, ours or a stranger's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from longgame.conformance.checks import CHECKS, CannotJudgeError
+from longgame.conformance.samples import play_samples
+from longgame.core import AnyGame
+from longgame.core.errors import require_between, require_known
+
+__all__ = ["Check", "check_game"]
+
+MAX_SEEDS = 1000
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    status: Literal["pass", "fail", "skip"]
+    evidence: str
+
+
+def check_game(game: AnyGame, *, tasks: Sequence[str] | None = None, seeds: int = 2) -> list[Check]:
+    """Run every check on sample episodes of `random` and `reference`, `seeds` for each task."""
+    require_between("The number of seeds", seeds, 1, MAX_SEEDS)
+    for task in tasks or ():
+        require_known(f"{game.name} task", task, game.tasks)
+    try:
+        samples = play_samples(game, list(tasks or game.tasks), seeds)
+    except Exception as error:
+        return [Check("playable", "fail", _explained(error))]
+    held = f"Held over {len(samples)} episodes of {sum(len(s.moves) for s in samples):,} moves."
+    results = [Check("playable", "pass", held)]
+    for check in CHECKS:
+        try:
+            check(game, samples)
+        except CannotJudgeError as reason:
+            results.append(Check(check.__name__, "skip", str(reason)))
+        except Exception as error:
+            results.append(Check(check.__name__, "fail", _explained(error)))
+        else:
+            results.append(Check(check.__name__, "pass", held))
+    return results
+
+
+def _explained(error: Exception) -> str:
+    return str(error) if isinstance(error, AssertionError) else f"{type(error).__name__}: {error}"

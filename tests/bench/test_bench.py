@@ -1,0 +1,18 @@
+import json
+
+import pytest
+
+from longgame.bench.timing import median_rates
+from support.command import longgame
+
+
+def test_a_rate_is_the_work_over_the_timed_seconds():
+    assert median_rates({"work": lambda: (30, 0.01)}, 0.2) == {"work": pytest.approx(3000)}
+
+
+def test_every_figure_comes_with_its_baseline_and_the_estimate_is_called_one():
+    result = json.loads(longgame("bench", "--seconds", 0.05, "--worlds", 100, "--json").stdout)
+    assert len(result["measurements"]) == 5
+    for each in result["measurements"]:
+        assert each["ratio"] == pytest.approx(each["value"] / each["baseline_value"])
+    assert "estimate" in result["measurements"][0]["baseline"]

@@ -1,0 +1,52 @@
+import pytest
+
+import longgame
+from longgame.conformance import check_game
+from longgame.games import game_names
+from support import broken
+
+
+def with_status(checks, status):
+    return {check.id: check.evidence for check in checks if check.status == status}
+
+
+@pytest.mark.parametrize("name", game_names())
+def test_every_installed_game_conforms(name):
+    checks = check_game(longgame.make(name), seeds=4)
+    assert with_status(checks, "fail") == {}
+    assert set(with_status(checks, "skip")) <= {"batched_door"}
+
+
+def test_loot_survivor_conforms_with_its_options_off():
+    checks = check_game(longgame.make("loot-survivor", macros=False, flee_gate=False))
+    assert {check.status for check in checks} == {"pass"}
+
+
+def test_a_strangers_game_for_two_conforms(cards):
+    assert with_status(check_game(cards), "fail") == {}
+
+
+@pytest.mark.parametrize(
+    ("game", "check"),
+    [
+        (broken.HashesStrings, "determinism"),
+        (broken.CountsItsSteps, "replay"),
+        (broken.ChangesItsState, "branching"),
+        (broken.ShowsBothCards, "secrets"),
+        (broken.PaysForAHitAtOnce, "secrets"),
+        (broken.ListsAnIllegalMove, "legal_moves"),
+        (broken.SpellsTwoMovesAlike, "spellings"),
+        (broken.LetsNonsenseStall, "illegal_moves"),
+        (broken.PlaysOnAfterTheEnd, "ending"),
+        (broken.EndsEarlyOnPaper, "ending"),
+        (broken.HasAFalseFastDoor, "batched_door"),
+        (broken.ForgetsAnObjective, "playable"),
+    ],
+)
+def test_each_check_catches_its_fault(game, check):
+    assert check in with_status(check_game(game(), seeds=4), "fail")
+
+
+@pytest.mark.parametrize("game", [broken.CannotResample, broken.ResamplesNothing])
+def test_what_cannot_be_judged_is_skipped_and_never_passed(game):
+    assert "secrets" in with_status(check_game(game()), "skip")

@@ -1,0 +1,61 @@
+"""Agents that tests name as `py:support.agents:NAME`."""
+
+import os
+
+from longgame.core import Agent, Decision
+
+NOT_AN_AGENT = 7
+
+
+def babbler(view, stream):
+    return "[bold]\x1b[2J I would rather not\n9. crew: win"
+
+
+def chatty(view, stream):
+    print("thinking aloud")
+    return "noop"
+
+
+def crasher(view, stream):
+    return 1 / 0
+
+
+def fatal(view, stream):
+    os._exit(3)
+
+
+def staller(view, stream):
+    return "auto equip"
+
+
+class Witness(Agent):
+    """Plays the first listed move, and keeps what it is told."""
+
+    def __init__(self, game):
+        self.game, self.events, self.requests = game, [], []
+
+    def begin(self, sitting):
+        self.events.append(("begin", sitting))
+
+    def decide(self, requests):
+        self.requests.append(list(requests))
+        return [Decision(self.game.moves(request.view)[0]) for request in requests]
+
+    def end(self, sitting, view, outcome):
+        self.events.append(("end", sitting))
+
+
+class Drifter(Witness):
+    """Its choices depend on how many episodes it has been shown at once, and in all."""
+
+    seen = 0
+
+    def decide(self, requests):
+        self.seen += len(requests)
+        options = [self.game.moves(request.view) for request in requests]
+        return [Decision(moves[self.seen % len(moves)]) for moves in options]
+
+
+class Mute(Witness):
+    def decide(self, requests):
+        return []

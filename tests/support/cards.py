@@ -1,0 +1,93 @@
+"""A small game for two, written as a stranger would: each guesses the other's hidden card."""
+
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+
+from longgame.core import Game, IllegalMoveError, Outcome, Script, Step, Stream
+
+SEATS = ("north", "south")
+CARDS = 5
+TURNS = 6
+
+
+@dataclass(frozen=True)
+class Guess:
+    card: int
+
+
+@dataclass(frozen=True)
+class State:
+    cards: tuple[int, int]
+    guesses: tuple[int | None, ...] = ()
+
+
+@dataclass(frozen=True)
+class View:
+    card: int
+    guesses: tuple[int | None, ...]
+
+
+class Cards(Game[State, View, Guess]):
+    name = "cards"
+    summary = "Guess the other's card."
+    rules_version = 2
+    objective = "found"
+    view_type = View
+    action_type = Guess
+    seats = SEATS
+    tasks = MappingProxyType({"short": "Three guesses each."})
+
+    def deal(self, task, seed):
+        stream = Stream(seed, "deal")
+        return State((stream.below(CARDS), stream.below(CARDS)))
+
+    def to_move(self, state):
+        return (SEATS[len(state.guesses) % 2],) if len(state.guesses) < TURNS else ()
+
+    def view(self, state, seat):
+        return View(state.cards[SEATS.index(seat)], state.guesses)
+
+    def moves(self, view):
+        return [Guess(card) for card in range(CARDS)]
+
+    def apply(self, state, seat, action):
+        if not 0 <= action.card < CARDS:
+            raise IllegalMoveError("There is no such card.")
+        return self.record(state, seat, action.card)
+
+    def penalize(self, state, seat):
+        return self.record(state, seat, None)
+
+    def record(self, state, seat, card):
+        state = replace(state, guesses=(*state.guesses, card))
+        if outcome := self.outcome(state):
+            return Step(state, {s: {"found": found} for s, found in outcome.objectives.items()})
+        return Step(state, {seat: {"time": -0.125}})
+
+    def outcome(self, state):
+        if len(state.guesses) < TURNS:
+            return None
+        found = {s: float(state.cards[1 - i] in state.guesses[i::2]) for i, s in enumerate(SEATS)}
+        return Outcome("done", found)
+
+    def resample(self, state, seat, seed):
+        cards = list(state.cards)
+        cards[1 - SEATS.index(seat)] = Stream(seed, "resample").below(CARDS)
+        return replace(state, cards=tuple(cards))
+
+    def instructions(self, view):
+        return "Name a card."
+
+    def describe(self, view, previous=None):
+        return f"You hold {view.card}. Guesses: {view.guesses}."
+
+    def spell(self, action):
+        return str(action.card)
+
+    def parse(self, text):
+        if not text.isdecimal():
+            raise IllegalMoveError("A move is a number.")
+        return Guess(int(text))
+
+    def baselines(self, seat):
+        return {"reference": Script(lambda view, stream: Guess(len(view.guesses) // 2))}
