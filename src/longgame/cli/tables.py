@@ -1,6 +1,7 @@
 """Listings, ladders and benchmarks as tables."""
 
 from itertools import groupby
+from textwrap import wrap
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -14,8 +15,10 @@ from longgame.evaluate import Estimate, GameListing, Ladder, Row
 if TYPE_CHECKING:
     from longgame.bench import Benchmark
 
+RATE_HEADINGS = ("illegal", "override", "truncated")
+COLUMN_GAP = 2
 LADDER_NOTE = (
-    "Intervals are 95%. 'vs ref' is the paired difference from reference. Illegal and overridden "
+    "Intervals are 95%. 'vs ref' is the paired difference from reference. Illegal and override "
     "are shares of moves, and truncated of episodes."
 )
 
@@ -32,13 +35,12 @@ def show_games(listings: list[GameListing]) -> None:
             "exploits": listing.exploits,
             "options": _settings(listing.options),
         }
-        grid = Table.grid(padding=(0, 2))
-        grid.add_column(no_wrap=True)
-        grid.add_column(overflow="fold")
         for heading, names in facts.items():
-            if names:
-                grid.add_row(f"  {heading}", ", ".join(names))
-        out.print(grid)
+            lead = f"  {heading:<11}"
+            for line in wrap(
+                ", ".join(names), out.width, initial_indent=lead, subsequent_indent=" " * len(lead)
+            ):
+                out.print(line)
         out.print()
     out.print("Any game also takes the agents human, guarded:SPEC and py:MODULE:OBJECT.")
 
@@ -53,18 +55,9 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
     )
     for task, rows in groupby(ladder.rows, lambda row: row.task):
         ranked = sorted(rows, key=lambda r: (-r.objective.mean, -r.episode_return.mean))
-        headings = (
-            game.objective,
-            "vs ref",
-            "return",
-            "vs ref",
-            "illegal",
-            "overridden",
-            "truncated",
-        )
-        table = _table(ranked[0].seat, *headings)
-        for row in ranked:
-            table.add_row(*_ladder_cells(row, game.binary_objective))
+        headings = [ranked[0].seat, game.objective, "vs ref", "return", "vs ref", *RATE_HEADINGS]
+        cells = [_ladder_cells(row, game.binary_objective) for row in ranked]
+        table = _ladder_table(headings, cells, out.width)
         out.print(f"\n{task}", style="bold")
         out.print(table)
     out.print(f"\n{LADDER_NOTE}", style="dim")
@@ -87,6 +80,20 @@ def _table(first: str, *others: str) -> Table:
     table.add_column(first, overflow="fold")
     for heading in others:
         table.add_column(heading, justify="right", overflow="fold")
+    return table
+
+
+def _ladder_table(headings: list[str], rows: list[list[str]], width: int) -> Table:
+    """Where a row does not fit on one line, its intervals go under their means."""
+    table = _table(*headings)
+    columns = zip(headings, *rows, strict=True)
+    if sum(max(map(len, column)) + COLUMN_GAP for column in columns) - COLUMN_GAP > width:
+        table.padding = (0, 0)
+        rows = [[name, *(cell.replace(" ", "\n") for cell in cells)] for name, *cells in rows]
+    for column in table.columns[1:]:
+        column.no_wrap = True
+    for row in rows:
+        table.add_row(*row)
     return table
 
 
