@@ -1,9 +1,26 @@
+from importlib import import_module
+
 import pytest
 
 import longgame
 from longgame.conformance import check_game
 from longgame.games import game_names
 from support import broken
+
+EAGER_MODULE = """
+from pathlib import Path
+from longgame.conformance import check_game
+from support.cards import Cards
+
+class Eager(Cards):
+    pass
+
+IMPORTS = Path(__file__).with_name("imports")
+with IMPORTS.open("a") as file:
+    file.write("x")
+if len(IMPORTS.read_text()) < 5:
+    check_game(Eager())
+"""
 
 
 def with_status(checks, status):
@@ -50,3 +67,13 @@ def test_each_check_catches_its_fault(game, check):
 @pytest.mark.parametrize("game", [broken.CannotResample, broken.ResamplesNothing])
 def test_what_cannot_be_judged_is_skipped_and_never_passed(game):
     assert "secrets" in with_status(check_game(game()), "skip")
+
+
+def test_a_module_that_checks_its_game_on_import_starts_one_process_and_not_a_chain(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "eager.py").write_text(EAGER_MODULE)
+    monkeypatch.syspath_prepend(tmp_path)
+    eager = import_module("eager")
+    assert eager.IMPORTS.read_text() == "xx"
+    assert "determinism" in with_status(check_game(eager.Eager()), "pass")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from longgame.conformance.checks import CHECKS, CannotJudgeError
-from longgame.conformance.samples import play_samples
+from longgame.conformance.checks import CHECKS
+from longgame.conformance.samples import CannotJudgeError, play_samples
 from longgame.core import AnyGame
 from longgame.core.errors import require_between, require_known
 

@@ -8,7 +8,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from longgame.agents import make_agent
-from longgame.conformance.samples import MOST_MOVES, Sample, play_elsewhere, require
+from longgame.conformance.samples import (
+    MOST_MOVES,
+    CannotJudgeError,
+    Sample,
+    play_elsewhere,
+    require,
+)
 from longgame.core import AnyGame, Step, UsageError
 from longgame.core.seeds import derive_seed
 from longgame.match import read_episode, write_episode
@@ -21,14 +27,8 @@ NONSENSE = "qzx qzx qzx"
 Samples = Sequence[Sample]
 
 
-class CannotJudgeError(Exception):
-    """The game lacks what a check needs."""
-
-
 def determinism(game: AnyGame, samples: Samples) -> None:
     """A task and a seed give the same episode in another process, in another order."""
-    if type(game).__module__ == "__main__":
-        raise CannotJudgeError("Another process cannot import a game defined in __main__.")
     for sample, other in zip(samples, play_elsewhere(game, samples), strict=True):
         require(sample.as_text() == other, f"{sample.where()} differs in another process.")
 

@@ -17,6 +17,10 @@ PLAYERS = ("random", "reference")
 MOST_MOVES = 10_000
 STATES_SAMPLED = 30
 
+# Set in the other process. Importing the game's module there may call the suite again, and
+# without this, each process would start another until memory ran out.
+_IS_ELSEWHERE = "LONGGAME_CONFORMANCE_CHILD"
+
 # Run in a new interpreter, which finds the game's module as this one does.
 _ELSEWHERE = """
 import pickle, sys
@@ -26,6 +30,10 @@ game, plans = pickle.load(sys.stdin.buffer)
 for plan in plans:
     print("episode", play_sample(game, *plan).as_text())
 """
+
+
+class CannotJudgeError(Exception):
+    """The game lacks what a check needs."""
 
 
 @dataclass(frozen=True)
@@ -96,12 +104,16 @@ def play_sample(game: AnyGame, task: str, seed: int, spec: str) -> Sample:
 
 def play_elsewhere(game: AnyGame, samples: Sequence[Sample]) -> list[str]:
     """The same episodes as text, from a process that hashes differently and starts at the last."""
+    if _IS_ELSEWHERE in os.environ:
+        raise CannotJudgeError("This is already the other process.")
+    if type(game).__module__ == "__main__":
+        raise CannotJudgeError("Another process cannot import a game defined in __main__.")
     plans = [(s.episode.task, s.episode.seed, s.spec) for s in reversed(samples)]
     other_hashing = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
     child = subprocess.run(
         [sys.executable, "-c", _ELSEWHERE],
         input=pickle.dumps(sys.path) + pickle.dumps((game, plans)),
-        env=os.environ | {"PYTHONHASHSEED": other_hashing},
+        env=os.environ | {"PYTHONHASHSEED": other_hashing, _IS_ELSEWHERE: "1"},
         capture_output=True,
     )
     last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
