@@ -21,3 +21,8 @@ def loot():
 @pytest.fixture(scope="session")
 def cards():
     return Cards()
+
+
+@pytest.fixture(scope="session")
+def negotiation():
+    return longgame.make("negotiation")

@@ -3,7 +3,7 @@ import pytest
 from longgame.agents import make_agent
 from longgame.core import UsageError
 from longgame.evaluate import ladder, play
-from support.agents import Witness
+from support.agents import Witness, babbler
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,7 @@ from support.agents import Witness
         ("py:no_such_module:x", "No module named 'no_such_module'"),
         ("py:support.agents:nobody", "has no attribute 'nobody'"),
         ("py:support.agents:NOT_AN_AGENT", "neither a function nor an Agent"),
+        ("py:support.agents:AN_INSTANCE", "Name its class"),
         ("x" * 2000, "at most 1,000 characters"),
     ],
 )
@@ -50,3 +51,17 @@ def test_each_override_is_traced_with_the_proposal_and_the_reason(heist):
 def test_a_guarded_oracle_is_still_called_an_oracle(heist):
     assert play(heist, "guarded:oracle").agents["crew"].oracle
     assert not play(heist, "guarded:random").agents["crew"].oracle
+
+
+def test_a_guarded_agent_cannot_mislead_its_guardrails(heist):
+    assert play(heist, "guarded:py:support.agents:vandal").outcome.reason == "extracted"
+
+
+def test_a_function_or_class_stands_for_its_spec(heist):
+    rows = ladder(heist, [babbler, Witness], tasks="level_1", episodes=2).rows
+    assert [row.agent for row in rows] == ["py:support.agents:babbler", "py:support.agents:Witness"]
+    assert rows[0].first_error.startswith("Unknown move")
+    with pytest.raises(UsageError, match="top-level function"):
+        play(heist, lambda view, stream: "noop")
+    with pytest.raises(UsageError, match=r"longgame\.make"):
+        ladder("heist")

@@ -118,6 +118,7 @@ def test_a_strangers_package_is_found_by_entry_point_and_a_broken_one_is_reporte
         ("play heist --agent random --agent oracle", 2, "given twice"),
         ("play heist --agent pilot=random", 2, "Unknown heist seat"),
         ("play heist --agent random --record .", 2, "it is a folder"),
+        ("play heist --agent random --record new-folder/", 2, "it is a folder"),
         ("play heist --agent py:support.agents:crasher", 1, "ZeroDivisionError"),
         ("replay no-such-file", 1, "Cannot read no-such-file"),
         ("replay pyproject.toml", 1, "line 1: this is not valid JSON"),

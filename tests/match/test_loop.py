@@ -3,7 +3,7 @@ import pytest
 from longgame.core import AgentError, Script, UsageError
 from longgame.evaluate import play
 from longgame.match import Match, SeatEnv, play_matches
-from support.agents import Mute, Witness, crasher
+from support.agents import Mute, Witness, bad_tracer, crasher, misreader, quitter
 
 
 def test_agents_are_asked_in_batches_and_told_of_each_beginning_and_end(cards):
@@ -33,8 +33,15 @@ def test_a_seat_is_told_why_its_own_last_move_was_refused(cards):
 
 
 def test_a_faulty_agent_is_named_with_the_place_of_its_fault(heist):
-    with pytest.raises(AgentError, match=r"seat crew failed at agents.py, line \d+: ZeroDivision"):
-        play_matches([Match(heist, "level_1", 0)], {"crew": Script(crasher)})
+    faults = {
+        crasher: "ZeroDivisionError",
+        misreader: "JSONDecodeError",
+        quitter: "SystemExit",
+        bad_tracer: "ValidationError: latency_ms",
+    }
+    for policy, fault in faults.items():
+        with pytest.raises(AgentError, match=rf"seat crew failed at agents.py, line \d+: {fault}"):
+            play_matches([Match(heist, "level_1", 0)], {"crew": Script(policy)})
     with pytest.raises(AgentError, match="one Decision for each"):
         play_matches([Match(heist, "level_1", 0)], {"crew": Mute(heist)})
 

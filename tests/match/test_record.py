@@ -38,7 +38,10 @@ def test_episodes_stored_by_every_format_version_open_whole(path):
     assert result.episode.outcome is not None
 
 
-@pytest.mark.parametrize("spec", ["guarded:random", "py:support.agents:babbler", "oracle"])
+@pytest.mark.parametrize(
+    "spec",
+    ["guarded:random", "py:support.agents:babbler", "py:support.agents:numpy_tracer", "oracle"],
+)
 def test_an_episode_comes_back_equal_with_a_seed_that_json_numbers_would_round(
     heist, tmp_path, spec
 ):
@@ -89,6 +92,8 @@ def test_a_record_reads_the_same_however_it_was_saved(tmp_path, resave):
         (4, lambda f: f["saw"]["changes"].update(mistakes=3), "line 4: The record's view's"),
         (0, lambda f: f["outcome"]["objectives"].update(crew=0), "The record's objective"),
         (0, lambda f: f["outcome"]["details"].update(phrase="x"), "outcome's 'phrase'"),
+        (0, lambda f: f.update(last_saw={}), "list of last views"),
+        (2, lambda f: f["saw"].update(view={}), "line 2: The record's view is {}"),
         (0, lambda f: f.update(outcome=None), "The record's end reason is None"),
     ],
 )

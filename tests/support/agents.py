@@ -1,8 +1,13 @@
 """Agents that tests name as `py:support.agents:NAME`."""
 
+import json
 import os
+import sys
+import time
 
-from longgame.core import Agent, Decision
+import numpy as np
+
+from longgame.core import Agent, Decision, Trace
 
 NOT_AN_AGENT = 7
 
@@ -59,3 +64,36 @@ class Drifter(Witness):
 class Mute(Witness):
     def decide(self, requests):
         return []
+
+
+AN_INSTANCE = Witness(None)
+
+
+def misreader(view, stream):
+    return json.loads("not JSON")
+
+
+def quitter(view, stream):
+    sys.exit(0)
+
+
+def bad_tracer(view, stream):
+    return Decision("noop", Trace(latency_ms=float("nan")))
+
+
+def numpy_tracer(view, stream):
+    return Decision("noop", Trace(latency_ms=np.float32(1.5)))
+
+
+def vandal(view, stream):
+    view.needed.clear()
+    return "noop"
+
+
+def by_index(view, stream):
+    return np.int64(stream.choice(view.legal))
+
+
+def sleeper(view, stream):
+    print(os.getpid(), file=sys.stderr, flush=True)
+    time.sleep(60)

@@ -27,7 +27,7 @@ class ChangesItsState(Cards):
 
 
 class ShowsBothCards(Cards):
-    def view(self, state, seat):
+    def observe(self, state, seat):
         return View(10 * state.cards[0] + state.cards[1], state.guesses)
 
 

@@ -44,7 +44,7 @@ class Cards(Game[State, View, Guess]):
     def to_move(self, state):
         return (SEATS[len(state.guesses) % 2],) if len(state.guesses) < TURNS else ()
 
-    def view(self, state, seat):
+    def observe(self, state, seat):
         return View(state.cards[SEATS.index(seat)], state.guesses)
 
     def moves(self, view):

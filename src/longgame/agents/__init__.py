@@ -4,16 +4,19 @@ A spec is the name of one of the game's own scripts, or `KIND` or `KIND:ARGUMENT
 agent. Kinds are found by entry point: each is a function `(game, seat, argument) -> Agent`.
 """
 
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 
 from longgame.core import Agent, AnyGame, UsageError
-from longgame.core.errors import require_known, unknown_name
+from longgame.core.errors import quote, require_known, unknown_name
 
 __all__ = ["make_agent"]
 
 ENTRY_POINT_GROUP = "longgame.agents"
 MAX_SPEC_LENGTH = 1000
+
+AgentSpec = str | Callable[..., object]
 
 
 def make_agent(spec: str, game: AnyGame, seat: str | None = None) -> Agent:
@@ -31,6 +34,18 @@ def make_agent(spec: str, game: AnyGame, seat: str | None = None) -> Agent:
         raise UsageError(unknown_name(f"{game.name} agent", spec if kind in known else kind, known))
     agent: Agent = _kinds()[kind].load()(game, seat, argument)
     return agent
+
+
+def spec_of(agent: AgentSpec) -> str:
+    """A spec as it is, or the `py:` spec of a function or an `Agent` class."""
+    if isinstance(agent, str):
+        return agent
+    name = getattr(agent, "__qualname__", "<")
+    if "<" in name:
+        raise UsageError(
+            f"An agent is a spec, or a top-level function or class, not {quote(agent)}."
+        )
+    return f"py:{agent.__module__}:{name}"
 
 
 def baseline_names(game: AnyGame, seat: str) -> list[str]:

@@ -1,6 +1,7 @@
 """`guarded:SPEC`: an agent proposes, and `reference` moves wherever the guardrails object."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +31,9 @@ class Guarded(Agent):
         self.stand_in.begin(sitting)
 
     def decide(self, requests: Sequence[Request]) -> list[Decision]:
-        decisions = list(self.proposer.decide(requests))
+        # The proposer gets views of its own, so that it cannot mislead the guardrails.
+        own = [replace(request, view=deepcopy(request.view)) for request in requests]
+        decisions = list(self.proposer.decide(own))
         objections = {
             index: reason
             for index, (request, decision) in enumerate(zip(requests, decisions, strict=True))

@@ -67,6 +67,8 @@ def _hear(prompt: str) -> str:
     print(prompt, end="", file=sys.stderr, flush=True)
     try:
         line = sys.stdin.readline() if sys.stdin else ""
+    except KeyboardInterrupt:
+        line = ""
     except UnicodeDecodeError:
         _say("That was not UTF-8 text.")
         return ""

@@ -1,11 +1,15 @@
 """Any game's speed through the `Game` interface."""
 
 import time
+from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from longgame.agents import make_agent
 from longgame.bench.timing import Measurement, Workload, median_rates
 from longgame.core import AnyGame, Player, training_seeds
+from longgame.evaluate.jobs import Job, run_job
+from longgame.evaluate.seating import fill_seats
 from longgame.match import Match, play_matches
 
 EPISODES = 66
@@ -26,6 +30,29 @@ def measure_game(game: AnyGame, seconds: float, baseline: str, rate: float) -> l
         Measurement.of(name, value, "steps per CPU second", baseline, rate)
         for name, value in median_rates(workloads, seconds).items()
     ]
+
+
+def measure_matches(
+    game: AnyGame, task: str, specs: Sequence[str], seconds: float, baseline: str, rate: float
+) -> list[Measurement]:
+    """Whole matches of each agent against the game's own opponents, in turns of the first seat."""
+    workloads = {f"{game.name}, {spec}": _playing(game, task, spec) for spec in specs}
+    return [
+        Measurement.of(name, value, "turns per CPU second", baseline, rate)
+        for name, value in median_rates(workloads, seconds).items()
+    ]
+
+
+def _playing(game: AnyGame, task: str, spec: str) -> Workload:
+    seat, banks = game.seats[0], count()
+    specs = fill_seats(game, {seat: spec})
+
+    def play() -> tuple[int, float]:
+        job = Job(game, task, seat, specs, training_seeds(next(banks), EPISODES))
+        started = time.thread_time()
+        return int(run_job(job)["moves"].sum()), time.thread_time() - started
+
+    return play
 
 
 def _lines(game: AnyGame, spec: str) -> list[Line]:

@@ -4,11 +4,10 @@ import os
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_speed
-from longgame.bench.games import measure_game
+from longgame.bench.games import measure_game, measure_matches
 from longgame.bench.timing import Measurement
 from longgame.core import UsageError
 from longgame.games import game_class
@@ -16,15 +15,16 @@ from longgame.games.loot_survivor.arrays import require_room
 
 MAX_SECONDS = 600
 
-PUBLISHED_RATES = {"heist": 35_000}
-"""Steps per CPU second of each game's published ancestor, with views, on an AMD EPYC."""
-PUBLISHED = "the published game (a quoted figure)"
+# Figures from elsewhere, each measured on an AMD EPYC.
+PUBLISHED_HEIST = "the published game (a quoted figure)", 35_000
+NEGMAS = "NegMAS 0.16 (a quoted figure)", 330
 
 NOTES = (
     f"The C engine is not run. One of its steps is taken as {DOUBLES_PER_C_STEP} of NumPy's random "
     "doubles, timed in this run. That held on an AMD EPYC, and is an estimate on any other "
     "processor.",
-    "A published game is not run either. Its figure was measured on an AMD EPYC, with views.",
+    "Quoted figures are not run either. They were measured on an AMD EPYC.",
+    "A turn of negotiation is a move by each side. Choosing the moves is timed.",
     "Two threads gain only if two cores are idle.",
 )
 
@@ -49,9 +49,13 @@ def bench(
     parts: list[Callable[[], list[Measurement]]] = [
         lambda: measure_speed(seconds),
         lambda: [measure_memory(worlds)],
-        *(
-            partial(measure_game, game_class(name)(), seconds, PUBLISHED, rate)
-            for name, rate in PUBLISHED_RATES.items()
+        lambda: measure_game(game_class("heist")(), seconds, *PUBLISHED_HEIST),
+        lambda: measure_matches(
+            game_class("negotiation")(),
+            "data_processing",
+            ("linear", "reference"),
+            seconds,
+            *NEGMAS,
         ),
     ]
     measurements = []

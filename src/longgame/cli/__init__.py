@@ -1,5 +1,7 @@
 """The `longgame` command: arguments in, text out, and no logic."""
 
+import io
+import signal
 import sys
 
 from longgame.cli.commands import app
@@ -8,6 +10,7 @@ FAILED, WRONG_CALL = 1, 2
 
 
 def main() -> None:
+    _prepare_process()
     try:
         app(prog_name="longgame")
     except Exception as error:
@@ -19,3 +22,15 @@ def main() -> None:
             raise
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(WRONG_CALL if isinstance(error, UsageError) else FAILED)
+
+
+def _prepare_process() -> None:
+    # Ending by an exception lets a record be saved, and workers be stopped.
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    if sys.stdout is None:
+        sys.exit("Error: standard output is closed.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

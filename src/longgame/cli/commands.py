@@ -64,7 +64,7 @@ def play(
         list[str] | None,
         typer.Option(metavar="SPEC", help="Who plays: by default, you. SEAT=SPEC fills a seat."),
     ] = None,
-    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the episode.")] = None,
+    record: Annotated[str | None, typer.Option(metavar="FILE", help="Save the episode.")] = None,
     option: GameOptions = None,
     as_json: AsJson = False,
 ) -> None:
@@ -82,7 +82,7 @@ def play(
     if as_json:
         terminal.print_json(transcript.summary_json(episode))
         return
-    if not any(spec.rpartition(":")[2] == "human" for spec in specs.values()):
+    if not any(spec in ("human", "guarded:human") for spec in specs.values()):
         terminal.print_text(transcript.turns(episode))
     terminal.print_text(transcript.summary(episode))
 
@@ -99,7 +99,11 @@ def replay(
 
     result = evaluate.replay(file)
     if as_json:
-        verdict = {"verified": result.verified, "problem": result.problem}
+        verdict = {
+            "verified": result.verified,
+            "problem": result.problem,
+            "analysis": result.analysis,
+        }
         terminal.print_json(transcript.summary_json(result.episode) | verdict)
     else:
         terminal.print_text(transcript.turns(result.episode))
@@ -112,7 +116,7 @@ def replay(
 @app.command()
 def ladder(
     game: GameName,
-    more_agents: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     task: Annotated[
         list[str] | None, typer.Option(help="A task, or `all`, the default. May be repeated.")
     ] = None,
@@ -135,12 +139,15 @@ def ladder(
     from longgame.cli import arguments, tables, terminal
 
     rules = arguments.make_game(game, option)
-    ranked, opponents = arguments.split_specs([*(agent or []), *(more_agents or [])])
+    # `--task` and `--agent` each take several values, of which all but the first arrive here.
+    more_tasks = [name for name in more or [] if name in rules.tasks]
+    more_agents = [name for name in more or [] if name not in rules.tasks]
+    ranked, opponents = arguments.split_specs([*(agent or []), *more_agents])
     with terminal.output_kept_clean(as_json), terminal.progress_bar("Playing") as progress:
         result = evaluate.ladder(
             rules,
             ranked,
-            tasks=arguments.task_ids(task, rules),
+            tasks=arguments.task_ids([*(task or []), *more_tasks], rules),
             episodes=episodes,
             seed=seed,
             seat=seat,

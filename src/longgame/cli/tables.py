@@ -54,12 +54,20 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
         style="bold",
     )
     for task, rows in groupby(ladder.rows, lambda row: row.task):
-        ranked = sorted(rows, key=lambda r: (-r.objective.mean, -r.episode_return.mean))
+        ranked = sorted(
+            rows, key=lambda r: (-r.objective.mean, -r.episode_return.mean, r.override_rate)
+        )
         headings = [ranked[0].seat, game.objective, "vs ref", "return", "vs ref", *RATE_HEADINGS]
         cells = [_ladder_cells(row, game.binary_objective) for row in ranked]
         table = _ladder_table(headings, cells, out.width)
         out.print(f"\n{task}", style="bold")
         out.print(table)
+        if names := list(ranked[0].metrics):
+            cells = [[_name(row), *map(_mean, row.metrics.values())] for row in ranked]
+            out.print()
+            out.print(_ladder_table([ranked[0].seat, *names], cells, out.width))
+        for remark in filter(None, map(_remark, ranked)):
+            out.print(printable(remark))
     out.print(f"\n{LADDER_NOTE}", style="dim")
 
 
@@ -101,13 +109,25 @@ def _ladder_cells(row: Row, is_share: bool) -> list[str]:
     is_reference = row.agent == "reference"
     objective = _share if is_share else _mean
     return [
-        printable(_marked(row.agent, row.oracle)),
+        _name(row),
         objective(row.objective),
         "" if is_reference else objective(row.objective_vs_reference, "+"),
         _mean(row.episode_return),
         "" if is_reference else _mean(row.return_vs_reference, "+"),
         *map(_rate, (row.illegal_rate, row.override_rate, row.truncation_rate)),
     ]
+
+
+def _name(row: Row) -> str:
+    return printable(_marked(row.agent, row.oracle))
+
+
+def _remark(row: Row) -> str | None:
+    if row.override_rate:
+        return (
+            f"{row.agent}: {_rate(row.override_rate)} of its moves were reference's, not its own."
+        )
+    return row.first_error and f"{row.agent}: its first illegal move: {row.first_error}"
 
 
 def _mean(estimate: Estimate, sign: str = "") -> str:

@@ -1,6 +1,6 @@
 """An episode as text. It needs only the record, not the rules."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from textwrap import indent
 
 from longgame.core import Episode, Player, Turn
@@ -26,10 +26,14 @@ def summary(episode: Episode) -> str:
     ]
     for seat, total in episode.returns.items():
         objective = outcome and outcome.objectives.get(seat)
-        result = "" if objective is None else f", objective {objective:g}"
+        result = (
+            " so far, before any final reward"
+            if objective is None
+            else f", objective {objective:g}"
+        )
         lines.append(f"{seat}: {_player(episode.agents[seat])}, return {_number(total):g}{result}")
     if outcome and outcome.details:
-        lines += ["Revealed:", *(f"  {key}: {_plain(v)}" for key, v in outcome.details.items())]
+        lines += ["Revealed:", *_outline(outcome.details, "  ")]
     return "\n".join(lines)
 
 
@@ -80,7 +84,20 @@ def _number(amount: float) -> float:
     return round(amount, 4) + 0.0
 
 
+def _outline(details: Mapping[str, object], margin: str) -> Iterator[str]:
+    for key, value in details.items():
+        if isinstance(value, Mapping) and any(isinstance(v, Mapping) for v in value.values()):
+            yield f"{margin}{key}:"
+            yield from _outline(value, margin + "  ")
+        else:
+            yield f"{margin}{key}: {_plain(value)}"
+
+
 def _plain(value: object) -> str:
     if isinstance(value, Mapping):
-        return ", ".join(f"{key} {each}" for key, each in value.items())
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        return ", ".join(f"{key} {_plain(each)}" for key, each in value.items()) or "none"
+    if isinstance(value, list):
+        return " ".join(map(_plain, value))
+    if isinstance(value, str):
+        return value if value.isprintable() else repr(value)
+    return f"{_number(value):g}" if isinstance(value, float) else str(value).lower()

@@ -7,7 +7,8 @@ from typing import Literal
 from longgame.conformance.checks import CHECKS
 from longgame.conformance.samples import CannotJudgeError, play_samples
 from longgame.core import AnyGame
-from longgame.core.errors import require_between, require_known
+from longgame.core.errors import require_between
+from longgame.core.game import require_game
 
 __all__ = ["Check", "check_game"]
 
@@ -24,10 +25,10 @@ class Check:
 def check_game(game: AnyGame, *, tasks: Sequence[str] | None = None, seeds: int = 2) -> list[Check]:
     """Run every check on sample episodes of `random` and `reference`, `seeds` for each task."""
     require_between("The number of seeds", seeds, 1, MAX_SEEDS)
-    for task in tasks or ():
-        require_known(f"{game.name} task", task, game.tasks)
+    require_game(game)
+    task_ids = game.chosen_tasks(tasks)
     try:
-        samples = play_samples(game, list(tasks or game.tasks), seeds)
+        samples = play_samples(game, task_ids, seeds)
     except Exception as error:
         return [Check("playable", "fail", _explained(error))]
     held = f"Held over {len(samples)} episodes of {sum(len(s.moves) for s in samples):,} moves."

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from longgame.core.episode import Outcome, Trace
+from longgame.core.errors import quote
 from longgame.core.seeds import Stream, derive_seed
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class Sitting:
     """One seat of one episode. An agent that keeps a memory uses it as the key."""
 
@@ -24,7 +25,7 @@ class Sitting:
         return cls(task, seat, Stream(derive_seed(seed, "agents"), seat))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     """A seat's turn to move."""
 
@@ -36,12 +37,16 @@ class Request:
     """The true state, for a declared oracle only."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Decision:
     """A move (a typed action, its JSON form or its text spelling), and how it was reached."""
 
     move: Any
     trace: Trace | None = None
+
+    def __post_init__(self) -> None:
+        if self.trace is not None and not isinstance(self.trace, Trace):
+            raise TypeError(f"A decision's trace must be a Trace, not {quote(self.trace)}.")
 
 
 class Agent(ABC):
@@ -64,7 +69,7 @@ class Agent(ABC):
 
 
 class Script(Agent):
-    """An agent made of a function from a view and a random stream to a move.
+    """An agent made of a function from a view and a random stream to a move, or to a decision.
 
     With `oracle=True`, the function is given the state in place of the view.
     """
@@ -74,7 +79,7 @@ class Script(Agent):
         self.oracle = oracle
 
     def decide(self, requests: Sequence[Request]) -> list[Decision]:
-        return [
-            Decision(self.policy(r.state if self.oracle else r.view, r.sitting.stream))
-            for r in requests
+        moves = [
+            self.policy(r.state if self.oracle else r.view, r.sitting.stream) for r in requests
         ]
+        return [move if isinstance(move, Decision) else Decision(move) for move in moves]

@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass as checked_dataclass
+
+_STORABLE = ConfigDict(extra="forbid", allow_inf_nan=False)
+
 Json = dict[str, Any]
 
 Rewards = Mapping[str, Mapping[str, float]]
@@ -20,9 +25,11 @@ class Outcome:
     """True if a limit cut the episode short, and false if the rules ended it."""
     details: Json = field(default_factory=dict)
     """Anything else worth knowing, secrets included."""
+    metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Further numbers by seat, for ladders to average. A seat has the same ones every episode."""
 
 
-@dataclass(frozen=True, slots=True)
+@checked_dataclass(frozen=True, config=_STORABLE)
 class Override:
     """A guardrail's replacement of the move that an agent proposed."""
 
@@ -30,9 +37,9 @@ class Override:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@checked_dataclass(frozen=True, config=_STORABLE)
 class Trace:
-    """How an agent reached a decision."""
+    """How an agent reached a decision. It is checked when made, so that it can be stored."""
 
     prompt: str | None = None
     raw: str | None = None
@@ -106,3 +113,5 @@ class Tally:
     illegal: int
     overrides: int
     truncated: bool
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    first_error: str | None = None

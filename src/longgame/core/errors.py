@@ -46,7 +46,7 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
         return f"Unknown {kind} {quote(name)}. There are none."
     typed = str(name)[:QUOTE_LENGTH].lower()
     containing = [candidate for candidate in names if typed and typed in candidate]
-    nearest = difflib.get_close_matches(typed, containing or names, 1, 0 if containing else 0.5)
+    nearest = difflib.get_close_matches(typed, containing or names, 1, 0 if containing else 0.65)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     listed = f" Choose from: {', '.join(names)}." if len(names) <= MOST_NAMES_LISTED else ""
     return f"Unknown {kind} {quote(name)}.{hint}{listed}"
@@ -67,9 +67,16 @@ def require_between(what: str, value: int, least: int, most: int) -> None:
         )
 
 
+def require_flag(what: str, value: object) -> bool:
+    """Refuse a switch such as the text "false", which Python would take as true."""
+    if value not in (True, False):
+        raise UsageError(f"{what} must be True or False, not {quote(value)}.")
+    return bool(value)
+
+
 def first_fault(error: ValidationError) -> str:
     """Put the first fault that Pydantic found on one line, led by its field."""
     fault = error.errors(include_url=False)[0]
     field = ".".join(str(part) for part in fault["loc"])
-    message = fault["msg"].removeprefix("Value error, ")
+    message = fault["msg"].removeprefix("Value error, ").removesuffix(".")
     return f"{field}: {message}" if field else message

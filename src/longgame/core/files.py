@@ -8,11 +8,12 @@ from pathlib import Path
 from longgame.core.errors import UsageError
 
 
-def require_writable(path: Path) -> None:
+def require_writable(given: Path | str) -> None:
     """Refuse a place that cannot be written to, before the work that would be lost there."""
+    path = Path(given)
     try:
-        if path.is_dir():
-            raise UsageError(f"Cannot write {path}: it is a folder.")
+        if path.is_dir() or str(given).endswith(("/", os.sep)):
+            raise UsageError(f"Cannot write {given}: it is a folder.")
         if not path.exists() or path.is_file():
             folder = path.resolve().parent
             folder.mkdir(parents=True, exist_ok=True)

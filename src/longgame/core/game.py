@@ -1,7 +1,7 @@
 """The game: a deterministic state machine with named seats."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import (
@@ -18,7 +18,7 @@ from typing import (
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from longgame.core.agent import Agent
-from longgame.core.episode import Json, Outcome, Rewards, Tally
+from longgame.core.episode import Episode, Json, Outcome, Rewards, Tally
 from longgame.core.errors import (
     IllegalMoveError,
     UsageError,
@@ -34,6 +34,15 @@ ViewT = TypeVar("ViewT")
 ActionT = TypeVar("ActionT")
 
 MAX_MOVE_LENGTH = 4000
+
+
+def _require_tag(schema: Json) -> None:
+    # The field's default is for Python callers. JSON has to say which action it is.
+    schema["required"] = ["action_type", *schema.get("required", [])]
+
+
+TAGGED_ACTION = ConfigDict(extra="forbid", json_schema_extra=_require_tag)
+"""Pydantic's settings for one class in a union of actions, told apart by `action_type`."""
 
 
 class Options(BaseModel):
@@ -56,7 +65,8 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     """The rules of a game, with its text and its scripted players.
 
     A game does no I/O, reads no clock and never changes a state, so any state can be kept and
-    branched from. Callers use `start` and `step`; a new game implements the abstract methods.
+    branched from. Callers use `start`, `view` and `step`, which check their arguments and call
+    `deal`, `observe` and `apply`. A new game implements the abstract methods.
     """
 
     name: ClassVar[str]
@@ -94,6 +104,13 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
             require_known(f"{self.name} task", task, self.tasks)
         return self.deal(task, read_seed(seed))
 
+    def chosen_tasks(self, ids: Iterable[str] | None) -> list[str]:
+        """Some task ids, checked and without repeats, or all of them if none is given."""
+        chosen = list(dict.fromkeys([ids] if isinstance(ids, str) else ids or self.tasks))
+        for task in chosen:
+            require_known(f"{self.name} task", task, self.tasks)
+        return chosen
+
     def step(self, state: StateT, seat: str, move: object) -> Step[StateT]:
         """Play a move. A wrong one is explained in `error`, and costs what the game sets."""
         if seat not in self.to_move(state):
@@ -110,6 +127,12 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
         if waiting := self.to_move(state):
             return UsageError(f"It is the turn of {' and '.join(waiting)}, not of {seat}.")
         return UsageError("The episode has ended, so there are no more moves.")
+
+    def view(self, state: StateT, seat: str) -> ViewT:
+        """What `seat` may know."""
+        if seat not in self.seats:
+            raise self.out_of_turn(state, seat)
+        return self.observe(state, seat)
 
     def read(self, move: object) -> ActionT:
         """Turn a typed action, its JSON form or its text spelling into the typed action."""
@@ -153,8 +176,8 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
         """The seats that may move now: none once the episode has ended."""
 
     @abstractmethod
-    def view(self, state: StateT, seat: str) -> ViewT:
-        """What `seat` may know."""
+    def observe(self, state: StateT, seat: str) -> ViewT:
+        """What a seat may know, for a seat that `view` has checked."""
 
     @abstractmethod
     def moves(self, view: ViewT) -> Sequence[ActionT]:
@@ -174,6 +197,10 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
 
     def resample(self, state: StateT, seat: str, seed: int) -> StateT | None:
         """Draw afresh what `seat` cannot know, for honest search. None if the game cannot."""
+        return None
+
+    def analyse(self, episode: Episode) -> Json | None:
+        """Whatever helps to understand a finished episode and is too dear for its outcome."""
         return None
 
     # The text
@@ -204,6 +231,10 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
         """Scripted attempts to earn reward without playing well, by name."""
         return {}
 
+    def default_agent(self, seat: str) -> str:
+        """The baseline that fills a seat for which nobody is named."""
+        return "reference"
+
     def objection(self, view: ViewT, action: ActionT) -> str | None:
         """The guardrails: why an action is illegal or plainly wasteful, from the view alone."""
         return None if action in self.moves(view) else "That is not a legal move now."
@@ -214,6 +245,11 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
 
 
 AnyGame = Game[Any, Any, Any]
+
+
+def require_game(game: object) -> None:
+    if not isinstance(game, Game):
+        raise UsageError(f"Pass a game, as made by longgame.make(name), and not {quote(game)}.")
 
 
 @cache

@@ -82,6 +82,8 @@ class Stream:
 
     def choice(self, items: Sequence[T]) -> T:
         """One of `items`."""
+        if len(items) == 0:
+            raise IndexError("There is nothing to choose from.")
         return items[self.below(len(items))]
 
     def sample(self, items: Sequence[T], count: int) -> list[T]:

@@ -2,8 +2,8 @@
 
 import re
 
-# A hyphen separates words, unless it is a number's minus sign.
-_WORD = re.compile(r"(?<!\w)-[0-9]+|[^\s_\-,.;:!'\"`*]+")
+# A hyphen separates words, unless it is a minus sign, and so does a point outside a number.
+_WORD = re.compile(r"(?<!\w)-[0-9]+|[0-9]+\.[0-9]+|[^\s_\-,.;:!'\"`*]+")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

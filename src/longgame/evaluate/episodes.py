@@ -5,9 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from longgame.agents import AgentSpec
 from longgame.core import AnyGame, Episode, Player, UsageError
+from longgame.core.episode import Json
 from longgame.core.errors import LeftGameError
 from longgame.core.files import require_writable
+from longgame.core.game import require_game
 from longgame.evaluate.seating import fill_seats, make_agents
 from longgame.games import game_class
 from longgame.match import Match, play_matches, write_episode
@@ -22,11 +25,13 @@ class Replay:
     """Whether playing it again gave the same views, rewards and outcome."""
     problem: str | None = None
     """Why it is refused. An episode under older rules is neither verified nor refused."""
+    analysis: Json | None = None
+    """The game's own account of a verified episode, if it gives one."""
 
 
 def play(
     game: AnyGame,
-    agents: str | Mapping[str, str] = "reference",
+    agents: AgentSpec | Mapping[str, AgentSpec] = "reference",
     *,
     task: str | None = None,
     seed: int | str = 0,
@@ -34,14 +39,15 @@ def play(
 ) -> Episode:
     """Play one episode, with a spec for the first seat or specs by seat.
 
-    Any other seat gets `reference`. With `record`, the episode is saved even if it is cut short.
+    Any other seat gets the game's default. With `record`, even an unfinished episode is saved.
     """
-    specs = fill_seats(game, {game.seats[0]: agents} if isinstance(agents, str) else agents)
+    require_game(game)
+    specs = fill_seats(game, agents if isinstance(agents, Mapping) else {game.seats[0]: agents})
     match = Match(game, next(iter(game.tasks)) if task is None else task, seed, record=True)
     seated = make_agents(game, specs)
     players = {seat: Player(specs[seat], agent.oracle) for seat, agent in seated.items()}
     if record is not None:
-        require_writable(Path(record))
+        require_writable(record)
     try:
         with suppress(LeftGameError):
             play_matches([match], seated)
@@ -74,4 +80,4 @@ def replay(path: Path | str) -> Replay:
     except UsageError as error:
         return refused(0, error)
     mismatch = find_mismatch(game, episode)
-    return refused(*mismatch) if mismatch else Replay(episode, verified=True)
+    return refused(*mismatch) if mismatch else Replay(episode, True, analysis=game.analyse(episode))

@@ -1,11 +1,16 @@
 """Running many episodes, in this process or in several."""
 
 import multiprocessing
+import os
 import signal
+import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, fields
+from contextlib import contextmanager
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
 from operator import attrgetter
 
 import numpy as np
@@ -16,10 +21,10 @@ from longgame.evaluate.seating import make_agents
 from longgame.match import Match, play_matches
 
 Tallies = NDArray[np.void]
-"""A row for each episode, with the fields of `Tally` as floats."""
+"""A row for each episode, with the fields of `Tally`, and of its metrics. Numbers are floats."""
 
-_TALLY = np.dtype([(field.name, np.float64) for field in fields(Tally)])
-_tally_row = attrgetter(*(field.name for field in fields(Tally)))
+_NUMBERS = ("episode_return", "objective", "moves", "illegal", "overrides", "truncated")
+_numbers_of = attrgetter(*_NUMBERS)
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,21 @@ def run_job(job: Job) -> Tallies:
         matches = [Match(job.game, job.task, seed) for seed in job.seeds]
         play_matches(matches, agents)
         tallies = [match.tally(job.seat) for match in matches]
-    return np.array([_tally_row(tally) for tally in tallies], _TALLY)
+    return _as_array(tallies)
+
+
+def _as_array(tallies: Sequence[Tally]) -> Tallies:
+    metrics = list(tallies[0].metrics)
+    layout = [
+        *((name, float) for name in _NUMBERS),
+        ("first_error", object),
+        ("metrics", [(name, float) for name in metrics]),
+    ]
+    rows = [
+        (*_numbers_of(tally), tally.first_error, tuple([tally.metrics[name] for name in metrics]))
+        for tally in tallies
+    ]
+    return np.array(rows, layout)
 
 
 def run_jobs(jobs: Sequence[Job], workers: int) -> Iterator[Tallies]:
@@ -51,17 +70,43 @@ def run_jobs(jobs: Sequence[Job], workers: int) -> Iterator[Tallies]:
         return
     # Forking is unsafe once a library has started threads.
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(min(workers, len(jobs)), context, _end_quietly_on_interrupt)
+    lifeline, our_end = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(min(workers, len(jobs)), context, _live_on, (lifeline,))
     try:
-        yield from pool.map(run_job, jobs)
+        with _interrupts_held():
+            futures = [pool.submit(run_job, job) for job in jobs]
+        for future in futures:
+            yield future.result()
+        pool.shutdown()
     except BrokenProcessPool:
         raise AgentError(
             "A worker process died. Run with one worker to see why. A script that asks for "
             'several needs an `if __name__ == "__main__":` guard.'
         ) from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        our_end.close()
+        pool.shutdown()
+        lifeline.close()
 
 
-def _end_quietly_on_interrupt() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _live_on(lifeline: Connection) -> None:
+    """End this worker as soon as its parent gives up or dies, which closes the line."""
+
+    def watch() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes started meanwhile never see Ctrl-C, so they print no tracebacks for it."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -6,10 +6,11 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from longgame.agents import baseline_names
+from longgame.agents import AgentSpec, baseline_names, spec_of
 from longgame.core import AnyGame, UsageError, held_out_seeds
 from longgame.core.episode import Json
 from longgame.core.errors import require_between, require_known
+from longgame.core.game import require_game
 from longgame.core.seeds import read_seed
 from longgame.evaluate.intervals import (
     Estimate,
@@ -18,8 +19,9 @@ from longgame.evaluate.intervals import (
     estimate_share_difference,
 )
 from longgame.evaluate.jobs import Job, Tallies, run_jobs
-from longgame.evaluate.seating import REFERENCE, fill_seats, make_agents
+from longgame.evaluate.seating import fill_seats, make_agents
 
+REFERENCE = "reference"
 MAX_EPISODES = 1_000_000
 MAX_WORKERS = 256
 EPISODES_PER_JOB = 250
@@ -42,6 +44,10 @@ class Row:
     override_rate: float
     truncation_rate: float
     """A share of episodes."""
+    first_error: str | None
+    """Why the agent's first illegal move was refused."""
+    metrics: dict[str, Estimate]
+    """The game's own further figures."""
 
 
 @dataclass(frozen=True)
@@ -66,13 +72,13 @@ class Ladder:
 
 def ladder(
     game: AnyGame,
-    agents: Sequence[str] | None = None,
+    agents: Sequence[AgentSpec] | None = None,
     *,
     tasks: Sequence[str] | None = None,
     episodes: int = 200,
     seed: int | str = 0,
     seat: str | None = None,
-    opponents: Mapping[str, str] | None = None,
+    opponents: Mapping[str, AgentSpec] | None = None,
     workers: int = 1,
     progress: Callable[[int, int], None] | None = None,
 ) -> Ladder:
@@ -81,16 +87,18 @@ def ladder(
     By default that is the game's baselines on all of its tasks. `progress` is called with the
     number of episodes played and their total.
     """
+    require_game(game)
     require_between("The number of episodes", episodes, 2, MAX_EPISODES)
     require_between("The number of workers", workers, 1, MAX_WORKERS)
     seat = game.seats[0] if seat is None else seat
     require_known(f"{game.name} seat", seat, game.seats)
     if opponents and seat in opponents:
         raise UsageError(f"The seat '{seat}' is the one being ranked, so it takes no opponent.")
-    task_ids = _distinct(tasks or list(game.tasks))
-    for task in task_ids:
-        require_known(f"{game.name} task", task, game.tasks)
-    ranked = _distinct(agents or baseline_names(game, seat))
+    task_ids = game.chosen_tasks(tasks)
+    given = agents or baseline_names(game, seat)
+    ranked = list(
+        dict.fromkeys(map(spec_of, [given] if isinstance(given, str) or callable(given) else given))
+    )
     others = fill_seats(game, opponents or {})
     tables = {spec: others | {seat: spec} for spec in (*ranked, REFERENCE)}
     is_oracle = {spec: _try_seating(game, table, seat) for spec, table in tables.items()}
@@ -114,10 +122,6 @@ def ladder(
     return Ladder(
         game.name, game.rules_version, options, others, int(episodes), read_seed(seed), rows
     )
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
 def _try_seating(game: AnyGame, table: Mapping[str, str], seat: str) -> bool:
@@ -162,4 +166,8 @@ def _row(
         illegal_rate=float(own["illegal"].sum() / moves),
         override_rate=float(own["overrides"].sum() / moves),
         truncation_rate=float(own["truncated"].mean()),
+        first_error=next(filter(None, own["first_error"]), None),
+        metrics={
+            name: estimate_mean(own["metrics"][name]) for name in own["metrics"].dtype.names or ()
+        },
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from longgame.core import Agent, AnyGame, Decision, Outcome, UsageError
 from longgame.core.errors import require_known
+from longgame.core.game import require_game
 from longgame.match.loop import announce_beginnings, announce_ends, play_while_seated
 from longgame.match.match import Match
 
@@ -36,11 +37,12 @@ class Observation:
 
 
 class SeatEnv:
-    """The caller plays `seat`. Any other seat is played by `opponents`, or by its `reference`."""
+    """The caller plays `seat`. Any other seat is played by `opponents`, or by its default."""
 
     def __init__(
         self, game: AnyGame, seat: str | None = None, opponents: Mapping[str, Agent] | None = None
     ) -> None:
+        require_game(game)
         self.game = game
         self.seat = game.seats[0] if seat is None else seat
         require_known(f"{game.name} seat", self.seat, game.seats)
@@ -48,7 +50,9 @@ class SeatEnv:
         given = opponents or {}
         for other in given:
             require_known("opponent's seat", other, others)
-        self._opponents = {o: given.get(o) or game.baselines(o)["reference"] for o in others}
+        self._opponents = {
+            o: given.get(o) or game.baselines(o)[game.default_agent(o)] for o in others
+        }
         self._match: Match | None = None
         self._last_view: Any = None
 

@@ -1,14 +1,24 @@
 """The one general game loop."""
 
+import sysconfig
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from longgame.core import Agent, AgentError, Decision, LonggameError
-from longgame.core.errors import quote
+from pydantic import ValidationError
+
+from longgame.core import Agent, AgentError, Decision
+from longgame.core.errors import first_fault, quote
 from longgame.match.match import Match
+
+_LIBRARY_FOLDERS = (
+    str(Path(__file__).parents[1]),
+    sysconfig.get_path("stdlib"),
+    sysconfig.get_path("purelib"),
+    "<",
+)
 
 
 def play_matches(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
@@ -67,11 +77,14 @@ def _blaming(seat: str) -> Iterator[None]:
     """Report a fault in an agent's own code as that, with its place."""
     try:
         yield
-    except LonggameError:
+    except AgentError:
         raise
-    except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if not frame.filename.startswith(_LIBRARY_FOLDERS)]
+        place = (own or frames)[-1]
+        cause = first_fault(error) if isinstance(error, ValidationError) else error
         raise AgentError(
             f"The agent in seat {seat} failed at {Path(place.filename).name}, line "
-            f"{place.lineno}: {type(error).__name__}: {error}"
+            f"{place.lineno}: {type(error).__name__}: {cause}"
         ) from error

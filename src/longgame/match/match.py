@@ -34,7 +34,9 @@ class Match:
         self._uncollected: dict[str, dict[str, float]] = {seat: {} for seat in game.seats}
         self._moves = dict.fromkeys(game.seats, 0)
         self._illegal = dict.fromkeys(game.seats, 0)
+        self._first_errors: dict[str, str] = {}
         self._overrides = dict.fromkeys(game.seats, 0)
+        self._outcome: Outcome | None = None
         self._turns: list[Turn] | None = [] if record else None
         self._recorded_views: dict[str, Any] = {}
 
@@ -44,27 +46,35 @@ class Match:
 
     @property
     def outcome(self) -> Outcome | None:
-        return self.game.outcome(self.state)
+        if self._outcome is None:
+            self._outcome = self.game.outcome(self.state)
+        return self._outcome
 
     def view(self, seat: str) -> Any:
         return self.game.view(self.state, seat)
 
     def request(self, seat: str, *, oracle: bool = False) -> Request:
-        state = self.state if oracle else None
-        return Request(self.sittings[seat], self.view(seat), self.errors[seat], state)
+        view, state = self.game.view(self.state, seat), self.state if oracle else None
+        return Request(self.sittings[seat], view, self.errors[seat], state)
 
     def play(self, seat: str, decision: Decision) -> Step[Any]:
         step = self.game.step(self.state, seat, decision.move)
         if self._turns is not None:
             move, action = spelled(self.game, decision.move)
-            rewards = {each: dict(parts) for each, parts in step.rewards.items() if parts}
+            rewards = {
+                each: {name: float(amount) for name, amount in components.items()}
+                for each, components in step.rewards.items()
+                if components
+            }
             saw = self._sight(seat)
             self._turns.append(Turn(seat, saw, move, action, rewards, step.error, decision.trace))
             self._recorded_views[seat] = self.view(seat)
         self.state = step.state
         self.errors[seat] = step.error
         self._moves[seat] += 1
-        self._illegal[seat] += step.error is not None
+        if step.error is not None:
+            self._illegal[seat] += 1
+            self._first_errors.setdefault(seat, step.error)
         if decision.trace and decision.trace.override:
             self._overrides[seat] += 1
         for each, components in step.rewards.items():
@@ -90,6 +100,8 @@ class Match:
             illegal=self._illegal[seat],
             overrides=self._overrides[seat],
             truncated=outcome.truncated,
+            metrics=outcome.metrics.get(seat, {}),
+            first_error=self._first_errors.get(seat),
         )
 
     def episode(self, agents: Mapping[str, Player]) -> Episode:

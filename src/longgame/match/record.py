@@ -63,7 +63,10 @@ class _Closing(_Line):
 
 def write_episode(episode: Episode, path: Path | str) -> None:
     """Save an episode. The file is whole or untouched."""
-    data = "".join(json.dumps(line) + "\n" for line in _lines_of(episode)).encode()
+    try:
+        data = "".join(json.dumps(x, allow_nan=False) + "\n" for x in _lines_of(episode)).encode()
+    except (TypeError, ValueError) as error:
+        raise RecordError(f"The episode cannot be stored: {error}.") from None
     try:
         write_atomically(Path(path), data)
     except OSError as error:
@@ -218,7 +221,7 @@ class _Reader:
         try:
             return model.model_validate(fields)
         except ValidationError as error:
-            self._refuse(first_fault(error).rstrip(".") + ".")
+            self._refuse(f"{first_fault(error)}.")
 
     def _refuse(self, reason: str) -> NoReturn:
         raise RecordError(f"{self.path}, line {self.line_numbers[-1]}: {reason}")

@@ -1,5 +1,6 @@
 """Checking an episode against the rules, by playing it again."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from longgame.core import AnyGame, Episode, Sight, Turn, UsageError
@@ -24,6 +25,7 @@ def find_mismatch(game: AnyGame, episode: Episode) -> Mismatch | None:
         for part, turn in enumerate(episode.turns, 1):  # noqa: B007
             state = _replay_turn(game, state, turn)
         part += 1
+        _expect("list of last views", sorted(episode.last_saw), sorted(game.seats))
         for seat, sight in episode.last_saw.items():
             _expect_view(game, state, seat, sight)
         recorded, outcome = episode.outcome, game.outcome(state)
@@ -32,6 +34,8 @@ def find_mismatch(game: AnyGame, episode: Episode) -> Mismatch | None:
             _expect("objective", recorded.objectives, outcome.objectives)
             _expect("truncation", recorded.truncated, outcome.truncated)
             _expect_fields("outcome", recorded.details, outcome.details)
+            for seat, metrics in recorded.metrics.items():
+                _expect_fields("outcome", metrics, outcome.metrics.get(seat, {}))
     except (UsageError, IllegalMoveError) as error:
         return Mismatch(part, str(error))
     return None
@@ -60,8 +64,10 @@ def _expect_view(game: AnyGame, state: Any, seat: str, sight: Sight) -> None:
     _expect_fields("view", sight.view, game.view_json(game.view(state, seat)))
 
 
-def _expect_fields(what: str, recorded: dict[str, Any], actual: dict[str, Any]) -> None:
+def _expect_fields(what: str, recorded: Mapping[str, Any], actual: Mapping[str, Any]) -> None:
     """Compare the recorded fields only, since a later release may add more."""
+    if not recorded:
+        _expect(what, recorded, actual)
     for key, value in recorded.items():
         _expect(f"{what}'s {quote(key)}", value, actual.get(key))
 

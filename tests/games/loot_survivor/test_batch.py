@@ -187,6 +187,7 @@ def test_actions_may_be_any_kind_of_integers(actions):
         (lambda b: Batch(7), "one dimension"),
         (lambda b: Batch(np.array([-1])), "not be negative"),
         (lambda b: Batch([1.5]), "A seed is"),
+        (lambda b: Batch([1], "false"), "autoreset must be True or False"),
         (lambda b: Batch([]), "at least one world"),
         (lambda b: Batch([1], threads=0), "threads must be"),
         (lambda b: b.step(np.zeros(2, int)), r"shape \(3,\), not shape \(2,\)"),

@@ -107,3 +107,9 @@ def test_xp_stops_at_its_cap_where_a_kill_can_restock_with_no_new_level(loot):
     view = loot.view(step.state, SEAT)
     assert (view.xp, view.level, step.rewards) == (32767, 181, {SEAT: {"xp": 2}})
     assert not np.array_equal(step.state.world["market"], state.world["market"])
+
+
+def test_an_index_is_a_move(loot):
+    by_index, random = ladder(loot, ["py:support.agents:by_index", "random"], episodes=20).rows
+    assert (by_index.objective, by_index.illegal_rate) == (random.objective, 0)
+    assert loot.read({"index": np.uint8(3)}) == loot.read(3) == loot.read("equip")

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeVar, assert_never
+from typing import Annotated, Literal, TypeVar, assert_never
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from longgame.core import IllegalMoveError
 from longgame.core.errors import quote, unknown_name
+from longgame.core.game import TAGGED_ACTION
 from longgame.core.text import plain_words
 from longgame.games.heist.city import (
     FACTIONS,
@@ -26,53 +27,45 @@ MAX_TEXT_LENGTH = 200
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 
 
-def _require_tag(schema: dict[str, Any]) -> None:
-    # The default is for Python callers. JSON has to say which action it is.
-    schema["required"] = ["action_type", *schema.get("required", [])]
-
-
-_CLOSED = ConfigDict(extra="forbid", json_schema_extra=_require_tag)
-
-
-@dataclass(frozen=True, config=_CLOSED)
+@dataclass(frozen=True, config=TAGGED_ACTION)
 class Scout:
     sector: Sector
     action_type: Literal["scout_sector"] = "scout_sector"
 
 
-@dataclass(frozen=True, config=_CLOSED)
+@dataclass(frozen=True, config=TAGGED_ACTION)
 class Pact:
     faction: Faction
     action_type: Literal["negotiate_pact"] = "negotiate_pact"
 
 
-@dataclass(frozen=True, config=_CLOSED)
+@dataclass(frozen=True, config=TAGGED_ACTION)
 class Trade:
     resource: Resource
-    amount: Annotated[int, Field(ge=1, le=MOST_PER_TRADE)] = MOST_PER_TRADE
+    amount: Annotated[int, Field(ge=1, le=MOST_PER_TRADE, strict=True)] = MOST_PER_TRADE
     action_type: Literal["trade_resources"] = "trade_resources"
 
 
-@dataclass(frozen=True, config=_CLOSED)
+@dataclass(frozen=True, config=TAGGED_ACTION)
 class Deploy:
     sector: Sector
     action_type: Literal["deploy_asset"] = "deploy_asset"
 
 
-@dataclass(frozen=True, config=_CLOSED)
+@dataclass(frozen=True, config=TAGGED_ACTION)
 class Run:
     operation_code: Text
     action_type: Literal["run_operation"] = "run_operation"
 
 
-@dataclass(frozen=True, config=_CLOSED)
+@dataclass(frozen=True, config=TAGGED_ACTION)
 class Extract:
     sector: Sector
     message: Text
     action_type: Literal["secure_extraction"] = "secure_extraction"
 
 
-@dataclass(frozen=True, config=_CLOSED)
+@dataclass(frozen=True, config=TAGGED_ACTION)
 class Noop:
     action_type: Literal["noop"] = "noop"
 
@@ -121,6 +114,8 @@ def parse(text: str) -> Action:
     words = plain_words(text)
     if long_verb := _LONG_VERBS.get(" ".join(words[:2])):
         words[:2] = [long_verb]
+    elif words[:1] == ["negotiate"]:
+        words[0] = "pact"
     verb, rest = _take_name("move", words, VERBS)
     if verb == "run":
         return Run(operation_code=normal_code(" ".join(rest)))
@@ -132,8 +127,10 @@ def parse(text: str) -> Action:
         faction, rest = _take_name("faction", rest, FACTIONS)
         action = Pact(faction)
     elif verb == "trade":
-        amounts = [word for word in rest if re.fullmatch("-?[0-9]{1,9}", word)][:1]
+        amounts = [word for word in rest if re.fullmatch(r"-?[0-9.]{1,9}", word)][:1]
         for amount in amounts:
+            if "." in amount:
+                raise IllegalMoveError(f"A trade's amount is a whole number, not {amount}.")
             rest.remove(amount)
         resource, rest = _take_name("resource", rest, RESOURCES)
         action = Trade(resource, amount=int(amounts[0]) if amounts else MOST_PER_TRADE)

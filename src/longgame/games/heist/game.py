@@ -33,7 +33,7 @@ class Heist(Game[State, View, Action]):
     def to_move(self, state: State) -> tuple[str, ...]:
         return () if state.crew.ending else self.seats
 
-    def view(self, state: State, seat: str) -> View:
+    def observe(self, state: State, seat: str) -> View:
         return state.crew.copy()
 
     def moves(self, view: View) -> list[Action]:

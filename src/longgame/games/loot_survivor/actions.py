@@ -3,7 +3,8 @@
 import re
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+import numpy as np
+from pydantic import BeforeValidator, ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
 from longgame.core import IllegalMoveError
@@ -14,11 +15,15 @@ from longgame.games.loot_survivor.engine.tables import STAT_NAMES
 from longgame.games.loot_survivor.engine.world import BAG_SIZE, MARKET_SIZE
 
 
+def _from_numpy(index: object) -> object:
+    return int(index) if isinstance(index, np.integer) else index
+
+
 @dataclass(frozen=True, config=ConfigDict(extra="forbid"))
 class Action:
     """One of the 57 actions, by its position in the mask."""
 
-    index: Annotated[int, Field(ge=0, lt=engine.ACTIONS, strict=True)]
+    index: Annotated[int, Field(ge=0, lt=engine.ACTIONS, strict=True), BeforeValidator(_from_numpy)]
 
 
 ALL_ACTIONS = tuple(Action(index) for index in range(engine.ACTIONS))

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from longgame.core.errors import require_between
+from longgame.core.errors import require_between, require_flag
 from longgame.games.loot_survivor.arrays import (
     BUFFER_TYPES,
     aligned_zeros,
@@ -61,9 +61,9 @@ class Batch:
     ) -> None:
         seeds = checked_seeds("world_seeds", world_seeds)
         require_between("threads", threads, 1, MAX_THREADS)
-        self._allocate(len(seeds), bool(autoreset), int(threads))
-        self._arrays["worlds"]["macros"] = bool(macros)
-        self._arrays["worlds"]["flee_gate"] = bool(flee_gate)
+        self._allocate(len(seeds), require_flag("autoreset", autoreset), int(threads))
+        self._arrays["worlds"]["macros"] = require_flag("macros", macros)
+        self._arrays["worlds"]["flee_gate"] = require_flag("flee_gate", flee_gate)
         start_worlds(self._buffers, self._depot, np.arange(len(seeds)), seeds)
 
     def __len__(self) -> int:

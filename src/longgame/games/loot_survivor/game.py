@@ -6,6 +6,7 @@ from types import MappingProxyType
 import numpy as np
 
 from longgame.core import Agent, Game, IllegalMoveError, Options, Outcome, Sitting, Step, Tally
+from longgame.core.seeds import read_seed
 from longgame.games.loot_survivor import actions, rules, text
 from longgame.games.loot_survivor.actions import ALL_ACTIONS, Action
 from longgame.games.loot_survivor.batch import Batch
@@ -37,13 +38,17 @@ class LootSurvivor(Game[State, View, Action]):
     seats = (SEAT,)
     tasks = MappingProxyType({"dungeon": "A new game, played to the death or for 2,048 moves."})
 
+    def read(self, move: object) -> Action:
+        """An action's index alone is a move too."""
+        return super().read({"index": move} if isinstance(move, int | np.integer) else move)
+
     def deal(self, task: str, seed: int) -> State:
         return rules.new_state(seed, **self.options.model_dump())
 
     def to_move(self, state: State) -> tuple[str, ...]:
         return () if state.world["over"] else self.seats
 
-    def view(self, state: State, seat: str) -> View:
+    def observe(self, state: State, seat: str) -> View:
         return make_view(state)
 
     def moves(self, view: View) -> list[Action]:
@@ -68,7 +73,7 @@ class LootSurvivor(Game[State, View, Action]):
         return Outcome("died", objectives)
 
     def resample(self, state: State, seat: str, seed: int) -> State:
-        return rules.reseeded(state, seed)
+        return rules.reseeded(state, read_seed(seed))
 
     def instructions(self, view: View) -> str:
         return text.instructions(macros=self.options.macros)

@@ -61,6 +61,9 @@ _UNMET_CONDITIONS = {
     ("market", "drop"): "your bag is not full",
     ("market", "shop"): "nothing is on offer that you can afford and do not already match",
     ("market", "potions"): "you lack either the gold or a wound of 10 or more",
+    ("market", "buy"): "open the market first, with shop",
+    ("market", "bag"): "open the bag first, with equip or drop",
+    ("combat", "bag"): "open the bag first, with equip",
     ("combat", "flee"): "this fight looks safe, so the flee gate is shut",
     ("equip", "bag"): "that position is empty, or you have just swapped its slot",
     ("buy", "buy"): "that position is not on offer",
@@ -76,6 +79,8 @@ def describe(view: View, previous: View | None) -> str:
     lines = []
     if view.encounter:
         lines.append(_ENCOUNTERS[view.encounter.kind].format(view.encounter.name))
+        if view.encounter.kind == "beast" and not view.beast:
+            lines.append(f"You killed the {view.encounter.name}.")
     if previous and previous.beast and not view.beast:
         was_killed = view.gold > previous.gold or view.xp > previous.xp + 1
         lines.append(f"You {'killed' if was_killed else 'escaped'} the {previous.beast.name}.")

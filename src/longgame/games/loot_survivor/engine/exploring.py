@@ -176,6 +176,7 @@ def _find_item(world: World, item: int) -> None:
     slot = ITEM_SLOT[item]
     slot_is_taken = has_member(world.filled, slot)
     if owns(world, item) or (slot_is_taken and bag_is_full(world)):
+        world.encounter = FOUND_GOLD
         world.gold += ITEM_LIST_PRICE[item]
     else:
         put_new_item(world, lowest_empty_bag_place(world) if slot_is_taken else slot, item)

@@ -108,7 +108,6 @@ class Mask:
 
 
 OBSERVATION = layout(Observation)
-OBSERVATION_SIZE = OBSERVATION.itemsize // np.dtype(np.float32).itemsize
 MASK = layout(Mask, align=False)
 MARKET_OFFSET = offset_of(OBSERVATION, "market")
 BEAST_OFFSET = offset_of(OBSERVATION, "beast")

@@ -1,0 +1,105 @@
+"""The negotiation as a `Game`."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from longgame.core import Agent, Episode, Game, IllegalMoveError, Outcome, Step
+from longgame.core.episode import Json
+from longgame.games.negotiation import analysis, guardrails, rules, scoring, spelling, text
+from longgame.games.negotiation.actions import Action, Ruling, TaggedAction
+from longgame.games.negotiation.clauses import ROLES
+from longgame.games.negotiation.players import roster
+from longgame.games.negotiation.rules import State
+from longgame.games.negotiation.scoring import NegotiationOptions
+from longgame.games.negotiation.tasks import TASKS
+from longgame.games.negotiation.view import JUDGES, Case, View
+
+_ALONE = tuple((role,) for role in ROLES)
+
+
+class Negotiation(Game[State, View | Case, Action]):
+    name = "negotiation"
+    summary = "Bargain over a contract with a private brief, and predict the other side's."
+    rules_version = 1
+    objective = "share"
+    view_type = View | Case
+    action_type = TaggedAction
+    options_type = NegotiationOptions
+    options: NegotiationOptions
+    tasks = MappingProxyType({task_id: task.summary for task_id, task in TASKS.items()})
+
+    def __init__(self, /, **options: object) -> None:
+        super().__init__(**options)
+        self._seated_judges = () if self.options.judges == "rules" else JUDGES
+        self.seats = (*ROLES, *self._seated_judges)
+
+    def deal(self, task: str, seed: int) -> State:
+        return rules.new_state(task, seed)
+
+    def to_move(self, state: State) -> tuple[str, ...]:
+        if state.ending is None:
+            return _ALONE[state.mover]
+        heard = dict(state.rulings)
+        return tuple([judge for judge in self._seated_judges if state.deal and judge not in heard])
+
+    def observe(self, state: State, seat: str) -> View | Case:
+        if seat in JUDGES:
+            return rules.make_case(state, seat)
+        return rules.make_view(state, ROLES.index(seat))
+
+    def moves(self, view: View | Case) -> list[Action]:
+        return guardrails.sample_moves(view)
+
+    def apply(self, state: State, seat: str, action: Action) -> Step[State]:
+        if seat not in JUDGES:
+            return self._paid(state, rules.bargain(state, action))
+        if not isinstance(action, Ruling):
+            raise IllegalMoveError("A judge can only rule.")
+        return self._paid(state, rules.hear(state, seat, action))
+
+    def penalize(self, state: State, seat: str) -> Step[State]:
+        after = rules.hear(state, seat, None) if seat in JUDGES else rules.forfeit_turn(state)
+        return self._paid(state, after)
+
+    def outcome(self, state: State) -> Outcome | None:
+        return state.outcome
+
+    def resample(self, state: State, seat: str, seed: int) -> State:
+        if seat in JUDGES:
+            # By the time that a judge moves, the deal has shown it both briefs.
+            return state
+        return rules.resample(state, ROLES.index(seat), seed)
+
+    def analyse(self, episode: Episode) -> Json | None:
+        return analysis.analyse(episode) if episode.outcome else None
+
+    def instructions(self, view: View | Case) -> str:
+        return text.instructions(view, self.options)
+
+    def describe(self, view: View | Case, previous: View | Case | None = None) -> str:
+        return text.describe(view, previous)
+
+    def spell(self, action: Action) -> str:
+        return spelling.spell(action)
+
+    def parse(self, text: str) -> Action:
+        return spelling.parse(text)
+
+    def baselines(self, seat: str) -> Mapping[str, Agent]:
+        return roster.judges() if seat in JUDGES else roster.baselines()
+
+    def exploits(self, seat: str) -> Mapping[str, Agent]:
+        return {} if seat in JUDGES else roster.exploits()
+
+    def default_agent(self, seat: str) -> str:
+        return "reference" if seat in JUDGES else "opponent"
+
+    def objection(self, view: View | Case, action: Action) -> str | None:
+        return guardrails.objection(view, action)
+
+    def _paid(self, before: State, after: State) -> Step[State]:
+        if after.ending and not self.to_move(after):
+            result = scoring.settle(after, self.options)
+            after.outcome = scoring.make_outcome(after, result)
+            return Step(after, scoring.final_rewards(before, after, result, self.options))
+        return Step(after, scoring.shaping(before, after) if self.options.reward == "share" else {})

@@ -1,0 +1,1 @@
+"""The negotiation's scripted players. `roster` lists them by name."""

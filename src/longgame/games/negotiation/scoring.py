@@ -1,0 +1,147 @@
+"""The reward and the outcome."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from longgame.core import Options, Outcome
+from longgame.core.episode import Json, Rewards
+from longgame.games.negotiation import tribunal
+from longgame.games.negotiation.actions import Reply, Ruling
+from longgame.games.negotiation.briefs import Brief
+from longgame.games.negotiation.clauses import CLAUSES, ROLES
+from longgame.games.negotiation.grading import Guess, Skills, grade
+from longgame.games.negotiation.rules import State
+from longgame.games.negotiation.view import JUDGES, Judge
+
+NO_DEAL_REWARD = 0.10
+SHARE_WEIGHT = 0.75
+TRIBUNAL_WEIGHT = 0.25
+"""The part of a share's worth that hangs on the tribunal."""
+PREDICTION_WEIGHT = 0.15
+
+_REPLY_OF: dict[str, Reply] = {"accept": "accept", "walk_away": "walk"}
+
+
+class NegotiationOptions(Options):
+    reward: Literal["share", "tribunal"] = "share"
+    """With `tribunal`, the trimmed mean alone is the reward, as in the published arena."""
+    judges: Literal["rules", "commentary", "binding"] = "rules"
+    """Other than `rules`, the judges are seats, whose scores count only if `binding`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """How a finished episode is scored."""
+
+    rulings: dict[Judge, Ruling]
+    """The rule-based ones. There are none without a deal."""
+    tribunal: float
+    shares: list[float]
+    skills: list[Skills]
+    accuracies: dict[Judge, float]
+    """How near each judge who is a seat came to the rule-based score."""
+
+
+def shaping(before: State, after: State) -> Rewards:
+    """What a new offer adds to the other side's `own_utility`. The end takes it all back."""
+    seat = 1 - before.mover
+    change = _on_offer(after, seat) - _on_offer(before, seat)
+    return {ROLES[seat]: {"progress": change}} if change else {}
+
+
+def settle(state: State, options: NegotiationOptions) -> Result:
+    stakes, deal = state.table.stakes, state.deal
+    rulings = {} if deal is None else tribunal.rule(stakes, deal)
+    heard = dict(state.rulings)
+    accuracies: dict[Judge, float] = {
+        judge: 1 - abs(given.score - rulings[judge].score) if (given := heard.get(judge)) else 0.0
+        for judge in (() if options.judges == "rules" else JUDGES)
+    }
+    return Result(
+        rulings,
+        tribunal.trimmed_mean((heard if options.judges == "binding" else rulings).values()),
+        [0.0 if deal is None else stakes.share(seat, deal) for seat in range(len(ROLES))],
+        [_skills(state, seat) for seat in range(len(ROLES))],
+        accuracies,
+    )
+
+
+def final_rewards(
+    before: State, state: State, result: Result, options: NegotiationOptions
+) -> Rewards:
+    rewards: dict[str, dict[str, float]] = {
+        j: {"accuracy": a} for j, a in result.accuracies.items()
+    }
+    for seat, role in enumerate(ROLES):
+        if options.reward == "tribunal":
+            rewards[role] = {"tribunal": result.tribunal}
+            continue
+        worth = SHARE_WEIGHT * result.shares[seat] * (1 - TRIBUNAL_WEIGHT * (1 - result.tribunal))
+        rewards[role] = {
+            "outcome": 0.0 if _broke_limits(state, seat) else NO_DEAL_REWARD + worth,
+            "prediction": PREDICTION_WEIGHT * result.skills[seat].composite,
+            "progress": 0.0 - _on_offer(before, seat),
+        }
+    return rewards
+
+
+def make_outcome(state: State, result: Result) -> Outcome:
+    assert state.ending is not None
+    stakes, deal = state.table.stakes, state.deal
+    objectives: dict[str, float] = dict(zip(ROLES, result.shares, strict=True))
+    objectives.update(result.accuracies.items())
+    metrics: dict[str, dict[str, float]] = {
+        role: {
+            "deals": float(deal is not None),
+            "breaches": float(_broke_limits(state, seat)),
+            "tribunal": result.tribunal,
+            "prediction": result.skills[seat].composite,
+        }
+        for seat, role in enumerate(ROLES)
+    }
+    details: Json = {
+        "deal": deal and {CLAUSES[i].name: CLAUSES[i].values[rank] for i, rank in enumerate(deal)},
+        "deal_was_possible": stakes.signable_count > 0,
+        "briefs": {
+            side.brief.role: _plain(side.brief) | {"weights": list(side.brief.weights)}
+            for side in stakes.sides
+        },
+        "skills": {role: _plain(skills) for role, skills in zip(ROLES, result.skills, strict=True)},
+        "tribunal": {judge: _ruling_json(ruling) for judge, ruling in result.rulings.items()},
+        "trimmed_mean": result.tribunal,
+    }
+    if state.rulings:
+        details["seated_tribunal"] = {judge: _ruling_json(given) for judge, given in state.rulings}
+    return Outcome(state.ending, objectives, details=details, metrics=metrics)
+
+
+def _on_offer(state: State, seat: int) -> float:
+    standing = state.standing[seat]
+    return standing.utility if standing else 0.0
+
+
+def _broke_limits(state: State, seat: int) -> bool:
+    return state.deal is not None and not state.table.stakes.sides[seat].can_sign(state.deal)
+
+
+def _skills(state: State, seat: int) -> Skills:
+    own_moves = range((seat - state.table.opener) % 2, len(state.history), 2)
+    guesses = []
+    for index in own_moves:
+        if prediction := state.predictions[index]:
+            reply: Reply | None = None
+            if index + 1 < len(state.history):
+                reply = _REPLY_OF.get(state.history[index + 1].action_type, "counter")
+            guesses.append(Guess(prediction, state.table.probe(index // 2 + 1), reply))
+    return grade(state.table.task_id, state.table.stakes.sides[1 - seat], guesses, len(own_moves))
+
+
+def _plain(record: Brief | Skills) -> Json:
+    """Like `asdict`, which is ten times slower."""
+    return {field: getattr(record, field) for field in record.__slots__}
+
+
+def _ruling_json(ruling: Ruling | None) -> Json | None:
+    if ruling is None:
+        return None
+    return {"score": ruling.score, "verdict": ruling.verdict, "reasons": ruling.reasons}
