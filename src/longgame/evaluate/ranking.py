@@ -11,13 +11,13 @@ from longgame.core import AnyGame, UsageError, held_out_seeds
 from longgame.core.episode import Json
 from longgame.core.errors import require_between, require_known
 from longgame.core.game import require_game
-from longgame.core.seeds import read_seed
-from longgame.evaluate.intervals import (
+from longgame.core.intervals import (
     Estimate,
     estimate_mean,
     estimate_share,
     estimate_share_difference,
 )
+from longgame.core.seeds import read_seed
 from longgame.evaluate.jobs import Job, Tallies, run_jobs
 from longgame.evaluate.seating import fill_seats, make_agents
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longgame.core import Stream, held_out_seeds
-from longgame.evaluate.intervals import estimate_mean
+from longgame.core.intervals import estimate_mean
 from longgame.evaluate.jobs import Job, run_job
 from longgame.games.heist import players, rules
 from longgame.games.heist.actions import Extract, Run

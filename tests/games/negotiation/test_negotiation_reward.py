@@ -8,7 +8,7 @@ import pytest
 
 import longgame
 from longgame.core import Stream, held_out_seeds
-from longgame.evaluate.intervals import estimate_mean
+from longgame.core.intervals import estimate_mean
 from longgame.evaluate.jobs import Job, run_job
 from longgame.evaluate.seating import fill_seats
 from longgame.games.negotiation.actions import Prediction

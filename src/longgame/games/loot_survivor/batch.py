@@ -135,3 +135,8 @@ class Batch:
         self.illegal = read_only(self._arrays["illegal"])
         self.terminated = read_only(self._arrays["terminated"])
         self.truncated = read_only(self._arrays["truncated"])
+
+
+def world_records(batch: Batch) -> NDArray[Any]:
+    """The engine's records, secrets included, for a trainer's rewards and statistics."""
+    return read_only(batch._arrays["worlds"])

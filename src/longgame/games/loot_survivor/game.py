@@ -16,7 +16,7 @@ from longgame.games.loot_survivor.players import BatchAgent, Reference, Uniform,
 from longgame.games.loot_survivor.rules import State
 from longgame.games.loot_survivor.view import View, make_view
 
-SEAT = "adventurer"
+TASK, SEAT = "dungeon", "adventurer"
 
 
 class LootSurvivorOptions(Options):
@@ -36,7 +36,7 @@ class LootSurvivor(Game[State, View, Action]):
     options_type = LootSurvivorOptions
     options: LootSurvivorOptions
     seats = (SEAT,)
-    tasks = MappingProxyType({"dungeon": "A new game, played to the death or for 2,048 moves."})
+    tasks = MappingProxyType({TASK: "A new game, played to the death or for 2,048 moves."})
 
     def read(self, move: object) -> Action:
         """An action's index alone is a move too."""

@@ -2,11 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from threading import Event
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from longgame.core import Agent, Decision, Request
+from longgame.core import Agent, Decision, Request, Sitting
 from longgame.games.loot_survivor.actions import ALL_ACTIONS
 from longgame.games.loot_survivor.arrays import read_only
 from longgame.games.loot_survivor.batch import Batch
@@ -15,26 +17,42 @@ from longgame.games.loot_survivor.engine.observation import OBSERVATION
 from longgame.games.loot_survivor.engine.sampling import sample_legal
 from longgame.games.loot_survivor.reference import Weights, choose_actions
 
+Obs = NDArray[np.float32]
+Legal = NDArray[np.bool_]
+Counters = NDArray[np.uint64]
+Memory = NDArray[np.float32]
+Actions = NDArray[np.int64]
+
+NO_MEMORY: Memory = np.zeros((0, 0), np.float32)
+
 
 class BatchAgent(Agent):
     """An agent with one way to choose, which gives the same episodes by either door."""
 
+    memory_size = 0
+    """How many numbers it keeps for each game. They start at 0."""
+
+    def __init__(self) -> None:
+        self._memories: WeakKeyDictionary[Sitting, Memory] = WeakKeyDictionary()
+
     @abstractmethod
     def choose(
-        self, obs: NDArray[np.float32], mask: NDArray[np.bool_], counters: NDArray[np.uint64]
-    ) -> NDArray[np.int64]:
-        """An action for each row. `counters` are those of the agent's streams, and move on."""
+        self, obs: Obs, mask: Legal, counters: Counters, memory: Memory = NO_MEMORY
+    ) -> Actions:
+        """An action for each row. The `counters` of its streams and its `memory` move on."""
 
     def decide(self, requests: Sequence[Request]) -> list[Decision]:
-        streams = [request.sitting.stream for request in requests]
-        counters = np.array([stream.counter for stream in streams], np.uint64)
+        sittings = [request.sitting for request in requests]
+        counters = np.array([sitting.stream.counter for sitting in sittings], np.uint64)
+        blank = np.zeros(self.memory_size, np.float32)
+        memory = np.array([self._memories.get(sitting, blank) for sitting in sittings])
         obs = np.array([np.frombuffer(request.view.obs, np.float32) for request in requests])
         mask = np.zeros((len(requests), ACTIONS), np.bool_)
         for row, request in zip(mask, requests, strict=True):
             row[list(request.view.legal)] = True
-        chosen = self.choose(read_only(obs), read_only(mask), counters)
-        for stream, counter in zip(streams, counters.tolist(), strict=True):
-            stream.counter = counter
+        chosen = self.choose(read_only(obs), read_only(mask), counters, memory)
+        for sitting, counter, kept in zip(sittings, counters.tolist(), memory, strict=True):
+            sitting.stream.counter, self._memories[sitting] = counter, kept
         return [Decision(ALL_ACTIONS[index]) for index in chosen]
 
 
@@ -42,8 +60,8 @@ class Uniform(BatchAgent):
     """The general `random` agent, choice for choice, but compiled."""
 
     def choose(
-        self, obs: NDArray[np.float32], mask: NDArray[np.bool_], counters: NDArray[np.uint64]
-    ) -> NDArray[np.int64]:
+        self, obs: Obs, mask: Legal, counters: Counters, memory: Memory = NO_MEMORY
+    ) -> Actions:
         actions = np.zeros(len(obs), np.int64)
         sample_legal(mask, counters, actions)
         return actions
@@ -51,23 +69,34 @@ class Uniform(BatchAgent):
 
 class Reference(BatchAgent):
     def __init__(self, weights: Weights | None = None) -> None:
+        super().__init__()
         self.weights = weights or Weights()
 
     def choose(
-        self, obs: NDArray[np.float32], mask: NDArray[np.bool_], counters: NDArray[np.uint64]
-    ) -> NDArray[np.int64]:
+        self, obs: Obs, mask: Legal, counters: Counters, memory: Memory = NO_MEMORY
+    ) -> Actions:
         actions = np.zeros(len(obs), np.int64)
         choose_actions(obs.view(OBSERVATION)[:, 0], mask, self.weights, actions)
         return actions
 
 
 def play_to_the_end(
-    batch: Batch, agent: BatchAgent, counters: NDArray[np.uint64]
+    batch: Batch, agent: BatchAgent, counters: Counters, given_up: Event | None = None
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Finish every game of a batch that does not restart. Count each one's moves, and illegal."""
-    moves, illegal = np.zeros((2, len(batch)), np.int64)
-    while (playing := ~(batch.terminated | batch.truncated)).any():
-        batch.step(agent.choose(batch.obs, batch.mask, counters))
-        moves += playing
+    """Finish every game of a batch that does not restart. Count each one's moves, and illegal.
+
+    The agent is asked only about the games that are still on.
+    """
+    moves, illegal, actions = np.zeros((3, len(batch)), np.int64)
+    live = np.arange(len(batch))
+    memory = np.zeros((len(batch), agent.memory_size), np.float32)
+    while (on := ~(batch.terminated[live] | batch.truncated[live])).any():
+        if given_up and given_up.is_set():
+            break
+        live, counters, memory = live[on], counters[on], memory[on]
+        obs, mask = read_only(batch.obs[live]), read_only(batch.mask[live])
+        actions[live] = agent.choose(obs, mask, counters, memory)
+        batch.step(actions)
+        moves[live] += 1
         illegal += batch.illegal
     return moves, illegal

@@ -19,18 +19,22 @@ from longgame.games.loot_survivor.engine.damage import (
 from longgame.games.loot_survivor.engine.forecast import DAMAGE_SCALE
 from longgame.games.loot_survivor.engine.items import is_jewelry
 from longgame.games.loot_survivor.engine.jit import kernel, routine
-from longgame.games.loot_survivor.engine.levelling import MAX_BASE_STAT, MAX_XP, bounty
+from longgame.games.loot_survivor.engine.levelling import bounty
 from longgame.games.loot_survivor.engine.market import potion_price, price
 from longgame.games.loot_survivor.engine.observation import (
-    BEAST_LEVEL_SCALE,
-    GOLD_SCALE,
-    GREATNESS_SCALE,
     Observation,
     SeenItem,
 )
+from longgame.games.loot_survivor.engine.reading import (
+    Status,
+    read_beast_power,
+    read_greatness,
+    read_stat,
+    read_status,
+    whole,
+)
 from longgame.games.loot_survivor.engine.records import Row
 from longgame.games.loot_survivor.engine.tables import (
-    BEST_RANK,
     CHARISMA,
     DEXTERITY,
     ITEM_RANK,
@@ -89,14 +93,6 @@ class Weights(NamedTuple):
     swap_margin: float = 6.39
 
 
-class Status(NamedTuple):
-    health: int
-    max_health: int
-    level: int
-    gold: int
-    charisma: int
-
-
 @kernel
 def choose_actions(
     observations: Row[Observation], mask: Legal, weights: Weights, actions: Row[int]
@@ -105,7 +101,7 @@ def choose_actions(
         seen, legal = observations[index], mask[index]
         if seen.health == 0:
             continue
-        status = _read_status(seen)
+        status = read_status(seen)
         if seen.phase == MARKET:
             choice = _at_market(seen, legal, status, weights)
         elif seen.phase == COMBAT:
@@ -122,32 +118,6 @@ def choose_actions(
 
 
 @routine
-def _whole(scaled: np.float32, scale: int) -> int:
-    return int(scaled * scale + 0.5)
-
-
-@routine
-def _read_status(seen: Observation) -> Status:
-    return Status(
-        _whole(seen.health, HEALTH_CAP),
-        _whole(seen.max_health, HEALTH_CAP),
-        int(math.sqrt(_whole(seen.xp, MAX_XP))),
-        _whole(seen.gold, GOLD_SCALE),
-        _stat(seen, CHARISMA),
-    )
-
-
-@routine
-def _stat(seen: Observation, which: int) -> int:
-    return _whole(seen.stats[which], MAX_BASE_STAT)
-
-
-@routine
-def _greatness(item: SeenItem) -> int:
-    return 1 + _whole(item.greatness, GREATNESS_SCALE)
-
-
-@routine
 def _stat_to_raise(seen: Observation, legal: Legal, status: Status, weights: Weights) -> int:
     best, most_wanted = 0, -math.inf
     for which in range(STATS):
@@ -158,7 +128,7 @@ def _stat_to_raise(seen: Observation, legal: Legal, status: Status, weights: Wei
             target = weights.charisma_per_level * status.level + weights.charisma_base
         else:
             target = weights.strength_per_level * status.level * (which == STRENGTH)
-        wanted = 1e-3 if which == VITALITY else target - _stat(seen, which)
+        wanted = 1e-3 if which == VITALITY else target - read_stat(seen, which)
         if legal[action.RAISE_STAT + which] and wanted > most_wanted:
             best, most_wanted = which, wanted
     return best
@@ -188,7 +158,7 @@ def _gain_from_wearing(seen: Observation, item: int, greatness: int, weights: We
     else:
         weight, growth = weights.armour_weight, weights.armour_growth
     new = ITEM_RANK[item] * (greatness + growth)
-    old = ITEM_RANK[int(worn.id)] * (_greatness(worn) + growth)
+    old = ITEM_RANK[int(worn.id)] * (read_greatness(worn) + growth)
     return weight * (new - old) + (weights.bare_slot_bonus if worn.id == NO_ITEM else 0.0)
 
 
@@ -234,7 +204,7 @@ def _best_swap(seen: Observation, legal: Legal, weights: Weights) -> tuple[int, 
         if item.id == NO_ITEM or (seen.phase == EQUIP and not legal[action.PICK_BAG + position]):
             continue
         if seen.beast_health == 0:
-            gain = _gain_from_wearing(seen, int(item.id), _greatness(item), weights)
+            gain = _gain_from_wearing(seen, int(item.id), read_greatness(item), weights)
         elif ITEM_SLOT[int(item.id)] == WEAPON:
             gain = _rounds_to_kill(seen, seen.places[WEAPON]) - _rounds_to_kill(seen, item)
         else:
@@ -254,18 +224,12 @@ def _least_used(seen: Observation) -> int:
 
 
 @routine
-def _beast_power(seen: Observation) -> int:
-    level = round(math.pow(BEAST_LEVEL_SCALE, seen.beast.level)) - 1
-    return _whole(seen.beast.rank, BEST_RANK) * level
-
-
-@routine
 def _rounds_to_kill(seen: Observation, weapon: SeenItem) -> float:
-    power = ITEM_RANK[int(weapon.id)] * _greatness(weapon)
+    power = ITEM_RANK[int(weapon.id)] * read_greatness(weapon)
     force = force_of(power, ITEM_TYPE[int(weapon.id)], int(seen.beast.type))
-    blow = force + force * _stat(seen, STRENGTH) // STRENGTH_TO_DOUBLE
-    damage = max(LEAST_DAMAGE_TO_BEAST, blow - _beast_power(seen))
-    return float(math.ceil(_whole(seen.beast_health, HEALTH_CAP) / damage))
+    blow = force + force * read_stat(seen, STRENGTH) // STRENGTH_TO_DOUBLE
+    damage = max(LEAST_DAMAGE_TO_BEAST, blow - read_beast_power(seen))
+    return float(math.ceil(whole(seen.beast_health, HEALTH_CAP) / damage))
 
 
 @routine
@@ -284,10 +248,10 @@ def _in_combat(seen: Observation, legal: Legal, status: Status, weights: Weights
         strikes_saved = _best_swap(seen, legal, weights)[1] - 1
         if strikes_saved * strike > weights.swap_margin:
             plan, strikes_taken = action.OPEN_EQUIP, strikes_taken - strikes_saved
-    escape_chance = min(1.0, _stat(seen, DEXTERITY) / status.level)
+    escape_chance = min(1.0, read_stat(seen, DEXTERITY) / status.level)
     if not legal[action.FLEE] or escape_chance == 0:
         return plan
-    potions_won = bounty(_beast_power(seen)) / potion_price(status.level, status.charisma)
+    potions_won = bounty(read_beast_power(seen)) / potion_price(status.level, status.charisma)
     prize = weights.kill_per_potion * potions_won + weights.kill_base
     fight = _felt(strikes_taken * strike, status, weights.fight_fear) - prize
     flight = _felt((1 / escape_chance - 1) * strike, status, weights.flight_fear)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,15 +20,15 @@ _log = logging.getLogger(__name__)
 _slow_to_compile: list[Any] = []
 
 
-def _sources_digest() -> str:
+@cache
+def _sources_digest(folder: Path) -> str:
+    """Of the engine, its tables, and the folder of a kernel."""
     engine = Path(__file__).parent
+    sources = {*engine.glob("*.py"), *engine.with_name("data").glob("*.csv"), *folder.glob("*.py")}
     digest = hashlib.sha256()
-    for path in sorted([*engine.glob("*.py"), *engine.with_name("data").glob("*.csv")]):
+    for path in sorted(sources):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
-
-
-_SOURCES_DIGEST = _sources_digest()
 
 
 def rule(function: F) -> F:
@@ -44,7 +45,7 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     # Numba checks only the kernel's own file for changes, so it would keep stale code after an
     # edit to a rule or a table. It names cache files by `__qualname__`, so the digest goes there.
-    function.__qualname__ += f"_{_SOURCES_DIGEST}"
+    function.__qualname__ += f"_{_sources_digest(Path(function.__code__.co_filename).parent)}"
     try:
         return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from longgame.evaluate.intervals import estimate_mean, estimate_share, estimate_share_difference
+from longgame.core.intervals import estimate_mean, estimate_share, estimate_share_difference
 
 
 def test_the_t_interval_has_its_textbook_value():

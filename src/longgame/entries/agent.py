@@ -1,0 +1,52 @@
+"""A network as a player."""
+
+import numpy as np
+import torch
+
+from longgame.entries.architectures import TRANSFORMER, EntryError
+from longgame.entries.networks import Network
+from longgame.entries.networks.base import masked, single_threaded
+from longgame.entries.sampling import sample
+from longgame.games.loot_survivor.players import (
+    NO_MEMORY,
+    Actions,
+    BatchAgent,
+    Counters,
+    Legal,
+    Memory,
+    Obs,
+)
+
+# As many worlds as keep a forward pass in the cache.
+ROWS_AT_ONCE = 1024
+TRANSFORMER_ROWS_AT_ONCE = 64
+
+
+class NetworkAgent(BatchAgent):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network, self.memory_size = network, network.memory_size
+        is_transformer = network.architecture.name == TRANSFORMER
+        small = is_transformer and network.device.type == "cpu"
+        self._rows = TRANSFORMER_ROWS_AT_ONCE if small else ROWS_AT_ONCE
+
+    def choose(
+        self, obs: Obs, mask: Legal, counters: Counters, memory: Memory = NO_MEMORY
+    ) -> Actions:
+        return sample(self.judge(obs, mask, memory)[0], counters)
+
+    def judge(self, obs: Obs, mask: Legal, memory: Memory) -> tuple[Obs, Obs]:
+        """The masked logits and the values. `memory` moves on."""
+        logits, values = np.empty(mask.shape, np.float32), np.empty(len(mask), np.float32)
+        with torch.inference_mode(), single_threaded():
+            for start in range(0, len(obs), self._rows):
+                rows = slice(start, start + self._rows)
+                inputs = self.network.prepare(obs[rows], mask[rows])
+                kept = torch.from_numpy(memory[rows]).to(inputs.mask.device)
+                outputs = self.network(inputs, kept)
+                logits[rows] = masked(outputs.logits, inputs.mask).cpu().numpy()
+                values[rows] = outputs.value.float().cpu().numpy()
+                memory[rows] = outputs.memory.cpu().numpy()
+        if not np.isfinite(logits).all():
+            raise EntryError("The network's outputs overflow, so no action can be sampled.")
+        return logits, values

@@ -1,0 +1,29 @@
+"""The networks, in PyTorch."""
+
+import torch
+
+from longgame.entries.architectures import FEATURES, LSTM, TRANSFORMER, Architecture
+from longgame.entries.model import Model
+from longgame.entries.networks.base import Inputs, Network, Outputs
+from longgame.entries.networks.compact import CompactNetwork
+from longgame.entries.networks.dense import DenseNetwork
+from longgame.entries.networks.transformer import TransformerNetwork
+
+__all__ = ["Inputs", "Network", "Outputs", "load_network", "new_network"]
+
+
+def new_network(architecture: Architecture, seed: int, *, scale_inputs: bool = False) -> Network:
+    """An untrained network. PyTorch's own random numbers are left as they were."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        if architecture.name == FEATURES:
+            return CompactNetwork(architecture)
+        if architecture.name == TRANSFORMER:
+            return TransformerNetwork(architecture)
+        return DenseNetwork(architecture, architecture.name == LSTM, scale_inputs)
+
+
+def load_network(model: Model, *, scale_inputs: bool = False) -> Network:
+    network = new_network(model.architecture, 0, scale_inputs=scale_inputs)
+    network.load_tensors(model.tensors)
+    return network

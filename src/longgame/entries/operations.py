@@ -1,0 +1,169 @@
+"""`pack`, `check`, `score` and `handoff`."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from longgame.core import UsageError
+from longgame.core.errors import quote, require_between
+from longgame.core.extras import needing_extra
+from longgame.core.files import require_writable, write_atomically
+from longgame.core.intervals import estimate_mean
+from longgame.core.seeds import MAX_SEED, read_seed
+from longgame.entries.architectures import EntryError
+from longgame.entries.archive import write_archive
+from longgame.entries.handoff import UploadStep, upload_steps
+from longgame.entries.model import Model
+from longgame.entries.sources import Opened, Source, naming, open_source
+
+PUBLIC_BANKS = (3930, 7717, 20477)
+BANK_WORLDS = 16_384
+WORLD_STRIDE = 1_315_423_911
+MAX_GAMES = 10_000_000
+MAX_THREADS = 256
+DECIMALS = 4
+
+FREE_LOOP = (
+    "The usual cause is the free loop (section 21 of the rules, and 'The free loop' in the "
+    "manual): with a full bag, buying for a filled slot is legal, fails, and can be repeated until "
+    "the step limit. Train with reward.futile_purchase, or distil a teacher that drops an item."
+)
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A valid archive."""
+
+    file: str
+    sha256: str
+    architecture: str
+    sizes: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Score:
+    sha256: str
+    architecture: str
+    mean_xp: float
+    low: float | None
+    high: float | None
+    """The 95% interval of the mean. One game gives none."""
+    per_seed: dict[str, float]
+    truncated: int
+    worlds: int
+    """In each bank."""
+    is_archive: bool
+    warning: str | None
+
+
+@dataclass(frozen=True)
+class Handoff:
+    entry: Entry
+    score: Score
+    steps: list[UploadStep]
+
+
+def bank_seeds(bank: int, worlds: int) -> list[int]:
+    return [(bank + world * WORLD_STRIDE) & MAX_SEED for world in range(worlds)]
+
+
+def pack(source: Source, out: Path | str) -> Entry:
+    """Write an archive from a run folder or a checkpoint, byte for byte the same each time."""
+    opened = open_source(source)
+    with naming(source):
+        data = write_archive(opened.model)
+    path = Path(out)
+    if path.exists() and path.samefile(opened.path):
+        raise UsageError(f"Packing to {out} would replace the source. Name another file.")
+    require_writable(out)
+    write_atomically(path, data)
+    return _entry(path, hashlib.sha256(data).hexdigest(), opened.model)
+
+
+def check(source: Source) -> Entry:
+    """Apply the 22 rules. An `EntryError` names the first that is broken."""
+    opened = open_source(source, archive_only=True)
+    return _entry(opened.path, opened.sha256, opened.model)
+
+
+def score(
+    source: Source,
+    banks: Sequence[int | str] = PUBLIC_BANKS,
+    worlds: int = BANK_WORLDS,
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Score:
+    """Play an archive, a checkpoint or a run's best checkpoint on `worlds` of each bank."""
+    if isinstance(banks, int | str) or not len(banks):
+        raise UsageError(f"The banks must be a list of one or more seeds, not {quote(banks)}.")
+    seeds = [read_seed(bank) for bank in banks]
+    if len(set(seeds)) < len(seeds):
+        raise UsageError("A bank is given twice, which would make the interval too narrow.")
+    require_between("The worlds in each bank", worlds, 1, MAX_GAMES // len(seeds))
+    return _score(open_source(source), seeds, int(worlds), threads, progress)
+
+
+def handoff(
+    source: Source,
+    task: str = "ID",
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Handoff:
+    """Check and score an archive, and list the steps by which a person uploads it."""
+    if not task or task.startswith("-") or not task.isprintable():
+        raise UsageError(f"{quote(task)} cannot be the id of a task.")
+    opened = open_source(source, archive_only=True)
+    result = _score(opened, PUBLIC_BANKS, BANK_WORLDS, threads, progress)
+    if result.warning:
+        raise EntryError(f"{source}: Do not upload it. {result.warning}")
+    entry = _entry(opened.path, opened.sha256, opened.model)
+    return Handoff(entry, result, upload_steps(opened.path, task))
+
+
+def _entry(path: Path, sha256: str, model: Model) -> Entry:
+    return Entry(str(path), sha256, model.architecture.name, dict(model.architecture.sizes))
+
+
+def _score(
+    opened: Opened,
+    banks: Sequence[int],
+    worlds: int,
+    threads: int | None,
+    progress: Progress | None,
+) -> Score:
+    if threads is not None:
+        require_between("The threads", threads, 1, MAX_THREADS)
+    # Imported here, so that packing and checking need no PyTorch.
+    with needing_extra("train"):
+        from longgame.entries.networks import load_network
+        from longgame.entries.scoring import play_worlds, usable_cores
+
+    with naming(opened.path):
+        network = load_network(opened.model)
+        seeds = [seed for bank in banks for seed in bank_seeds(bank, worlds)]
+        xp, truncated = play_worlds(network, seeds, threads or usable_cores(), progress)
+    interval = estimate_mean(xp) if len(xp) > 1 else None
+    means = xp.reshape(len(banks), worlds).mean(1).round(DECIMALS).tolist()
+    warning = None
+    if truncated.any():
+        warning = (
+            f"{truncated.sum():,} of {len(xp):,} games were truncated, and even one disqualifies "
+            f"an entry. The first has the seed {seeds[truncated.argmax()]}. {FREE_LOOP}"
+        )
+    return Score(
+        sha256=opened.sha256,
+        architecture=opened.model.architecture.name,
+        mean_xp=round(float(xp.mean()), DECIMALS),
+        low=round(interval.low, DECIMALS) if interval else None,
+        high=round(interval.high, DECIMALS) if interval else None,
+        per_seed=dict(zip(map(str, banks), means, strict=True)),
+        truncated=int(truncated.sum()),
+        worlds=worlds,
+        is_archive=opened.is_archive,
+        warning=warning,
+    )

@@ -1,0 +1,137 @@
+"""A run folder, which every trainer writes in the same form."""
+
+import json
+import os
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from longgame.core import LonggameError, UsageError
+from longgame.core.extras import needing_extra
+from longgame.core.files import write_atomically
+from longgame.train.recipe import as_toml, flatten
+from longgame.train.settings import Settings
+
+FORMAT_VERSION = 1
+DESCRIPTION, RECIPE, SUMMARY = "run.json", "recipe.toml", "training_summary.jsonl"
+PROGRESS, EVALUATION = "progress", "evaluation"
+PACKAGES = ("longgame", "numba", "numpy", "safetensors", "torch")
+
+Line = dict[str, Any]
+
+
+class RunError(LonggameError):
+    """A run folder that cannot be read or used, or a run that cannot go on."""
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+
+    @contextmanager
+    def claimed(self, settings: Settings) -> Iterator[None]:
+        """Hold the folder for one trainer. It must be new, or a run with the same settings."""
+        with needing_extra("train"):
+            from filelock import FileLock, Timeout
+        is_run = (self.path / DESCRIPTION).exists()
+        if self.path.exists() and not is_run:
+            if not self.path.is_dir() or any(p.name[0] != "." for p in self.path.iterdir()):
+                raise UsageError(f"{self.path} is not a run, and not empty. Name a new folder.")
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise RunError(f"Another process is training in {self.path}.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot write in {self.path}: {error.strerror}.") from None
+        with lock:
+            if is_run:
+                self._require_same(settings)
+                # What a killed run left half written.
+                for draft in self.path.glob("**/.*.tmp"):
+                    draft.unlink()
+            yield
+
+    def describe(self, settings: Settings, game: str, rules_version: int, objective: str) -> None:
+        """Write what the run is, once it is known that it can start."""
+        if not (self.path / DESCRIPTION).exists():
+            description = {
+                "format_version": FORMAT_VERSION,
+                "game": game,
+                "rules_version": rules_version,
+                "objective": objective,
+                "settings": settings.model_dump(mode="json") | {"seed": str(settings.seed)},
+                "versions": _versions(),
+            }
+            write_atomically(self.path / DESCRIPTION, json.dumps(description, indent=2).encode())
+        write_atomically(self.path / RECIPE, f"{as_toml(settings)}\n".encode())
+
+    def description(self) -> dict[str, Any]:
+        path = self.path / DESCRIPTION
+        if not path.is_file():
+            raise RunError(f"{self.path} is not a run folder: it has no {DESCRIPTION}.")
+        try:
+            description: dict[str, Any] = json.loads(path.read_bytes())
+            if description["format_version"] > FORMAT_VERSION:
+                raise RunError(f"{self.path} was written by a later Longgame. Upgrade to open it.")
+            return description | {"settings": dict(description["settings"])}
+        except (ValueError, TypeError, KeyError):
+            raise RunError(f"{path} is damaged.") from None
+
+    def lines(self) -> list[Line]:
+        """The summary, less a last line that a kill has cut short."""
+        path = self.path / SUMMARY
+        texts = path.read_bytes().splitlines(keepends=True) if path.exists() else []
+        lines = []
+        for number, text in enumerate(texts, 1):
+            line = None
+            with suppress(ValueError):
+                line = json.loads(text)
+            if isinstance(line, dict) and isinstance(line.get("step"), int) and "kind" in line:
+                lines.append(line)
+            elif text.strip() and text.endswith(b"\n"):
+                raise RunError(f"{path}, line {number}: This is not a line of a training summary.")
+        return lines
+
+    def rewind(self, step: int) -> list[Line]:
+        """Forget what was logged after `step`, since that work will be done again."""
+        kept = [line for line in self.lines() if line["step"] <= step]
+        write_atomically(self.path / SUMMARY, _encode(kept))
+        return kept
+
+    def log(self, line: Mapping[str, Any]) -> None:
+        with (self.path / SUMMARY).open("ab") as file:
+            file.write(_encode([line]))
+            if line["kind"] == EVALUATION:
+                file.flush()
+                os.fsync(file.fileno())
+
+    def _require_same(self, settings: Settings) -> None:
+        stored, given = flatten(self.description()["settings"]), flatten(settings.model_dump())
+        given["seed"] = str(settings.seed)
+        differences = [
+            f"{key} is {value!r} there, and {given.get(key)!r} here"
+            for key, value in stored.items()
+            if key not in settings.may_change and given.get(key) != value
+        ]
+        if differences:
+            raise UsageError(
+                f"{self.path} holds a run with other settings: {'; '.join(differences[:3])}. To "
+                f"resume it, give {self.path / RECIPE} as the recipe. To go on from its weights, "
+                f"name a new folder and add --set start={self.path}."
+            )
+
+
+def _encode(lines: Sequence[Mapping[str, Any]]) -> bytes:
+    return "".join(json.dumps(line) + "\n" for line in lines).encode()
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version(), "machine": platform.machine()}
+    for package in PACKAGES:
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions

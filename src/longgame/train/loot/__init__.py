@@ -1,0 +1,1 @@
+"""The Loot Survivor trainers: PPO and distillation, on the compiled batch."""

@@ -1,0 +1,83 @@
+"""A run's checkpoints: evaluating them, choosing the best, and the one that it resumes from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from longgame.core.files import write_atomically
+from longgame.core.intervals import Estimate, estimate_mean
+from longgame.core.seeds import derive_seed, held_out_seeds
+from longgame.entries.checkpoint import Arrays, read_checkpoint, write_checkpoint
+from longgame.entries.json_rules import fits_training
+from longgame.entries.model import Model
+from longgame.entries.scoring import play_worlds, usable_cores
+from longgame.entries.sources import BEST_CHECKPOINT, naming
+from longgame.train.folder import EVALUATION, SUMMARY, Line, RunError, RunFolder
+from longgame.train.loot.learner import Learner
+from longgame.train.loot.settings import LootSettings
+from longgame.train.recipe import flatten
+
+RESUMABLE = "resume.safetensors"
+CHOOSING_BANK = derive_seed(0, "choosing checkpoints")
+"""Held out from training, and apart from any bank that a ladder is likely to report on."""
+EVALUATION_WIDTH = 2048
+NOT_FOR_THE_RECORD = ("start", "teacher", "threads", "device")
+"""An entry is public, so it holds no local path, nor what does not change its weights."""
+
+
+class Checkpoints:
+    def __init__(self, folder: RunFolder, settings: LootSettings) -> None:
+        self._folder, self._settings = folder.path, settings
+
+    def last(self) -> tuple[Model | None, Arrays]:
+        path = self._folder / RESUMABLE
+        if not path.exists():
+            if len([*self._folder.glob("checkpoints/*.safetensors")]) > 1:
+                raise RunError(
+                    f"{path} is missing, and starting afresh would replace the checkpoints. To go "
+                    f"on from them, name a new folder and add --set start={self._folder}."
+                )
+            return None, {}
+        with naming(path):
+            return read_checkpoint(path.read_bytes())
+
+    def evaluate(self, learner: Learner) -> tuple[Estimate, int]:
+        """The mean XP, and how many games were truncated."""
+        seeds = held_out_seeds(CHOOSING_BANK, self._settings.evaluation_worlds)
+        threads = self._settings.threads or usable_cores()
+        xp, truncated = play_worlds(learner.network, seeds, threads, width=EVALUATION_WIDTH)
+        return estimate_mean(xp), int(truncated.sum())
+
+    def write(self, learner: Learner, step: int) -> dict[str, str]:
+        name = f"checkpoints/step_{step:012}.safetensors"
+        write_atomically(self._folder / name, write_checkpoint(self._model(learner, step)))
+        return {"checkpoint": name}
+
+    def write_resumable(self, learner: Learner, step: int) -> None:
+        data = write_checkpoint(self._model(learner, step), learner.save())
+        write_atomically(self._folder / RESUMABLE, data)
+
+    def best(self, lines: Sequence[Line]) -> Line:
+        """The evaluation with the most XP. Any without a truncated game beats all with one."""
+        evaluations = [line for line in lines if line["kind"] == EVALUATION]
+        if not evaluations:
+            raise RunError(f"{self._folder / SUMMARY} has lost its evaluations.")
+        return max(evaluations, key=lambda line: (not line["truncated"], line["objective"]["mean"]))
+
+    def keep_best(self, lines: Sequence[Line]) -> None:
+        if any(line["kind"] == EVALUATION for line in lines):
+            source = self._folder / self.best(lines)["checkpoint"]
+            # A user may have cleared old checkpoints away.
+            if source.exists():
+                write_atomically(self._folder / BEST_CHECKPOINT, source.read_bytes())
+
+    def _model(self, learner: Learner, step: int) -> Model:
+        values = self._settings.model_dump(exclude={"network", *NOT_FOR_THE_RECORD})
+        values |= {"seed": str(self._settings.seed), "total_env_steps": step}
+        parts = {"reward": values.pop("reward", {}), "params": values}
+        training = {part: _as_record(flatten(record)) for part, record in parts.items()}
+        return Model(learner.network.architecture, learner.network.tensors(), training)
+
+
+def _as_record(values: dict[str, Any]) -> dict[str, Any]:
+    named = {key.replace(".", "_"): value for key, value in values.items()}
+    return {key: value for key, value in named.items() if fits_training(key, value)}

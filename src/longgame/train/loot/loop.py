@@ -1,0 +1,109 @@
+"""The life of a run: start or resume, log, evaluate, and keep checkpoints."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from longgame.core.intervals import Estimate
+from longgame.entries.architectures import Architecture
+from longgame.entries.model import Model
+from longgame.entries.networks import load_network, new_network
+from longgame.entries.networks.base import single_threaded
+from longgame.entries.scoring import usable_cores
+from longgame.entries.sources import open_source
+from longgame.games.loot_survivor import LootSurvivor
+from longgame.train.folder import EVALUATION, PROGRESS, RunFolder
+from longgame.train.loot.checkpoints import Checkpoints
+from longgame.train.loot.hardware import find_device
+from longgame.train.loot.learner import Learner
+from longgame.train.loot.settings import LootSettings
+from longgame.train.loot.statistics import summarise
+from longgame.train.result import Progress, Status, Trained
+
+LOG_DIGITS = 6
+
+Iterate = Callable[[], dict[str, float]]
+"""Plays one rollout and learns from it."""
+
+
+@contextmanager
+def learner_for(settings: LootSettings, start: Model | None = None) -> Iterator[Learner]:
+    device, scaled = find_device(settings.device), settings.network.scale_inputs
+    threads = settings.threads or usable_cores()
+    with single_threaded(), ThreadPoolExecutor(threads) as pool:
+        if start is None:
+            architecture = Architecture.read(settings.network.model_dump())
+            network = new_network(architecture, settings.seed, scale_inputs=scaled)
+        else:
+            network = load_network(start, scale_inputs=scaled)
+        yield Learner(settings, network.to(device), pool if threads > 1 else None)
+
+
+def train_in(
+    folder: RunFolder,
+    settings: LootSettings,
+    prepare: Callable[[Learner], Iterate],
+    progress: Progress | None,
+) -> Trained:
+    began, cpu_began = time.perf_counter(), time.process_time()
+    checkpoints = Checkpoints(folder, settings)
+    start, saved = checkpoints.last()
+    if start is None and settings.start:
+        start = open_source(settings.start).model
+    with learner_for(settings, start) as learner:
+        iterate = prepare(learner)
+        if saved:
+            learner.restore(saved)
+        folder.describe(settings, LootSurvivor.name, LootSurvivor.rules_version, "XP")
+        step = resumed_from = learner.rollouts * settings.rollout_size
+        steps = learner.total_rollouts * settings.rollout_size
+        lines = folder.rewind(step)
+        checkpoints.keep_best(lines)
+        if lines:
+            began, cpu_began = began - lines[-1]["seconds"], cpu_began - lines[-1]["cpu_seconds"]
+
+        def log(kind: str, figures: dict[str, Any]) -> None:
+            seconds, cpu = time.perf_counter() - began, time.process_time() - cpu_began
+            line = {"kind": kind, "step": step, "seconds": seconds, "cpu_seconds": cpu, **figures}
+            lines.append(_rounded(line))
+            folder.log(lines[-1])
+
+        while step < steps:
+            now, cpu_now = time.perf_counter(), time.process_time()
+            figures = iterate() | summarise([e for group in learner.groups for e in group.ended])
+            for group in learner.groups:
+                group.ended.clear()
+            step, previous = step + settings.rollout_size, step
+            speed = settings.rollout_size / (time.perf_counter() - now)
+            cpu_speed = settings.rollout_size / max(1e-6, time.process_time() - cpu_now)
+            log(PROGRESS, {**figures, "steps_per_cpu_second": cpu_speed})
+            evaluation = None
+            every = settings.checkpoint_every
+            if step == steps or step // every > previous // every:
+                evaluation, truncated = checkpoints.evaluate(learner)
+                file = checkpoints.write(learner, step)
+                log(EVALUATION, {"objective": asdict(evaluation), "truncated": truncated, **file})
+                checkpoints.keep_best(lines)
+                # Last, so that all which a resumed run relies on is already on disk.
+                checkpoints.write_resumable(learner, step)
+            if progress:
+                progress(Status(step, steps, figures.get("objective"), speed, evaluation))
+    best = checkpoints.best(lines)
+    return Trained(
+        folder=str(folder.path),
+        steps=steps,
+        resumed_from=resumed_from,
+        cpu_seconds=lines[-1]["cpu_seconds"],
+        best_step=best["step"],
+        best=Estimate(**best["objective"]),
+        truncated=best["truncated"],
+    )
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(part) for key, part in value.items()}
+    return float(f"{value:.{LOG_DIGITS}g}") if isinstance(value, float) else value

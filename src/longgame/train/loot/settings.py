@@ -1,0 +1,149 @@
+"""The settings of `loot-ppo` and `loot-distil`."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from longgame.entries.architectures import Architecture, EntryError
+from longgame.train.settings import Count, Section, Settings, Share, Weight
+
+MAX_ROLLOUT = 2**23
+
+
+class NetworkSettings(Section):
+    architecture: Literal["lg_features_v1", "dm_mlp_v1", "dm_lstm_v1"] = "lg_features_v1"
+    """`lg_features_v1` learns fastest, but is not a legal entry."""
+    embed_dim: Count = 32
+    """The width of the encoder, or of the item scorer in `lg_features_v1`."""
+    hidden_dim: Count = 128
+    """The width of the trunk."""
+    num_trunk_blocks: Count = 1
+    """Residual blocks, or layers after the first in `lg_features_v1`."""
+    scale_inputs: bool = True
+    """Train the MLP or LSTM on inputs scaled to about 1. The scales fold into the saved weights."""
+
+    @model_validator(mode="after")
+    def _has_legal_sizes(self) -> Self:
+        try:
+            Architecture.read(self.model_dump())
+        except EntryError as error:
+            raise ValueError(error.reason) from None
+        return self
+
+
+class OptimiserSettings(Section):
+    muon: bool = True
+    """Muon for the trunk's matrices and Adam for the rest, or Adam for everything."""
+    learning_rate: Share = 0.003
+    """At its peak. It falls in a line to 0."""
+    warm_up: Annotated[int, Field(ge=0)] = 5
+    """The rollouts over which the rate rises."""
+    weight_decay: Share = 0.0
+    """Decoupled, and only on the trunk's matrices."""
+    max_grad_norm: Annotated[float, Field(gt=0)] = 0.5
+    """A longer gradient is scaled down to this."""
+
+
+class LootSettings(Settings):
+    may_change = frozenset({"threads", "device"})
+
+    steps: Annotated[Count, Field(le=10**12)] = 100_000_000
+    """Decisions to train on, rounded up to whole rollouts."""
+    start: str = ""
+    """An archive, checkpoint, run folder or `champion` to start from. It brings its own network."""
+    worlds: Annotated[Count, Field(le=2**17)] = 4096
+    """Games played side by side."""
+    rollout_steps: Annotated[Count, Field(le=2048)] = 32
+    """Decisions in each game between updates."""
+    group_size: Count = 2048
+    """Games that one thread takes through the network at once. It must divide `worlds`."""
+    minibatch: Count = 8192
+    """Decisions in a gradient step, rounded up to whole groups, or for an LSTM to their rollouts."""
+    epochs: Annotated[Count, Field(le=100)] = 1
+    """Passes over each rollout."""
+    shuffle_bag: bool = False
+    """Show the bag in an order drawn for each game. Masks and labels follow."""
+    shuffle_market: bool = False
+    """The same for the market."""
+    checkpoint_every: Count = 5_000_000
+    """Decisions between checkpoints. Each is evaluated, and a killed run resumes from the last."""
+    evaluation_worlds: Annotated[Count, Field(ge=2, le=10**6)] = 4096
+    """Held-out games on which the best checkpoint is chosen."""
+    threads: Annotated[int, Field(ge=0, le=256)] = 0
+    """0 takes one for each core. The result does not depend on it."""
+    device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")] = "cpu"
+    """`cpu`, `cuda`, `cuda:N` or `mps`. The games always run on the CPU."""
+    precision: Literal["auto", "float32"] = "auto"
+    """`auto` multiplies in bfloat16 where the processor has instructions for it."""
+    network: NetworkSettings = NetworkSettings()
+    optimiser: OptimiserSettings = OptimiserSettings()
+
+    @model_validator(mode="after")
+    def _rollout_fits(self) -> Self:
+        if self.worlds % self.games_in_a_group:
+            raise ValueError(f"group_size ({self.group_size}) must divide worlds ({self.worlds})")
+        if self.rollout_size > MAX_ROLLOUT:
+            raise ValueError(f"worlds times rollout_steps must be at most {MAX_ROLLOUT:,}")
+        return self
+
+    @property
+    def games_in_a_group(self) -> int:
+        return min(self.group_size, self.worlds)
+
+    @property
+    def rollout_size(self) -> int:
+        return self.worlds * self.rollout_steps
+
+
+class RewardSettings(Section):
+    xp: Weight = 0.01
+    """For each point of XP."""
+    public: Weight = 0.0
+    """The weight of death-gym's shaped reward, which mostly pays for kills."""
+    death: Weight = 0.0
+    """The price of dying."""
+    futile_purchase: Weight = 0.0
+    """The price of a purchase that fails for a full bag, which is the free loop."""
+    kill_bonus: Weight = 0.0
+    """For each beast killed."""
+    gear_bonus: Weight = 0.0
+    """For each rank gained in the worn items. A weapon's ranks count three times."""
+    bonus_until: Share = 0.25
+    """The share of the run over which both bonuses fade to nothing."""
+
+
+class ExplorationSettings(Section):
+    entropy_start: Weight = 0.01
+    """The weight of the policy's entropy, at first."""
+    entropy_end: Weight = 0.001
+    """And at the end."""
+    barrier: Weight = 0.0005
+    """The weight of the legal actions' summed log-chances, which keeps any from dying out."""
+    barrier_until: Share = 1.0
+    """The share of the run over which the barrier fades to nothing."""
+
+
+class PpoSettings(LootSettings):
+    gamma: Share = 1.0
+    """The discount."""
+    gae_lambda: Share = 0.75
+    """How far advantages trust rewards over the critic."""
+    clip: Share = 0.2
+    """How far a step may move an action's chance."""
+    value_weight: Weight = 0.5
+    """Of the critic's squared error."""
+    reward: RewardSettings = RewardSettings()
+    exploration: ExplorationSettings = ExplorationSettings()
+
+
+class DistilSettings(LootSettings):
+    teacher: str = "reference"
+    """Any agent spec. A network gives its chances and values, and any other agent its moves."""
+    temperature: Annotated[float, Field(ge=0.01, le=100)] = 1.0
+    """Below 1, a network teacher's chances are sharpened."""
+    teacher_until: Share = 0.1
+    """The share of the run over which the moves played pass from the teacher to the student."""
+    shopping_weight: Weight = 1.0
+    """How much more a decision counts where an item can be picked, or a stat raised."""
+    value_weight: Weight = 0.1
+    """Of the squared error against a network teacher's value."""

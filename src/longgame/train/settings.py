@@ -1,0 +1,49 @@
+"""What the settings of every trainer have in common."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+
+from longgame.core.seeds import read_seed
+
+
+def _as_people_write(value: Any) -> Any:
+    """Take `1e8` and `1,000` for whole numbers."""
+    try:
+        return float(value.replace(",", "")) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+Count = Annotated[int, BeforeValidator(_as_people_write), Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=1000)]
+Seed = Annotated[int, BeforeValidator(read_seed)]
+
+
+class Section(BaseModel):
+    """A table of a recipe. Each field's docstring is its documentation."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _switches_are_not_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+        if (
+            isinstance(value, bool)
+            and cls.model_fields[str(info.field_name)].annotation is not bool
+        ):
+            raise ValueError("This setting is not a switch")
+        return value
+
+
+class Settings(Section):
+    may_change: ClassVar[frozenset[str]] = frozenset()
+    """The settings that may differ when a run is resumed."""
+
+    trainer: str
+    """Which trainer reads the rest."""
+    seed: Seed = 0
+    """Decides everything random in the run."""
