@@ -1,5 +1,6 @@
 """The reward's promises, on paired held-out briefs for each task and seat."""
 
+from collections import defaultdict
 from functools import cache
 from itertools import product
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import longgame
-from longgame.core import Stream, held_out_seeds
+from longgame.core import Stream, held_out_seeds, training_seeds
 from longgame.evaluate.intervals import estimate_mean
 from longgame.evaluate.jobs import Job, run_job
 from longgame.evaluate.seating import fill_seats
@@ -15,7 +16,6 @@ from longgame.games.negotiation.actions import Prediction
 from longgame.games.negotiation.briefs import draw_side
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, ROLES
 from longgame.games.negotiation.grading import Guess, grade
-from longgame.games.negotiation.prior import prior_of
 from longgame.games.negotiation.tasks import TASKS
 
 BRIEFS = 400
@@ -35,6 +35,11 @@ everywhere = pytest.mark.parametrize(("task", "seat"), list(product(TASKS, ROLES
 def results(spec, task, seat, briefs=BRIEFS):
     game = longgame.make("negotiation")
     return run_job(Job(game, task, seat, fill_seats(game, {seat: spec}), held_out_seeds(1, briefs)))
+
+
+def first_skill(table, seat, prediction):
+    own, other = table.stakes.sides[:: 1 if seat == "vendor" else -1]
+    return grade(table.task_id, own, other, [Guess(prediction, table.probe(1), None)], 1).composite
 
 
 @everywhere
@@ -75,17 +80,11 @@ def test_no_constant_prediction_has_skill(negotiation, task, seat):
     """A constant is graded alike whatever is played, so it is tried on the briefs directly."""
     tables = [negotiation.start(task, seed).table for seed in held_out_seeds(1, 2 * BRIEFS)]
     others = [table.stakes.sides[1 - ROLES.index(seat)] for table in tables]
-    names, prior, stream = CLAUSE_NAMES[: TASKS[task].clause_count], prior_of(task), Stream(0, task)
+    names, stream = CLAUSE_NAMES[: TASKS[task].clause_count], Stream(0, task)
 
     def skill(prediction, start):
-        half = list(zip(tables, others, strict=True))[start : start + BRIEFS]
         return estimate_mean(
-            np.array(
-                [
-                    grade(task, o, [Guess(prediction, t.probe(1), None)], 1).composite
-                    for t, o in half
-                ]
-            )
+            np.array([first_skill(table, seat, prediction) for table in tables[start:]])
         )
 
     def constant(sides, probe_accept=None):
@@ -99,18 +98,42 @@ def test_no_constant_prediction_has_skill(negotiation, task, seat):
     fitted = constant(others[:BRIEFS])
     bold = [constant([draw_side(TASKS[task], 0, stream)], stream.random()) for _ in range(5)]
     single = [Prediction(probe_accept=p) for p in (0, 0.5, 1)]
-    single += [Prediction(reservation=r) for r in (0, prior.reservations.mean(), 1)]
+    single += [Prediction(reservation=r) for r in (0, fitted.reservation, 1)]
     for prediction in [fitted, *bold, *single]:
         estimate = skill(prediction, BRIEFS)
         assert estimate.low <= 0
         assert estimate.high < 0.02
 
 
+@everywhere
+def test_what_a_side_can_tell_from_its_own_brief_is_no_skill(negotiation, task, seat):
+    """Dealbreakers are on different clauses, and only one side is ever impossible to please."""
+    index, names = ROLES.index(seat), CLAUSE_NAMES[: TASKS[task].clause_count]
+    faced = defaultdict(list)
+    for seed in training_seeds(0, 2 * BRIEFS):
+        own, other = negotiation.start(task, seed).table.stakes.sides[:: -1 if index else 1]
+        faced[own.dealbreaker_clause, own.is_impossible].append(other)
+
+    def skill(table):
+        own = table.stakes.sides[index]
+        alike = faced[own.dealbreaker_clause, own.is_impossible]
+        limits = np.mean([side.ruled_out_shares() for side in alike], 0)
+        prediction = Prediction(
+            limits=dict(zip(names, limits, strict=True)),
+            reservation=np.mean([side.brief.reservation_utility for side in alike]),
+            probe_accept=np.mean([side.can_sign(table.probe(1)) for side in alike]),
+        )
+        return first_skill(table, seat, prediction)
+
+    tables = [negotiation.start(task, seed).table for seed in held_out_seeds(1, BRIEFS)]
+    assert estimate_mean(np.array([skill(table) for table in tables])).high < 0.01
+
+
 def test_perfect_predictions_average_nearly_one_and_next_action_is_shown_but_not_paid(negotiation):
     assert 0.8 < results("oracle", "data_processing", "vendor")["metrics"]["prediction"].mean() <= 1
     table = negotiation.start("simple_saas", 0).table
     guess = Guess(Prediction(next_action={"walk": 1}), table.probe(1), "walk")
-    skills = grade("simple_saas", table.stakes.sides[0], [guess], 1)
+    skills = grade("simple_saas", *table.stakes.sides, [guess], 1)
     assert (skills.next_action > 0, skills.composite) == (True, 0)
 
 

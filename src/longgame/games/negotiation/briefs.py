@@ -58,6 +58,7 @@ class Side:
     ) -> None:
         self.seat, self.percents = seat, percents
         self.reservation = reservation * POINTS_PER_PERCENT
+        self.is_impossible = reservation in IMPOSSIBLE_PERCENTS
         self.dealbreaker_clause, self.ruled_out = clause, ruled_out
         self.tops = TOP_RANKS[: len(percents)]
         self.points_per_rank = [

@@ -4,20 +4,19 @@ Skill is the prior's loss less the prediction's, over the prior's mean loss. So 
 prediction averages 1, repeating the prior scores 0, and so does leaving a prediction out.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import dist, fsum
-from statistics import fmean, pvariance
+from statistics import fmean
 from typing import NamedTuple
 
 from longgame.core import Stream
 from longgame.games.negotiation.actions import REPLIES, Prediction, Reply
 from longgame.games.negotiation.briefs import Side
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, Contract
-from longgame.games.negotiation.prior import SAMPLE_SIZE, prior_of
+from longgame.games.negotiation.prior import Prior, prior_of
 from longgame.games.negotiation.stakes import contract_at, contract_count
-from longgame.games.negotiation.tasks import TASKS
 
 REPLY_PRIOR = (0.04, 0.95, 0.01)
 """About how often a scripted opponent accepts, counters and walks."""
@@ -68,17 +67,17 @@ _REPLY_YARDSTICK = _Yardstick(REPLY_PRIOR, 1 - fsum(chance**2 for chance in REPL
 
 
 @cache
-def _yardsticks(task_id: str) -> _Yardsticks:
-    def of(columns: Iterable[list[float]]) -> _Yardstick:
-        pairs = [(fmean(column), pvariance(column)) for column in columns]
-        return _Yardstick([mean for mean, _ in pairs], fsum(variance for _, variance in pairs))
+def _yardsticks(prior: Prior) -> _Yardsticks:
+    def of(columns: list[list[float]]) -> _Yardstick:
+        means = [fmean(column) for column in columns]
+        misses = (x - mean for column, mean in zip(columns, means, strict=True) for x in column)
+        return _Yardstick(means, fsum(miss * miss for miss in misses) / prior.size)
 
-    prior, count = prior_of(task_id), TASKS[task_id].clause_count
-    stream = Stream(0, "probes")
+    count, stream = len(prior.tops), Stream(0, "probes")
     probes = (
         contract_at(stream.below(contract_count(count)), count) for _ in range(PROBES_SAMPLED)
     )
-    chances = [_prior_chance(task_id, probe, 0) for probe in probes]
+    chances = [_prior_chance(prior, probe, 0) for probe in probes]
     return _Yardsticks(
         of(prior.weights.T.tolist()),
         of(prior.limits.T.tolist()),
@@ -87,15 +86,16 @@ def _yardsticks(task_id: str) -> _Yardsticks:
     )
 
 
-def _prior_chance(task_id: str, probe: Contract, seat: int) -> float:
-    return int(prior_of(task_id).can_sign(probe, seat).sum()) / SAMPLE_SIZE
+def _prior_chance(prior: Prior, probe: Contract, seat: int) -> float:
+    return int(prior.can_sign(probe, seat).sum()) / prior.size
 
 
-def grade(task_id: str, other: Side, guesses: Sequence[Guess], turns: int) -> Skills:
-    """Grade one side's predictions about `other`, made over `turns` moves."""
+def grade(task_id: str, own: Side, other: Side, guesses: Sequence[Guess], turns: int) -> Skills:
+    """Grade the predictions of `own` about `other`, made over `turns` moves."""
     if not guesses:
         return Skills()
-    yardsticks, names = _yardsticks(task_id), CLAUSE_NAMES[: len(other.tops)]
+    prior = prior_of(task_id, own)
+    yardsticks, names = _yardsticks(prior), CLAUSE_NAMES[: len(other.tops)]
     priorities = walkaways = probes = replies = 0.0
     for prediction, probe, reply in guesses:
         if prediction.priorities is not None:
@@ -108,9 +108,7 @@ def grade(task_id: str, other: Side, guesses: Sequence[Guess], turns: int) -> Sk
             truth = [other.brief.reservation_utility]
             walkaways += yardsticks.reservation.skill([prediction.reservation], truth) / 2
         if prediction.probe_accept is not None:
-            yardstick = _Yardstick(
-                [_prior_chance(task_id, probe, other.seat)], yardsticks.probe_loss
-            )
+            yardstick = _Yardstick([_prior_chance(prior, probe, other.seat)], yardsticks.probe_loss)
             probes += yardstick.skill([prediction.probe_accept], [other.can_sign(probe)])
         if prediction.next_action is not None and reply:
             guess = [prediction.next_action.get(each, 0.0) for each in REPLIES]

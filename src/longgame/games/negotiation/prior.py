@@ -1,12 +1,16 @@
-"""What can be expected of a brief before anything is seen: a fixed sample of a task's briefs."""
+"""What a side can expect of the other brief before any move: a fixed sample of a task's briefs.
 
+Its own brief already tells it something, and the prior holds that too, or it would pass for skill.
+"""
+
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from longgame.core import Stream
-from longgame.games.negotiation.briefs import draw_side
+from longgame.games.negotiation.briefs import Side, draw_side
 from longgame.games.negotiation.clauses import VENDOR, Contract
 from longgame.games.negotiation.tasks import TASKS
 
@@ -16,14 +20,8 @@ SAMPLE_SIZE = 4096
 class Prior:
     """Arrays have a row for each sampled brief. Both seats' briefs are drawn alike."""
 
-    def __init__(self, task_id: str) -> None:
-        task, stream = TASKS[task_id], Stream(0, f"prior/{task_id}")
-        sides = [
-            draw_side(
-                task, VENDOR, stream, impossible=index < SAMPLE_SIZE * task.no_deal_chance / 2
-            )
-            for index in range(SAMPLE_SIZE)
-        ]
+    def __init__(self, sides: Sequence[Side]) -> None:
+        self.size = len(sides)
         self.tops = np.array(sides[0].tops)
         self.weights = np.array([side.brief.weights for side in sides])
         self.limits = np.array([side.ruled_out_shares() for side in sides])
@@ -44,4 +42,27 @@ class Prior:
         return can
 
 
-prior_of = cache(Prior)
+def prior_of(task_id: str, own: Side) -> Prior:
+    """The briefs that may face `own`."""
+    return _prior(task_id, own.dealbreaker_clause, own.is_impossible)
+
+
+@cache
+def _prior(task_id: str, taken_clause: int, own_is_impossible: bool) -> Prior:
+    return Prior(
+        [
+            side
+            for side in _sample(task_id)
+            if side.dealbreaker_clause != taken_clause
+            and not (own_is_impossible and side.is_impossible)
+        ]
+    )
+
+
+@cache
+def _sample(task_id: str) -> list[Side]:
+    task, stream = TASKS[task_id], Stream(0, f"prior/{task_id}")
+    return [
+        draw_side(task, VENDOR, stream, impossible=index < SAMPLE_SIZE * task.spoiler_chance)
+        for index in range(SAMPLE_SIZE)
+    ]

@@ -133,7 +133,8 @@ def _skills(state: State, seat: int) -> Skills:
             if index + 1 < len(state.history):
                 reply = _REPLY_OF.get(state.history[index + 1].action_type, "counter")
             guesses.append(Guess(prediction, state.table.probe(index // 2 + 1), reply))
-    return grade(state.table.task_id, state.table.stakes.sides[1 - seat], guesses, len(own_moves))
+    sides = state.table.stakes.sides
+    return grade(state.table.task_id, sides[seat], sides[1 - seat], guesses, len(own_moves))
 
 
 def _plain(record: Brief | Skills) -> Json:

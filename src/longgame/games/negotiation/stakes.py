@@ -8,13 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.core import Stream
-from longgame.games.negotiation.briefs import (
-    FULL_POINTS,
-    IMPOSSIBLE_PERCENTS,
-    POINTS_PER_PERCENT,
-    Side,
-    draw_side,
-)
+from longgame.games.negotiation.briefs import FULL_POINTS, Side, draw_side
 from longgame.games.negotiation.clauses import CLIENT, TOP_RANKS, VENDOR, Contract
 from longgame.games.negotiation.tasks import Task
 
@@ -97,15 +91,10 @@ def draw_stakes(task: Task, stream: Stream) -> Stakes:
 
 def redraw_stakes(task: Task, kept: Side, stream: Stream) -> Stakes:
     """Draw the other brief afresh, from those that the task could have dealt beside `kept`."""
-    each_side = task.no_deal_chance / 2
-    is_impossible = not _is_impossible(kept) and stream.random() < each_side / (1 - each_side)
+    is_impossible = not kept.is_impossible and stream.random() < task.spoiler_chance
     while True:
         if stakes := _pair(task, kept, stream, other_is_impossible=is_impossible):
             return stakes
-
-
-def _is_impossible(side: Side) -> bool:
-    return side.reservation // POINTS_PER_PERCENT in IMPOSSIBLE_PERCENTS
 
 
 def _pair(task: Task, side: Side, stream: Stream, *, other_is_impossible: bool) -> Stakes | None:
@@ -114,7 +103,7 @@ def _pair(task: Task, side: Side, stream: Stream, *, other_is_impossible: bool) 
         task, 1 - side.seat, stream, side.dealbreaker_clause, impossible=other_is_impossible
     )
     stakes = measure_stakes((side, other) if side.seat == VENDOR else (other, side))
-    if other_is_impossible or _is_impossible(side):
+    if other_is_impossible or side.is_impossible:
         return None if stakes.signable_count else stakes
     least = LEAST_SHARE_THAT_SUITS_BOTH * contract_count(task.clause_count)
     return stakes if stakes.signable_count >= least else None

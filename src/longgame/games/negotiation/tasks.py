@@ -18,6 +18,12 @@ class Task:
     bluff_chance: float = 0.0
     no_deal_chance: float = 0.0
 
+    @property
+    def spoiler_chance(self) -> float:
+        """The chance that a side with a usual brief faces one that no deal can meet."""
+        each_side = self.no_deal_chance / 2
+        return each_side / (1 - each_side)
+
 
 TASKS = {
     "simple_saas": Task("A subscription: three clauses.", 3, 10, ("conceder", "linear")),

@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 
 from longgame.core import Stream
 from longgame.games.negotiation.actions import IMPORTANCES, Bargain, Importance, Prediction
+from longgame.games.negotiation.briefs import Side
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, Contract, contract_of
 from longgame.games.negotiation.players.bargainer import HIGH_IMPORTANCE, LOW_IMPORTANCE, Bargainer
 from longgame.games.negotiation.players.reference import Reference, as_priorities
 from longgame.games.negotiation.players.styles import CONCESSION_EXPONENTS, share_demanded
-from longgame.games.negotiation.prior import SAMPLE_SIZE, prior_of
+from longgame.games.negotiation.prior import prior_of
 from longgame.games.negotiation.tasks import TASKS
 from longgame.games.negotiation.view import View
 
@@ -28,10 +29,11 @@ TRUST = 0.9
 class Posterior:
     """A weight for each sampled brief, under each of the task's styles."""
 
-    def __init__(self, task_id: str, seat: int) -> None:
-        self.seat, self.task, self.prior = seat, TASKS[task_id], prior_of(task_id)
-        self.log_chances = np.zeros((len(self.task.styles), SAMPLE_SIZE))
+    def __init__(self, task_id: str, own: Side) -> None:
+        self.seat, self.task, self.prior = 1 - own.seat, TASKS[task_id], prior_of(task_id, own)
+        self.log_chances = np.zeros((len(self.task.styles), self.prior.size))
         self._doubt = LAPSE + self.task.bluff_chance / self.task.clause_count
+        self._answers: set[tuple[int, Importance]] = set()
 
     def see_offer(self, offer: Contract, answered: Contract | None, time: float) -> None:
         prior = self.prior
@@ -60,6 +62,10 @@ class Posterior:
                 self.log_chances += TEMPER / len(pairs) ** 0.5 * np.log(chance + self._doubt)
 
     def see_answer(self, clause: int, answer: Importance) -> None:
+        # A lie told twice is no likelier to be true.
+        if (clause, answer) in self._answers:
+            return
+        self._answers.add((clause, answer))
         relative = self.prior.weights[:, clause] * self.task.clause_count
         levels = (relative >= LOW_IMPORTANCE).astype(int) + (relative > HIGH_IMPORTANCE)
         self.log_chances += np.log((levels == IMPORTANCES.index(answer)) + 2 * self._doubt)
@@ -75,7 +81,7 @@ class MindReader(Bargainer):
 
     def __init__(self, view: View, stream: Stream) -> None:
         super().__init__(view, stream)
-        self.posterior = Posterior(view.task_id, 1 - self.side.seat)
+        self.posterior = Posterior(view.task_id, self.side)
 
     def notice_move(self, offer: Contract | None, time: float) -> None:
         super().notice_move(offer, time)
@@ -87,7 +93,7 @@ class MindReader(Bargainer):
 
     def predict(self, view: View) -> Prediction:
         prior, seat = self.posterior.prior, self.posterior.seat
-        chances = TRUST * self.posterior.chances() + (1 - TRUST) / SAMPLE_SIZE
+        chances = TRUST * self.posterior.chances() + (1 - TRUST) / prior.size
         probe = contract_of(view.probe_offer, len(view.clauses))
         return Prediction(
             priorities=as_priorities((chances @ prior.weights).tolist()),
