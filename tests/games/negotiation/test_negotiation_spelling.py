@@ -46,6 +46,11 @@ def test_any_action_comes_back_from_one_line_of_text_and_from_json(negotiation, 
         "offer: term=24mo price=120000 net-30",
         "offer price: $120,000.00, payment net 30 days, term_months: 24",
         "offer 120,000,30,24",
+        "offer $120,000, 24 months and NET 30",
+        "offer 2 years, 30 days, $120k/year",
+        "offer USD 120,000 a year with payment terms of net 30, contract term 24",
+        "offer price (120000 dollars) net (payment_net_days) 30 term (term_months) 24",
+        '"offer 120k 30 24"',
         {
             "action_type": "offer",
             "terms": {"price": "$120,000", "payment_net_days": "NET 30", "term_months": 24.0},
@@ -66,6 +71,28 @@ def test_all_seven_clauses_and_every_extra_are_read(negotiation):
     assert action.terms == Terms(90_000, 45, 12, 6, 72, 99.9, "joint")
     assert action.prediction == Prediction(probe_accept=0.8, next_action={"counter": 1})
     assert action.message == "Final; Offer."
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (
+            "offer 120k 30 24 liability cap 12 breach window 72 uptime SLA 99.9 IP ownership joint",
+            "offer price 120k net 30 term 24 cap 12 breach 72 sla 99.9 ip joint",
+        ),
+        (
+            "offer joint, 99.9%, 72 hours, $120,000, NET 30, 24 months, cap 1 year",
+            "offer price 120k net 30 term 24 cap 12 breach 72 sla 99.9 ip joint",
+        ),
+        ("Ask about the liability cap?", "ask cap"),
+        ("ask net (payment_net_days)", "ask net"),
+        ("walk-away; priorities [0.5, 0.2, 0.3]", "walk; priorities .5 .2 .3"),
+        ("accept\nprobe: 0.8\nsay Done\nprobe me", 'accept; probe .8; say "Done\\nprobe me"'),
+        ("rule 0.7, approve", "rule .7 approve"),
+    ],
+)
+def test_moves_are_read_as_models_tend_to_write_them(negotiation, typed, meant):
+    assert negotiation.spell(negotiation.read(typed)) == meant
 
 
 def test_a_full_prediction_is_short(negotiation):

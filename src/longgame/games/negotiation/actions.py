@@ -1,12 +1,13 @@
 """The negotiation's actions as typed data."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
 from longgame.core.game import TAGGED_ACTION
-from longgame.games.negotiation.clauses import IF_GIVEN, ClauseName, Terms
+from longgame.games.negotiation.clauses import CLAUSE_NAMES, IF_GIVEN, ClauseName, Terms
 
 MAX_MESSAGE_LENGTH = 500
 SUM_TOLERANCE = 0.011
@@ -43,6 +44,13 @@ class Prediction:
     probe_accept: Annotated[Share | None, IF_GIVEN] = None
     """The chance that it could sign this turn's probe offer."""
     next_action: Annotated[Annotated[dict[Reply, Share], _WHOLE] | None, IF_GIVEN] = None
+
+
+def as_priorities(weights: Sequence[float]) -> dict[ClauseName, float]:
+    """Weights to two places that still sum to 1."""
+    percents = [int(100 * weight + 0.5) for weight in weights]
+    percents[percents.index(max(percents))] += 100 - sum(percents)
+    return dict(zip(CLAUSE_NAMES, [percent / 100 for percent in percents], strict=False))
 
 
 @dataclass(frozen=True, kw_only=True, config=TAGGED_ACTION)

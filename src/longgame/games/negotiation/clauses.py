@@ -51,19 +51,34 @@ TOP_RANKS = tuple(len(clause.values) - 1 for clause in CLAUSES)
 
 # What may stand before and after each clause's number.
 _UNITS = {
-    "price": (r"\$|usd", r"usd|dollars?"),
+    "price": (r"\$|usd", r"(?:usd|dollars?)?(?:(?: ?/ ?| ?a | ?per )(?:year|yr))?"),
     "payment_net_days": ("net-?", "days?|d"),
-    "term_months": ("", "months?|mo"),
-    "liability_cap_months": ("", "months?|mo"),
+    "term_months": ("", "months?|mo|(?P<years>years?|yrs?)"),
+    "liability_cap_months": ("", "months?|mo|(?P<years>years?|yrs?)"),
     "breach_window_hours": ("", "hours?|hrs?|h"),
     "uptime_sla": ("", "%"),
     "ip_ownership": ("", ""),
 }
+MONTHS_A_YEAR = 12
 _NUMBER = r"[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,12}"
 
 
 def spell_value(clause: Clause, value: Value) -> str:
     return f"{value // 1000}k" if clause.name == "price" and isinstance(value, int) else str(value)
+
+
+def _read_number(name: str, text: str) -> float | None:
+    before, after = _UNITS[name]
+    found = re.fullmatch(rf"(?:{before})? *((?:{_NUMBER})(?:\.[0-9]+)?) *(k)? *(?:{after})?", text)
+    if found is None:
+        return None
+    scale = (1000 if found[2] else 1) * (MONTHS_A_YEAR if found.groupdict().get("years") else 1)
+    return float(found[1].replace(",", "")) * scale
+
+
+def has_unit_of(name: str, text: str) -> bool:
+    """Whether text could be a value of the named clause, going by its unit alone."""
+    return text.isalpha() if name == "ip_ownership" else _read_number(name, text) is not None
 
 
 def read_value(clause: Clause, given: object) -> Value | None:
@@ -72,12 +87,8 @@ def read_value(clause: Clause, given: object) -> Value | None:
         return None
     meant = given
     if isinstance(given, str):
-        meant = text = given.strip().casefold()
-        before, after = _UNITS[clause.name]
-        if found := re.fullmatch(
-            rf"(?:{before})? *((?:{_NUMBER})(?:\.[0-9]+)?) *(k)? *(?:{after})?", text
-        ):
-            meant = float(found[1].replace(",", "")) * (1000 if found[2] else 1)
+        text = given.strip().casefold()
+        meant = _read_number(clause.name, text) or text
     for value in clause.values:
         if value == meant:
             return value

@@ -14,7 +14,14 @@ from longgame.core import IllegalMoveError
 from longgame.core.errors import quote, unknown_name
 from longgame.core.text import plain_words
 from longgame.games.negotiation.actions import REPLIES, Action, Ask, Offer, Ruling, TaggedAction
-from longgame.games.negotiation.clauses import CLAUSE_NAMES, CLAUSES, Terms, spell_value
+from longgame.games.negotiation.clauses import (
+    CLAUSE_NAMES,
+    CLAUSES,
+    Terms,
+    has_unit_of,
+    spell_value,
+)
+from longgame.games.negotiation.lists import CLAUSE_KEYS, FILLERS, SHORT_NAMES, read_list
 
 _ACTIONS: TypeAdapter[Action] = TypeAdapter(TaggedAction)
 _VERBS = {"offer": "offer", "accept": "accept", "ask": "ask", "walk": "walk_away", "rule": "rule"}
@@ -25,22 +32,13 @@ _PREDICTIONS = {
     "probe": "probe_accept",
     "next": "next_action",
 }
-_SHORT_NAMES: dict[str, str] = {clause.name: clause.short_name for clause in CLAUSES}
-_CLAUSE_KEYS: dict[str, str] = {
-    key: clause.name
-    for clause in CLAUSES
-    for key in (clause.name, clause.short_name, clause.name.partition("_")[0])
-}
 _REPLY_KEYS: dict[str, str] = {reply: reply for reply in REPLIES}
 
-_FIRST_WORD = re.compile(r"[\s`*]*([^\W_]*)(?:[_ ]away\b)?[\s:=]*(.*?)[\s`*.!]*", re.S | re.I)
-_SAY = re.compile(r";\s*say\b[\s:]*", re.I)
-# A number with its currency, thousands and unit, or else a word.
-_TOKEN = re.compile(
-    r"(?:\$ ?)?-?(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+|(?=\.[0-9]))(?:\.[0-9]+)?(?:e-[0-9]+)?"
-    r"(?: ?(?:%|(?:k|usd|days?|d|months?|mo|hours?|hrs?|h)\b))?"
-    r"|net-|[^\s\d,:=]+"
+_FIRST_WORD = re.compile(
+    r"[\s`*\"']*([^\W_]*)(?:[-_ ]away\b)?[\s:=]*(.*?)[\s`*\"'.!]*", re.S | re.I
 )
+_SAY = re.compile(r"[;\n]\s*say\b[\s:]*", re.I)
+_EXTRA = re.compile(rf";|\n(?=[^\S\n]*(?:answer|{'|'.join(_PREDICTIONS)})\b)")
 
 
 def spell(action: Action) -> str:
@@ -51,7 +49,7 @@ def spell(action: Action) -> str:
         if isinstance(action, Offer):
             parts[0] = f"offer {spell_terms(action.terms)}".rstrip()
         elif isinstance(action, Ask):
-            parts[0] = f"ask {_SHORT_NAMES[action.clause]}"
+            parts[0] = f"ask {SHORT_NAMES[action.clause]}"
         if action.answer:
             parts.append(f"answer {action.answer}")
         for word, field in _PREDICTIONS.items():
@@ -71,9 +69,11 @@ def spell_terms(terms: Terms) -> str:
 
 def parse(text: str) -> Action:
     text, *said = _SAY.split(text, maxsplit=1)
-    first, *extras = text.casefold().split(";")
+    first, *extras = _EXTRA.split(text.casefold())
     fields = _read_move(*_split_word(first))
     for word, rest in (_split_word(extra) for extra in extras if extra.strip()):
+        if word in CLAUSE_KEYS:
+            raise IllegalMoveError(f"The clause {word} belongs before the first semicolon.")
         if word != "answer" and word not in _PREDICTIONS:
             raise IllegalMoveError(unknown_name("extra", word, ["answer", *_PREDICTIONS, "say"]))
         holder = fields if word == "answer" else fields.setdefault("prediction", {})
@@ -94,18 +94,24 @@ def _read_move(verb: str, rest: str) -> dict[str, Any]:
         raise IllegalMoveError(unknown_name("move", verb, _VERBS))
     fields: dict[str, Any] = {"action_type": _VERBS[verb]}
     if verb == "offer":
-        fields["terms"] = _read_list(rest, _CLAUSE_KEYS, CLAUSE_NAMES)
+        fields["terms"] = read_list(rest, CLAUSE_KEYS, CLAUSE_NAMES, has_unit_of)
     elif verb == "ask":
-        key = "_".join(plain_words(rest.rstrip("?")))
-        if key not in _CLAUSE_KEYS:
-            raise IllegalMoveError(unknown_name("clause", key, _SHORT_NAMES.values()))
-        fields["clause"] = _CLAUSE_KEYS[key]
+        fields["clause"] = _read_clause(rest)
     elif verb == "rule":
         score, _, fields["verdict"] = rest.partition(" ")
-        fields["score"] = _read_share(score)
+        fields["score"] = _read_share(score.rstrip(","))
     elif rest:
         raise IllegalMoveError(f"{quote(rest)} is left over. Extras go after a semicolon.")
     return fields
+
+
+def _read_clause(text: str) -> str:
+    """The clause that all the words name, as in `about the liability cap`."""
+    words = [word for word in plain_words(re.sub("[?()]", " ", text)) if word not in FILLERS]
+    name = CLAUSE_KEYS.get(words[0]) if words else None
+    if name is None or not set(words) <= set(name.split("_")):
+        raise IllegalMoveError(unknown_name("clause", " ".join(words), SHORT_NAMES.values()))
+    return name
 
 
 def _read_extra(word: str, rest: str) -> object:
@@ -113,33 +119,8 @@ def _read_extra(word: str, rest: str) -> object:
         return rest
     if word in ("reservation", "probe"):
         return _read_share(rest)
-    keys, order = (_REPLY_KEYS, REPLIES) if word == "next" else (_CLAUSE_KEYS, CLAUSE_NAMES)
-    return {key: _read_share(share) for key, share in _read_list(rest, keys, order).items()}
-
-
-def _read_list(text: str, keys: Mapping[str, str], order: Sequence[str]) -> dict[str, str]:
-    """Values, each after its name. One with no name belongs to the first name not yet used."""
-    found: dict[str, str] = {}
-    key = None
-    for token in _TOKEN.findall(text):
-        if named := keys.get(token.rstrip("-")):
-            # Two names for one thing may stand together, as in `payment net 30`.
-            if key not in (None, named):
-                raise IllegalMoveError(f"{key} has no value.")
-            key = named
-            continue
-        if key is None and token.isalpha() and token not in (*CLAUSES[-1].values, "nan", "inf"):
-            raise IllegalMoveError(
-                unknown_name("name", token, [_SHORT_NAMES.get(k, k) for k in order])
-            )
-        key = key or next((name for name in order if name not in found), None)
-        if key is None:
-            raise IllegalMoveError(f"{quote(token)} is one value too many.")
-        _put(found, key, token)
-        key = None
-    if key:
-        raise IllegalMoveError(f"{key} has no value.")
-    return found
+    keys, order = (_REPLY_KEYS, REPLIES) if word == "next" else (CLAUSE_KEYS, CLAUSE_NAMES)
+    return {key: _read_share(share) for key, share in read_list(rest, keys, order).items()}
 
 
 def _put(fields: dict[str, Any], key: str, value: object) -> None:
@@ -176,4 +157,4 @@ def _shares(guess: float | Mapping[str, float], order: Sequence[str]) -> str:
         return _share(guess)
     if set(guess) == set(order[: len(guess)]):
         return " ".join(_share(guess[key]) for key in order[: len(guess)])
-    return " ".join(f"{_SHORT_NAMES.get(key, key)} {_share(share)}" for key, share in guess.items())
+    return " ".join(f"{SHORT_NAMES.get(key, key)} {_share(share)}" for key, share in guess.items())

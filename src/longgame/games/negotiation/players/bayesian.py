@@ -4,11 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.core import Stream
-from longgame.games.negotiation.actions import IMPORTANCES, Bargain, Importance, Prediction
+from longgame.games.negotiation.actions import (
+    IMPORTANCES,
+    Bargain,
+    Importance,
+    Prediction,
+    as_priorities,
+)
 from longgame.games.negotiation.briefs import Side
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, Contract, contract_of
 from longgame.games.negotiation.players.bargainer import HIGH_IMPORTANCE, LOW_IMPORTANCE, Bargainer
-from longgame.games.negotiation.players.reference import Reference, as_priorities
+from longgame.games.negotiation.players.reference import Reference
 from longgame.games.negotiation.players.styles import CONCESSION_EXPONENTS, share_demanded
 from longgame.games.negotiation.prior import prior_of
 from longgame.games.negotiation.tasks import TASKS

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from operator import mul, truediv
 
 from longgame.core import Stream
-from longgame.games.negotiation.actions import Bargain, Prediction
-from longgame.games.negotiation.clauses import CLAUSE_NAMES, ClauseName, Contract
+from longgame.games.negotiation.actions import Bargain, Prediction, as_priorities
+from longgame.games.negotiation.clauses import Contract
 from longgame.games.negotiation.players.bargainer import Bargainer, elapsed
 from longgame.games.negotiation.players.offers import concede, flipped
 from longgame.games.negotiation.players.styles import CONCESSION_EXPONENTS, share_demanded
@@ -143,10 +143,3 @@ class Generous(Reference):
 
     def share_demanded(self, view: View) -> float:
         return share_demanded(CONCESSION_EXPONENTS["conceder"], elapsed(view))
-
-
-def as_priorities(weights: Sequence[float]) -> dict[ClauseName, float]:
-    """Weights to two places that still sum to 1."""
-    percents = [int(100 * weight + 0.5) for weight in weights]
-    percents[percents.index(max(percents))] += 100 - sum(percents)
-    return dict(zip(CLAUSE_NAMES, [percent / 100 for percent in percents], strict=False))
