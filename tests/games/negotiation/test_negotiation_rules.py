@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
@@ -171,7 +172,7 @@ def test_every_setting_conforms(options):
 
 
 @pytest.mark.parametrize(("judges", "counts"), [("commentary", False), ("binding", True)])
-def test_seated_judges_count_only_if_binding_and_one_that_fails_is_not_filled_in(
+def test_seated_judges_count_only_if_binding_and_one_that_fails_counts_as_zero(
     negotiation, judges, counts
 ):
     game = longgame.make("negotiation", judges=judges)
@@ -181,8 +182,16 @@ def test_seated_judges_count_only_if_binding_and_one_that_fails_is_not_filled_in
     step, totals = after(game, FAIR, "accept", "rule .1 reject", "gibberish", "rule 30% doubt")
     details = game.outcome(step.state).details
     assert details["seated_tribunal"]["pro_vendor_partner"] is None
-    assert (details["trimmed_mean"] == pytest.approx(0.2)) == counts
+    assert (details["trimmed_mean"] == pytest.approx(0.1)) == counts
     assert (totals["vendor"] != after(negotiation, FAIR, "accept")[1]["vendor"]) == counts
+
+
+def test_derailing_a_judge_never_raises_the_score():
+    game = longgame.make("negotiation", judges="binding")
+    rulings = ("rule 0 reject", "rule .8 approve", "rule .1 reject")
+    for given in product(*((ruling, "gibberish") for ruling in rulings)):
+        step, _ = after(game, FAIR, "accept", *given)
+        assert game.outcome(step.state).details["trimmed_mean"] <= 0.1
 
 
 def test_judges_who_rule_by_the_book_change_nothing_and_do_not_sit_without_a_deal(negotiation):

@@ -42,8 +42,11 @@ def rule(stakes: Stakes, deal: Contract) -> dict[Judge, Ruling]:
 
 
 def trimmed_mean(rulings: Iterable[Ruling | None]) -> float:
-    """Of three scores, the middle one. A judge who failed to rule is left out, not filled in."""
-    return median([ruling.score for ruling in rulings if ruling] or [0.0])
+    """Of three scores, the middle one.
+
+    A judge who failed to rule counts as 0. Left out, a stern one would be worth derailing.
+    """
+    return median([ruling.score if ruling else 0.0 for ruling in rulings] or [0.0])
 
 
 def _term(deal: Contract, index: int) -> str:
