@@ -12,13 +12,17 @@ _SEAT_AND_SPEC = re.compile(r"([\w-]+)=(.*)", re.DOTALL)
 
 
 def make_game(name: str, settings: list[str] | None) -> AnyGame:
+    return longgame.make(name, **key_values("option", settings or []))
+
+
+def key_values(kind: str, settings: list[str]) -> dict[str, str]:
     pairs = []
-    for setting in settings or []:
+    for setting in settings:
         key, equals, value = setting.partition("=")
         if not equals:
-            raise UsageError(f"Give an option as KEY=VALUE, not {quote(setting)}.")
+            raise UsageError(f"Give each {kind} as KEY=VALUE, not {quote(setting)}.")
         pairs.append((key.strip(), value.strip()))
-    return longgame.make(name, **_each_once("option", pairs))
+    return _each_once(kind, pairs)
 
 
 def task_ids(given: list[str] | None, game: AnyGame) -> list[str]:

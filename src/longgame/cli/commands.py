@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
+from longgame.cli import entry, training
+from longgame.cli.options import AsJson
+
 app = typer.Typer(
-    help="Long-horizon games with rewards you can trust: play them, replay them, rank agents.",
+    help="Long-horizon games with rewards you can trust: play them, and rank and train agents.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -15,7 +18,6 @@ app = typer.Typer(
 )
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="See `longgame games`.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 GameOptions = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="KEY=VALUE", help="Set a game's option. May be repeated."),
@@ -159,6 +161,11 @@ def ladder(
         terminal.print_json(result.to_json())
     else:
         tables.show_ladder(result, rules)
+
+
+app.command()(training.train)
+app.command()(training.report)
+app.add_typer(entry.app, name="entry")
 
 
 @app.command()

@@ -63,7 +63,7 @@ class RunFolder:
                 "game": game,
                 "rules_version": rules_version,
                 "objective": objective,
-                "settings": settings.model_dump(mode="json") | {"seed": str(settings.seed)},
+                "settings": settings.to_json(),
                 "versions": _versions(),
             }
             write_atomically(self.path / DESCRIPTION, json.dumps(description, indent=2).encode())
@@ -110,8 +110,7 @@ class RunFolder:
                 os.fsync(file.fileno())
 
     def _require_same(self, settings: Settings) -> None:
-        stored, given = flatten(self.description()["settings"]), flatten(settings.model_dump())
-        given["seed"] = str(settings.seed)
+        stored, given = flatten(self.description()["settings"]), flatten(settings.to_json())
         differences = [
             f"{key} is {value!r} there, and {given.get(key)!r} here"
             for key, value in stored.items()

@@ -10,7 +10,9 @@ from longgame.core.intervals import Estimate
 class Status:
     step: int
     steps: int
-    objective: float | None
+    objective: str
+    """Its name."""
+    recent: float | None
     """The mean over the training games that ended last."""
     steps_per_second: float
     evaluation: Estimate | None = None
@@ -27,6 +29,7 @@ class Trained:
     resumed_from: int
     cpu_seconds: float
     """In all, evaluation included."""
+    objective: str
     best_step: int
     best: Estimate
     """The best checkpoint's objective, on the held-out seeds that chose it."""

@@ -47,3 +47,6 @@ class Settings(Section):
     """Which trainer reads the rest."""
     seed: Seed = 0
     """Decides everything random in the run."""
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json") | {"seed": str(self.seed)}

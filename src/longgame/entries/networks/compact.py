@@ -32,10 +32,12 @@ class CompactNetwork(Network):
         hidden, choices, worlds, actions = inputs.values
         for layer in self.trunk:
             hidden = layer(hidden).relu_()
-        direct, value, context = self.heads(hidden).split(self.head_sizes, 1)
-        context = context.index_select(0, worlds)
-        scores = self.item_head((self.item_layer(choices) + context).relu_())
-        picks = direct.new_zeros(len(direct), RAISE_STAT - PICK_BAG)
+        direct, value, context = self.heads(hidden).float().split(self.head_sizes, 1)
+        # The number of items varies, and a bfloat16 product is compiled anew for each shape.
+        with torch.autocast(hidden.device.type, enabled=False):
+            items = self.item_layer(choices) + context.index_select(0, worlds)
+            scores = self.item_head(items.relu_())
+        picks = scores.new_zeros(len(direct), RAISE_STAT - PICK_BAG)
         picks.index_put_((worlds, actions - PICK_BAG), scores[:, 0])
         logits = torch.cat([direct[:, :PICK_BAG], picks, direct[:, PICK_BAG:]], 1)
         return Outputs(logits, value[:, 0], memory)

@@ -65,7 +65,7 @@ def _play(
         labels, values = teacher.label()
         if shown.meanings is not None:
             labels = np.take_along_axis(labels, shown.meanings, 1)
-        chances = learner.tensor(labels) * moment.inputs.mask
+        chances = learner.tensor(labels) * moment.legal
         log_labels = torch.where(chances > 0, chances.clamp(min=1e-30).log(), ILLEGAL_LOGIT)
         weight = np.where(shown.mask[:, PICK_BAG:].any(1), settings.shopping_weight, 1)
         moment.targets = chances, -(chances * log_labels).sum(1), learner.tensor(weight).float()

@@ -18,7 +18,7 @@ from torch import Tensor
 from longgame.core.seeds import Stream
 from longgame.entries.checkpoint import Arrays
 from longgame.entries.networks import Inputs, Network
-from longgame.entries.networks.base import masked
+from longgame.entries.networks.base import ILLEGAL_LOGIT
 from longgame.train.folder import RunError
 from longgame.train.loot.group import Group
 from longgame.train.loot.hardware import is_fast_at_bfloat16
@@ -40,6 +40,8 @@ class Moment:
     """One decision in each game of a group."""
 
     inputs: Inputs
+    legal: Tensor
+    """The mask as 0s and 1s. Sums and products are far quicker than `torch.where`."""
     memory: Tensor
     """As it was before. A new game's is all zeros."""
     is_new: Tensor
@@ -80,12 +82,13 @@ class Learner:
 
     def moment(self, group: Group, shown: Shown) -> Moment:
         inputs = self.network.prepare(shown.obs, shown.mask)
-        return Moment(inputs, self.tensor(group.memory), self.tensor(group.worlds["steps"] == 0))
+        legal, is_new = inputs.mask.view(torch.uint8).float(), group.worlds["steps"] == 0
+        return Moment(inputs, legal, self.tensor(group.memory), self.tensor(is_new))
 
     @torch.no_grad()
     def judge(self, moment: Moment) -> tuple[Judgement, Tensor]:
         """The judgement, and the memory after it."""
-        return self._forward(moment.inputs, moment.memory)
+        return self._forward(moment, moment.memory)
 
     def learn(self, rollouts: Sequence[Sequence[Moment]], loss: Loss) -> dict[str, float]:
         """Take gradient steps on each group's rollout, and return the loss's figures."""
@@ -140,10 +143,12 @@ class Learner:
             else torch.optim.AdamW(matrices, weight_decay=chosen.weight_decay, fused=True),
         ]
 
-    def _forward(self, inputs: Inputs, memory: Tensor) -> tuple[Judgement, Tensor]:
+    def _forward(self, moment: Moment, memory: Tensor) -> tuple[Judgement, Tensor]:
         with torch.autocast(self.device.type, torch.bfloat16, self.uses_bfloat16):
-            outputs = self.network(inputs, memory)
-        log_chances = masked(outputs.logits, inputs.mask).log_softmax(1)
+            outputs = self.network(moment.inputs, memory)
+        log_chances = (
+            outputs.logits.float().add(1 - moment.legal, alpha=ILLEGAL_LOGIT).log_softmax(1)
+        )
         return Judgement(log_chances, outputs.value.float()), outputs.memory
 
     def _gradient(
@@ -151,7 +156,7 @@ class Learner:
     ) -> tuple[Sequence[Tensor], dict[str, Tensor]]:
         memory, total = span[0].memory, torch.zeros((), device=self.device)
         for moment in span:
-            judgement, memory = self._forward(moment.inputs, memory * ~moment.is_new[:, None])
+            judgement, memory = self._forward(moment, memory * ~moment.is_new[:, None])
             part, figures = loss(moment, judgement)
             total = total + part / len(span)
         gradient = torch.autograd.grad(total, self._weights, materialize_grads=True)

@@ -23,6 +23,7 @@ from longgame.train.loot.settings import LootSettings
 from longgame.train.loot.statistics import summarise
 from longgame.train.result import Progress, Status, Trained
 
+OBJECTIVE = LootSurvivor.objective
 LOG_DIGITS = 6
 
 Iterate = Callable[[], dict[str, float]]
@@ -57,7 +58,7 @@ def train_in(
         iterate = prepare(learner)
         if saved:
             learner.restore(saved)
-        folder.describe(settings, LootSurvivor.name, LootSurvivor.rules_version, "XP")
+        folder.describe(settings, LootSurvivor.name, LootSurvivor.rules_version, OBJECTIVE)
         step = resumed_from = learner.rollouts * settings.rollout_size
         steps = learner.total_rollouts * settings.rollout_size
         lines = folder.rewind(step)
@@ -90,13 +91,16 @@ def train_in(
                 # Last, so that all which a resumed run relies on is already on disk.
                 checkpoints.write_resumable(learner, step)
             if progress:
-                progress(Status(step, steps, figures.get("objective"), speed, evaluation))
+                progress(
+                    Status(step, steps, OBJECTIVE, figures.get("objective"), speed, evaluation)
+                )
     best = checkpoints.best(lines)
     return Trained(
         folder=str(folder.path),
         steps=steps,
         resumed_from=resumed_from,
         cpu_seconds=lines[-1]["cpu_seconds"],
+        objective=OBJECTIVE,
         best_step=best["step"],
         best=Estimate(**best["objective"]),
         truncated=best["truncated"],

@@ -37,7 +37,7 @@ def iterate(settings: PpoSettings, learner: Learner) -> dict[str, float]:
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         policy_loss = -torch.minimum(ratio * gain, clipped * gain).mean()
         value_loss = (new.value - (old_value + advantage)).square().mean()
-        legal = torch.where(moment.inputs.mask, new.log_chances, 0)
+        legal = new.log_chances * moment.legal
         # An illegal action counts as certain here, and so adds nothing to either sum.
         entropy, barrier = -(legal.exp() * legal).sum() / games, legal.sum() / games
         total = policy_loss + settings.value_weight * value_loss

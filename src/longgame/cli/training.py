@@ -1,0 +1,122 @@
+"""`longgame train` and `longgame report`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from longgame.cli.options import AsJson
+
+if TYPE_CHECKING:
+    from longgame.core.intervals import Estimate
+    from longgame.train.result import Progress, Status
+
+SPEED_MEMORY = 0.8
+"""How much of the shown speed is kept at each update, so that the time left does not jump."""
+
+
+def train(
+    recipe: Annotated[
+        str, typer.Argument(metavar="RECIPE", help="A TOML file, or a name such as loot-quick.")
+    ],
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    out: Annotated[str | None, typer.Option(metavar="DIR", help="The run folder.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE...", help="Change a setting, as in reward.xp=1."),
+    ] = None,
+    show: Annotated[
+        bool, typer.Option("--show", help="Print every setting, with what it does, and stop.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train an agent. Run it again, and it resumes."""
+    from longgame import train as training
+    from longgame.cli import arguments, terminal
+    from longgame.core import UsageError
+    from longgame.train.recipe import as_toml, load_recipe
+
+    settings = arguments.key_values("setting", [*(changes or []), *(more or [])])
+    checked = load_recipe(recipe, settings)
+    if show and as_json:
+        terminal.print_json(checked.to_json())
+        return
+    if show:
+        terminal.print_text(as_toml(checked))
+        return
+    if not out:
+        raise UsageError("Name the run folder with --out DIR.")
+    try:
+        with terminal.output_kept_clean(as_json), _live_line() as progress:
+            result = training.train(recipe, out, settings, progress=progress)
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes from the last checkpoint.", file=sys.stderr)
+        raise
+    if as_json:
+        terminal.print_json(result)
+        return
+    resumed = f", resumed from step {result.resumed_from:,}" if result.resumed_from else ""
+    state = "Already finished:" if result.resumed_from == result.steps else "Trained"
+    lines = [
+        f"{state} {result.steps:,} steps in {result.cpu_seconds / 60:.1f} CPU minutes"
+        f"{resumed if state == 'Trained' else ''}.",
+        f"Best checkpoint: step {result.best_step:,}, with {_mean(result.best)} {result.objective} "
+        "on the held-out games that chose it.",
+        *([f"{result.truncated:,} of those games were truncated."] if result.truncated else []),
+        f"Next: longgame entry score {result.folder}, or longgame report {result.folder}",
+    ]
+    terminal.print_text("\n".join(lines))
+
+
+def report(
+    runs: Annotated[list[str], typer.Argument(metavar="DIR...", help="One run folder or more.")],
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A .png or .svg. By default, the first's report.png."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw the learning curves of one run, or of several side by side."""
+    from longgame import train as training
+    from longgame.cli import terminal
+
+    path = training.report(runs, out)
+    if as_json:
+        terminal.print_json({"file": str(path)})
+    else:
+        terminal.print_text(f"Wrote {path}")
+
+
+def _mean(estimate: "Estimate") -> str:
+    return f"{estimate.mean:.1f} ±{estimate.high - estimate.mean:.1f}"
+
+
+@contextmanager
+def _live_line() -> Iterator["Progress"]:
+    """A terminal gets a line that is redrawn. A log gets that line at each checkpoint."""
+    from datetime import timedelta
+
+    from rich.console import Console
+    from rich.live import Live
+
+    errors = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    speed = 0.0
+
+    def show(status: "Status") -> None:
+        nonlocal speed
+        speed += (status.steps_per_second - speed) * (1 - SPEED_MEMORY if speed else 1)
+        left = timedelta(seconds=round((status.steps - status.step) / speed))
+        done = f"{status.step / status.steps:4.0%} step {status.step:,}"
+        pace = f"{speed:,.0f} steps/s  {left} left"
+        if status.evaluation:
+            errors.print(f"{done}  held-out {status.objective} {_mean(status.evaluation)}  {pace}")
+        recent = "-" if status.recent is None else f"{status.recent:.1f}"
+        if errors.is_terminal:
+            line.update(f"{done}  {status.objective} {recent}  {pace}", refresh=True)
+
+    with Live(
+        "", console=errors, transient=True, auto_refresh=False, redirect_stdout=False
+    ) as line:
+        yield show
