@@ -10,6 +10,9 @@ from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_sp
 from longgame.bench.games import measure_game, measure_matches
 from longgame.bench.timing import Measurement
 from longgame.core import UsageError
+from longgame.core.errors import require_between
+from longgame.core.extras import MissingExtraError, needing_extra
+from longgame.entries.operations import MAX_GAMES
 from longgame.games import game_class
 from longgame.games.loot_survivor.arrays import require_room
 
@@ -19,7 +22,7 @@ MAX_SECONDS = 600
 PUBLISHED_HEIST = "the published game (a quoted figure)", 35_000
 NEGMAS = "NegMAS 0.16 (a quoted figure)", 330
 
-NOTES = (
+NOTES: tuple[str, ...] = (
     f"The C engine is not run. One of its steps is taken as {DOUBLES_PER_C_STEP} of NumPy's random "
     "doubles, timed in this run. That held on an AMD EPYC, and is an estimate on any other "
     "processor.",
@@ -40,12 +43,14 @@ def bench(
     *,
     seconds: float = 2.0,
     worlds: int = 1_000_000,
+    games: int = 49_152,
     progress: Callable[[int, int], None] | None = None,
 ) -> Benchmark:
-    """Time each workload for `seconds`, and measure the memory of a batch of `worlds`."""
+    """Time each workload for `seconds`, weigh a batch of `worlds`, and score `games`."""
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"The seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
     require_room(worlds)
+    require_between("The games", games, 1, MAX_GAMES)
     parts: list[Callable[[], list[Measurement]]] = [
         lambda: measure_speed(seconds),
         lambda: [measure_memory(worlds)],
@@ -58,13 +63,20 @@ def bench(
             *NEGMAS,
         ),
     ]
+    notes = NOTES
+    try:
+        with needing_extra("train"):
+            from longgame.bench.training import measure_scoring, measure_training
+        parts += [lambda: measure_training(seconds), lambda: [measure_scoring(games)]]
+    except MissingExtraError as error:
+        notes += (f"Training and scoring were left out. {error}",)
     measurements = []
     for done, part in enumerate(parts):
         if progress:
             progress(done, len(parts))
         measurements += part()
     machine = f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    return Benchmark(machine, measurements, NOTES)
+    return Benchmark(machine, measurements, notes)
 
 
 def _processor() -> str:

@@ -42,15 +42,17 @@ def yardstick() -> Workload:
     return draw
 
 
-def median_rates(workloads: Mapping[str, Workload], seconds: float) -> dict[str, float]:
+def median_rates(
+    workloads: Mapping[str, Workload], seconds: float, slice_seconds: float = SLICE_SECONDS
+) -> dict[str, float]:
     """Each workload's rate. They take turns in short slices, so that they meet the same noise."""
     for workload in workloads.values():
         workload()
     rates: dict[str, list[float]] = {name: [] for name in workloads}
-    for _ in range(max(1, round(seconds / SLICE_SECONDS))):
+    for _ in range(max(1, round(seconds / slice_seconds))):
         for name, workload in workloads.items():
             work, spent = 0, 0.0
-            while spent < SLICE_SECONDS:
+            while spent < slice_seconds:
                 more_work, more_time = workload()
                 work, spent = work + more_work, spent + more_time
             rates[name].append(work / spent)

@@ -96,7 +96,7 @@ def _check_tensors(model: Model) -> None:
         shapes = model.architecture.shapes()
     for name, tensor in model.tensors.items():
         shape = shapes.get(name, tensor.shape)
-        if (tensor.dtype, tensor.shape) != (np.float32, shape):
+        if tensor.dtype != np.float32 or tensor.shape != shape:
             raise EntryError(
                 f"{quote(name)} must be float32 of shape {list(shape)}, "
                 f"not {tensor.dtype} of shape {list(tensor.shape)}.",

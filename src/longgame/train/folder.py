@@ -17,6 +17,7 @@ from longgame.train.settings import Settings
 
 FORMAT_VERSION = 1
 DESCRIPTION, RECIPE, SUMMARY = "run.json", "recipe.toml", "training_summary.jsonl"
+LOCK = ".lock"
 PROGRESS, EVALUATION = "progress", "evaluation"
 PACKAGES = ("longgame", "numba", "numpy", "safetensors", "torch")
 
@@ -37,23 +38,29 @@ class RunFolder:
         with needing_extra("train"):
             from filelock import FileLock, Timeout
         is_run = (self.path / DESCRIPTION).exists()
-        if self.path.exists() and not is_run:
-            if not self.path.is_dir() or any(p.name[0] != "." for p in self.path.iterdir()):
-                raise UsageError(f"{self.path} is not a run, and not empty. Name a new folder.")
+        if not is_run and (self.path.is_file() or any(self.path.glob("[!.]*"))):
+            raise UsageError(f"{self.path} is not a run, and not empty. Name a new folder.")
+        is_new = not self.path.exists()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+            lock = FileLock(self.path / LOCK).acquire(blocking=False)
         except Timeout:
             raise RunError(f"Another process is training in {self.path}.") from None
         except OSError as error:
             raise UsageError(f"Cannot write in {self.path}: {error.strerror}.") from None
-        with lock:
-            if is_run:
-                self._require_same(settings)
-                # What a killed run left half written.
-                for draft in self.path.glob("**/.*.tmp"):
-                    draft.unlink()
-            yield
+        try:
+            with lock:
+                if (self.path / DESCRIPTION).exists():
+                    self._require_same(settings)
+                    # What a killed run left half written.
+                    for draft in self.path.glob("**/.*.tmp"):
+                        draft.unlink()
+                yield
+        finally:
+            if is_new and not (self.path / DESCRIPTION).exists():
+                with suppress(OSError):
+                    (self.path / LOCK).unlink(missing_ok=True)
+                    self.path.rmdir()
 
     def describe(self, settings: Settings, game: str, rules_version: int, objective: str) -> None:
         """Write what the run is, once it is known that it can start."""

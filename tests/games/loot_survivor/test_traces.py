@@ -1,14 +1,14 @@
-"""Games recorded from death-gym's engine. They are not ours to ship, so they lie outside."""
+"""Games recorded from death-gym's engine."""
 
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from longgame.games.loot_survivor import Batch
+from support.recordings import RECORDINGS
 
-TRACES = Path(__file__).parents[4] / "shared" / "loot-survivor" / "traces"
+TRACES = RECORDINGS / "traces"
 pytestmark = pytest.mark.skipif(not TRACES.is_dir(), reason=f"no recorded games in {TRACES}")
 
 

@@ -86,7 +86,7 @@ def describe_gear(seen: Observation, status: Status, out: Gear) -> None:
     for index, ring in enumerate(USEFUL_RINGS):
         out.ring[index] = seen.places[RING].id == ring
     out.weapon = 2 * squash(power_of(seen.places[WEAPON]) / (3 * status.level)) - 2
-    out.named = seen.places[WEAPON].suffix > 0
+    out.named = bool(seen.places[WEAPON].suffix > 0)
     for place in range(PLACES):
         item = seen.places[place]
         if item.id == NO_ITEM:

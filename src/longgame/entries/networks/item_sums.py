@@ -36,7 +36,7 @@ def item_sums(obs: Tensor, rows: Tensor) -> Tensor:
 
 
 def plain_item_sums(obs: Tensor, rows: Tensor) -> Tensor:
-    items = obs[:, FIRST_ITEM : FIRST_ITEM + ITEMS * FIELDS].unflatten(1, (ITEMS, FIELDS))
+    items = obs[:, FIRST_ITEM : FIRST_ITEM + ITEMS * FIELDS].reshape(-1, ITEMS, FIELDS)
     total = rows.new_zeros(())
     for values, size, first in zip(items.unbind(2), TABLE_SIZES, FIRST_ROWS, strict=True):
         if size:

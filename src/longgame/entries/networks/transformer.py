@@ -58,7 +58,7 @@ class TransformerNetwork(Network):
 
     def _tokens(self, obs: Tensor) -> Tensor:
         phase = nn.functional.one_hot(obs[:, 0].clamp(0, PHASES - 1).long(), PHASES)
-        items = self.item_proj(obs[:, 14:446].unflatten(1, (-1, 9)))
+        items = self.item_proj(obs[:, 14:446].reshape(-1, 48, 9))
         contents = [
             self.cls_token.expand(len(obs), 1, -1),
             self.player_proj(torch.cat([obs[:, 1:7], phase], 1))[:, None],

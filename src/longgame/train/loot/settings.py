@@ -58,7 +58,7 @@ class LootSettings(Settings):
     group_size: Count = 2048
     """Games that one thread takes through the network at once. It must divide `worlds`."""
     minibatch: Count = 8192
-    """Decisions in a gradient step, rounded up to whole groups, or for an LSTM to their rollouts."""
+    """Decisions in a gradient step, rounded up to whole groups (an LSTM's to their rollouts)."""
     epochs: Annotated[Count, Field(le=100)] = 1
     """Passes over each rollout."""
     shuffle_bag: bool = False

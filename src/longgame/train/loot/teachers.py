@@ -36,7 +36,7 @@ class Teacher:
         batch, agent = self._group.batch, self._agent
         if isinstance(agent, NetworkAgent):
             logits, values = agent.judge(batch.obs, batch.mask, self._memory)
-            return softmax(logits / np.float32(self._temperature), 1), values
+            return np.asarray(softmax(logits / self._temperature, 1), np.float32), values
         if isinstance(agent, BatchAgent):
             actions = agent.choose(batch.obs, batch.mask, self._counters, self._memory)
         else:

@@ -1,0 +1,109 @@
+"""The speed of training and scoring Loot Survivor networks."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from threading import Event
+
+import numpy as np
+
+from longgame.bench.timing import Measurement, Workload, median_rates
+from longgame.entries.agent import NetworkAgent
+from longgame.entries.networks import load_network
+from longgame.entries.operations import PUBLIC_BANKS, bank_seeds
+from longgame.entries.scoring import play_worlds, usable_cores
+from longgame.entries.sources import CHAMPION, open_source
+from longgame.games.loot_survivor import Batch
+from longgame.train.loot import ppo
+from longgame.train.loot.loop import learner_for
+from longgame.train.loot.settings import PpoSettings
+from longgame.train.recipe import load_recipe
+
+SLICE_SECONDS = 0.7
+ONE_MINIBATCH = 256
+"""The public recipe on this many worlds does the same work for each step, in an eighth the time."""
+LOCKSTEP_WORLDS = 2048
+UNIT = "steps per CPU second"
+
+
+def measure_training(seconds: float) -> list[Measurement]:
+    with ExitStack() as stack:
+
+        def rollouts(recipe: str, clock: Callable[[], float], **changes: object) -> Workload:
+            settings = load_recipe(recipe, {"threads": 1, **changes})
+            assert isinstance(settings, PpoSettings)
+            learner = stack.enter_context(learner_for(settings))
+
+            def iterate() -> tuple[int, float]:
+                started = clock()
+                ppo.iterate(settings, learner)
+                return settings.rollout_size, clock() - started
+
+            return iterate
+
+        workloads = {
+            "ours": rollouts("loot-quick", time.process_time),
+            "float32": rollouts("loot-quick", time.process_time, precision="float32"),
+            "public": rollouts("loot-public", time.process_time, worlds=ONE_MINIBATCH),
+        }
+        rates = median_rates(workloads, seconds, SLICE_SECONDS)
+        workloads = {
+            "one": rollouts("loot-quick", time.perf_counter),
+            "two": rollouts("loot-quick", time.perf_counter, threads=2),
+        }
+        with _cores_held(usable_cores() - 1):
+            crowded = median_rates(workloads, seconds, SLICE_SECONDS)
+    public = "the public recipe", rates["public"]
+    return [
+        Measurement.of("training loot-quick", rates["ours"], UNIT, *public),
+        Measurement.of("training loot-quick in float32", rates["float32"], UNIT, *public),
+        Measurement.of(
+            "training, 2 threads, 1 free core",
+            crowded["two"],
+            "steps per second",
+            "1 thread",
+            crowded["one"],
+        ),
+    ]
+
+
+def measure_scoring(games: int) -> Measurement:
+    """The champion on the public banks, beside the public evaluator's way of playing them."""
+    network = load_network(open_source(CHAMPION).model)
+    worlds = math.ceil(games / len(PUBLIC_BANKS))
+    seeds = [seed for bank in PUBLIC_BANKS for seed in bank_seeds(bank, worlds)][:games]
+    play_worlds(network, seeds[:1])
+    started = time.process_time()
+    play_worlds(network, seeds)
+    ours = time.process_time() - started
+
+    batch, agent = Batch(seeds[:LOCKSTEP_WORLDS]), NetworkAgent(network)
+    counters = np.arange(len(batch), dtype=np.uint64)
+    memory = np.zeros((len(batch), agent.memory_size), np.float32)
+    started = time.process_time()
+    while not (batch.terminated | batch.truncated).all():
+        batch.step(agent.choose(batch.obs, batch.mask, counters, memory))
+    lockstep = (time.process_time() - started) * games / len(batch)
+    baseline = f"in lockstep, scaled from {len(batch):,}"
+    return Measurement.of(f"scoring {games:,} games", ours, "CPU seconds", baseline, lockstep)
+
+
+@contextmanager
+def _cores_held(count: int) -> Iterator[None]:
+    stop = Event()
+
+    def hold() -> None:
+        # Long draws, during which NumPy lets go of the interpreter.
+        generator, buffer = np.random.default_rng(0), np.empty(2**20)
+        while not stop.is_set():
+            generator.random(out=buffer)
+
+    with ThreadPoolExecutor(count + 1) as pool:
+        try:
+            for _ in range(count):
+                pool.submit(hold)
+            yield
+        finally:
+            stop.set()

@@ -1,0 +1,164 @@
+import numpy as np
+import pytest
+import torch
+
+from longgame import entries
+from longgame.core import held_out_seeds
+from longgame.core.seeds import TRAINING_RANGE
+from longgame.entries.operations import PUBLIC_BANKS, bank_seeds
+from longgame.games.loot_survivor.batch import world_records
+from longgame.games.loot_survivor.engine import actions as action
+from longgame.games.loot_survivor.engine.world import WORLD
+from longgame.games.loot_survivor.players import Uniform
+from longgame.train import train
+from longgame.train.folder import RunFolder
+from longgame.train.loot.checkpoints import CHOOSING_BANK
+from longgame.train.loot.group import Group
+from longgame.train.loot.loop import learner_for
+from longgame.train.loot.muon import Muon
+from longgame.train.loot.ppo import estimate_advantages
+from longgame.train.loot.rewards import Before, rewards
+from longgame.train.loot.settings import RewardSettings
+from longgame.train.loot.shuffling import shuffled
+from longgame.train.loot.statistics import CAUSES, causes_of_death
+from longgame.train.recipe import load_recipe
+from support.entries import varied_worlds
+
+FINAL_BANKS = (5000, 1020591045, 10227105712410311627)
+BRIEF = {"worlds": 1024, "group_size": 512, "minibatch": 1024, "evaluation_worlds": 512}
+STUDENT = {"network.embed_dim": 128, "network.hidden_dim": 128, "network.num_trunk_blocks": 1}
+
+
+def test_ppo_learns_from_nothing(tmp_path):
+    assert train("loot-quick", tmp_path, BRIEF | {"steps": 1_000_000}).best.low > 150
+
+
+@pytest.mark.parametrize("architecture", ["dm_mlp_v1", "dm_lstm_v1"])
+def test_ppo_improves_a_legal_network(architecture, tmp_path):
+    network = STUDENT | {"network.architecture": architecture, "group_size": 128}
+    result = train("loot-quick", tmp_path, BRIEF | network | {"steps": 200_000})
+    assert result.best.low > 45
+
+
+def test_a_student_of_a_script_learns_through_shuffled_slots_and_is_legal(tmp_path):
+    settings = {"steps": 300_000, "shuffle_bag": True, "shuffle_market": True}
+    assert train("loot-distil", tmp_path / "run", BRIEF | STUDENT | settings).best.low > 100
+    assert entries.pack(tmp_path / "run", tmp_path / "entry.zip").architecture == "dm_mlp_v1"
+    assert {line.get("unlabelled", 0) for line in RunFolder(tmp_path / "run").lines()} == {0}
+
+
+def test_any_agent_can_teach_and_its_illegal_moves_teach_nothing(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "brawler.py").write_text(
+        "def act(view, stream):\n    return 'attack' if view.beast else 'dance'\n"
+    )
+    settings = {"teacher": "py:brawler:act", "steps": 2048, "worlds": 64, "evaluation_worlds": 2}
+    train("loot-distil", tmp_path / "run", STUDENT | settings)
+    lines = [line for line in RunFolder(tmp_path / "run").lines() if line["kind"] == "progress"]
+    assert 0 < lines[-1]["unlabelled"] < 1
+
+
+def test_training_never_meets_a_public_final_or_held_out_world():
+    group, seen = Group(load_recipe("loot-quick", {"worlds": 64}), 0, 0), set()
+    for _ in range(300):
+        seen.update(group.worlds["seed"].tolist())
+        group.restart(group.step(Uniform().choose(*group.show()[:2], group.counters)))
+    assert len(seen) > 500
+    assert all(seed in TRAINING_RANGE for seed in seen)
+    others = [seed for bank in PUBLIC_BANKS + FINAL_BANKS for seed in bank_seeds(bank, 16_384)]
+    choosing = held_out_seeds(CHOOSING_BANK, 4096)
+    assert not any(seed in TRAINING_RANGE for seed in others + choosing)
+    assert not set(choosing) & {*others, *held_out_seeds(0, 4096)}
+
+
+@pytest.mark.parametrize(("bag", "market"), [(True, False), (False, True), (True, True)])
+def test_a_shuffled_action_picks_the_item_that_it_shows(bag, market):
+    batch = varied_worlds()
+    shown = shuffled(batch.obs, batch.mask, world_records(batch)["seed"], bag, market)
+    np.testing.assert_equal(shown.mask, np.take_along_axis(batch.mask, shown.meanings, 1))
+    items, mixed = (obs[:, 86:446].reshape(-1, 40, 9) for obs in (batch.obs, shown.obs))
+    picks = shown.meanings[:, 11:51, None] - 11
+    np.testing.assert_equal(mixed, np.take_along_axis(items, picks, 1))
+    np.testing.assert_equal(*(np.delete(o, range(86, 446), 1) for o in (shown.obs, batch.obs)))
+    assert set(shown.meanings[:, 11]) == (set(range(11, 26)) if bag else {11})
+    assert set(shown.meanings[:, 50]) == (set(range(26, 51)) if market else {50})
+
+
+def test_advantages_match_their_definition_and_stop_at_the_end_of_a_game():
+    paid, values = torch.tensor([[1.0], [2], [4]]), torch.tensor([[0.5], [1], [3], [10]])
+    ended = torch.tensor([[False], [True], [False]])
+    found = estimate_advantages([*paid], [*values], [*ended], 0.999, 0.97)
+    expected = [1 + 0.999 - 0.5 + 0.999 * 0.97 * (2 - 1), 2 - 1, 4 + 9.99 - 3]
+    assert torch.cat(found).tolist() == pytest.approx(expected)
+
+
+def world(**fields):
+    records = np.zeros(1, WORLD)
+    for name, value in {"health": 50, "level": 4, "xp": 20, "gold": 9, **fields}.items():
+        records[name] = value
+    return records
+
+
+@pytest.mark.parametrize(
+    ("weights", "move", "after", "expected"),
+    [
+        ({"xp": 0.01}, action.EXPLORE, {"xp": 24}, 0.04),
+        ({"kill_bonus": 2}, action.ATTACK, {"encounter": 1}, 1),
+        ({"kill_bonus": 2}, action.FLEE, {"encounter": 1}, 0),
+        ({"gear_bonus": 2}, action.PICK_MARKET, {"item": [9, *[0] * 22]}, 15),
+        ({"futile_purchase": 1}, action.PICK_MARKET, {}, -1),
+        ({"futile_purchase": 1}, action.PICK_MARKET, {"gold": 8}, 0),
+        ({"public": 1}, action.EXPLORE, {"health": 0}, -np.log(1.25)),
+        (
+            {"public": 1},
+            action.ATTACK,
+            {"encounter": 1, "beast_level": 7, "xp": 26, "level": 5},
+            np.log(1 + 500 / 32767 * 6 + 7 + 1),
+        ),
+    ],
+)
+def test_each_reward_pays_what_it_says(weights, move, after, expected):
+    settings = RewardSettings(**{"xp": 0, **weights})
+    paid = rewards(settings, 0.5, Before.of(world()), np.array([move]), world(**after))
+    assert paid[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("move", "fields", "cause"),
+    [
+        (action.EXPLORE, {"encounter": 2}, "obstacle"),
+        (action.EXPLORE_MACRO, {"encounter": 1}, "ambush"),
+        (action.EXPLORE_MACRO, {"encounter": 1, "beast_full_health": 9}, "fight"),
+        (action.FIGHT_MACRO, {"encounter": 1}, "fight"),
+        (action.FLEE, {"encounter": 1}, "flight"),
+        (action.PICK_BAG, {}, "gear_change"),
+    ],
+)
+def test_a_death_is_put_down_to_its_cause(move, fields, cause):
+    assert CAUSES[causes_of_death(world(health=0, **fields), np.array([move]))[0]] == cause
+
+
+def test_muon_steps_as_pytorchs_own_does():
+    noise = torch.Generator().manual_seed(0)
+    ours, theirs = (torch.zeros(48, 16, requires_grad=True) for _ in range(2))
+    optimisers = [
+        Muon([ours], 0.1, torch.float32),
+        torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for _ in range(3):
+        gradient = torch.randn(48, 16, generator=noise)
+        for weight, optimiser in zip((ours, theirs), optimisers, strict=True):
+            weight.grad, optimiser.param_groups[0]["lr"] = gradient.clone(), 1.0
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.05 * theirs.norm()
+
+
+@pytest.mark.parametrize(
+    ("instructions", "precision", "expected"),
+    [("avx2", "auto", False), ("avx512_bf16", "auto", True), ("amx_bf16", "float32", False)],
+)
+def test_bfloat16_is_used_only_where_it_is_fast(instructions, precision, expected, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {instructions: True})
+    with learner_for(load_recipe("loot-quick", {"worlds": 2, "precision": precision})) as learner:
+        assert learner.uses_bfloat16 == expected
+        assert torch.get_num_threads() == 1

@@ -1,0 +1,147 @@
+import json
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from longgame import entries
+from longgame.core import UsageError
+from longgame.entries.sources import open_source
+from longgame.train import RunError, report, train
+from longgame.train.folder import RunFolder
+from longgame.train.recipe import load_recipe
+from support.command import longgame, start_longgame
+
+TINY = {
+    "steps": 2048,
+    "worlds": 32,
+    "group_size": 16,
+    "rollout_steps": 8,
+    "minibatch": 128,
+    "checkpoint_every": 768,
+    "evaluation_worlds": 8,
+}
+SMALL = {"network.embed_dim": 128, "network.hidden_dim": 128, "network.num_trunk_blocks": 1}
+KINDS = {
+    "ours": ("loot-quick", TINY),
+    "lstm": ("loot-public", TINY | SMALL | {"epochs": 2, "shuffle_market": True}),
+    "student": ("loot-distil", TINY | SMALL | {"teacher": "entry:champion", "shuffle_bag": True}),
+}
+RELEASED = Path(__file__).parents[1] / "formats" / "run-v1"
+
+
+class KilledError(Exception):
+    pass
+
+
+def stop_at(step):
+    def progress(status):
+        if status.step >= step:
+            raise KilledError
+
+    return progress
+
+
+def results(folder):
+    """All that a run leaves, but for its timings."""
+    lines = [
+        {k: v for k, v in line.items() if "second" not in k} for line in RunFolder(folder).lines()
+    ]
+    return lines, {path.name: path.read_bytes() for path in folder.glob("**/*.safetensors")}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "first"
+    train("loot-quick", folder, TINY)
+    return folder
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_resumed_run_on_other_threads_equals_an_unbroken_one(kind, tmp_path):
+    recipe, settings = KINDS[kind]
+    train(recipe, tmp_path / "whole", settings | {"threads": 1})
+    for step in (256, 1280, 1536):
+        with pytest.raises(KilledError):
+            train(recipe, tmp_path / "broken", settings | {"threads": 2}, progress=stop_at(step))
+    with (tmp_path / "broken" / "training_summary.jsonl").open("a") as summary:
+        summary.write('{"kind": "progr')
+    assert train(recipe, tmp_path / "broken", settings).resumed_from == 1536
+    assert results(tmp_path / "broken") == results(tmp_path / "whole")
+
+
+def test_a_run_survives_kill_9_and_keeps_a_second_trainer_out(tmp_path):
+    settings = TINY | {"steps": 30_000, "checkpoint_every": 256}
+    call = ["train", "loot-quick", "--out", tmp_path / "run", "--json", "--set"]
+    call += [f"{key}={value}" for key, value in settings.items()]
+    with start_longgame(*call) as run:
+        while not (tmp_path / "run" / "resume.safetensors").exists():
+            assert run.poll() is None
+            time.sleep(0.01)
+        with pytest.raises(RunError, match="Another process"):
+            train("loot-quick", tmp_path / "run", settings)
+        run.kill()
+    assert 0 < json.loads(longgame(*call).stdout)["resumed_from"] < 30_000
+    train("loot-quick", tmp_path / "whole", settings)
+    assert results(tmp_path / "run") == results(tmp_path / "whole")
+
+
+def test_a_folder_holds_the_settings_versions_log_and_checkpoints(finished):
+    folder = RunFolder(finished)
+    assert load_recipe(finished / "recipe.toml") == load_recipe("loot-quick", TINY)
+    assert "torch" in folder.description()["versions"]
+    evaluations = [line for line in folder.lines() if line["kind"] == "evaluation"]
+    assert [line["step"] for line in evaluations] == [768, 1536, 2048]
+    best = max(evaluations, key=lambda line: line["objective"]["mean"])
+    assert open_source(finished).sha256 == open_source(finished / best["checkpoint"]).sha256
+    line = [line for line in folder.lines() if line.get("games")][-1]
+    assert sum(line["deaths"].values()) == pytest.approx(1, abs=1e-4)
+    assert line["greatness"]["best"] >= 1
+
+
+def test_a_finished_run_is_left_as_it_is(finished):
+    before = results(finished)
+    assert train(finished / "recipe.toml", finished).resumed_from == 2048
+    assert results(finished) == before
+
+
+def test_nothing_is_overwritten_by_another_run(finished, tmp_path):
+    with pytest.raises(UsageError, match="seed is '0' there, and '1' here"):
+        train("loot-quick", finished, TINY | {"seed": 1})
+    (tmp_path / "thesis.txt").touch()
+    with pytest.raises(UsageError, match="not a run"):
+        train("loot-quick", tmp_path, TINY)
+    shutil.copytree(finished, tmp_path / "copy", ignore=shutil.ignore_patterns("resume.*"))
+    with pytest.raises(RunError, match=r"resume\.safetensors is missing"):
+        train("loot-quick", tmp_path / "copy", TINY)
+
+
+def test_a_run_starts_from_the_champion_and_packs(tmp_path):
+    still = {"start": "champion", "optimiser.learning_rate": 0, "steps": 256}
+    train("loot-quick", tmp_path / "run", TINY | still)
+    entries.pack(tmp_path / "run", tmp_path / "entry.zip")
+    packed, champion = open_source(tmp_path / "entry.zip").model, open_source("champion").model
+    assert all((packed.tensors[name] == champion.tensors[name]).all() for name in champion.tensors)
+    assert packed.training["params"]["total_env_steps"] == 256
+
+
+def test_a_report_draws_runs_side_by_side_and_names_stay_text(finished, tmp_path):
+    other = finished.with_name("<b>&second")
+    shutil.copytree(finished, other)
+    picture = report([finished, other], tmp_path / "both.svg").read_text()
+    for words in ("first", "&lt;b&gt;&amp;second", "held-out XP", "deaths: flight", "greatness"):
+        assert words in picture
+    assert report(other).read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(RunError, match="not a run folder"):
+        report(tmp_path)
+
+
+def test_a_released_run_folder_plays_as_it_did_and_resumes(tmp_path):
+    folder = shutil.copytree(RELEASED, tmp_path / "run")
+    logged = [line for line in RunFolder(folder).lines() if line["kind"] == "evaluation"][-1]
+    result = train(folder / "recipe.toml", folder)
+    assert result.resumed_from == logged["step"] < result.steps
+    # The features are part of the format: this network was trained on them.
+    assert entries.score(RELEASED, [1], 1000).mean_xp == pytest.approx(RELEASED_XP, abs=3)
+    assert report(folder).exists()
