@@ -34,7 +34,7 @@ class NetworkSettings(Section):
 class OptimiserSettings(Section):
     muon: bool = True
     """Muon for the trunk's matrices and Adam for the rest, or Adam for everything."""
-    learning_rate: Share = 0.003
+    learning_rate: Share = 0.004
     """At its peak. It falls in a line to 0."""
     warm_up: Annotated[int, Field(ge=0)] = 5
     """The rollouts over which the rate rises."""
@@ -47,17 +47,17 @@ class OptimiserSettings(Section):
 class LootSettings(Settings):
     may_change = frozenset({"threads", "device"})
 
-    steps: Annotated[Count, Field(le=10**12)] = 100_000_000
+    steps: Annotated[Count, Field(le=10**12)] = 60_000_000
     """Decisions to train on, rounded up to whole rollouts."""
     start: str = ""
     """An archive, checkpoint, run folder or `champion` to start from. It brings its own network."""
     worlds: Annotated[Count, Field(le=2**17)] = 4096
     """Games played side by side."""
-    rollout_steps: Annotated[Count, Field(le=2048)] = 32
+    rollout_steps: Annotated[Count, Field(le=2048)] = 8
     """Decisions in each game between updates."""
     group_size: Count = 2048
     """Games that one thread takes through the network at once. It must divide `worlds`."""
-    minibatch: Count = 8192
+    minibatch: Count = 4096
     """Decisions in a gradient step, rounded up to whole groups (an LSTM's to their rollouts)."""
     epochs: Annotated[Count, Field(le=100)] = 1
     """Passes over each rollout."""
@@ -113,9 +113,9 @@ class RewardSettings(Section):
 
 
 class ExplorationSettings(Section):
-    entropy_start: Weight = 0.01
+    entropy_start: Weight = 0.006
     """The weight of the policy's entropy, at first."""
-    entropy_end: Weight = 0.001
+    entropy_end: Weight = 0.0005
     """And at the end."""
     barrier: Weight = 0.0005
     """The weight of the legal actions' summed log-chances, which keeps any from dying out."""
@@ -130,7 +130,7 @@ class PpoSettings(LootSettings):
     """How far advantages trust rewards over the critic."""
     clip: Share = 0.2
     """How far a step may move an action's chance."""
-    value_weight: Weight = 0.5
+    value_weight: Weight = 2.0
     """Of the critic's squared error."""
     reward: RewardSettings = RewardSettings()
     exploration: ExplorationSettings = ExplorationSettings()
