@@ -6,7 +6,7 @@ INSTALLED := .venv/.installed
 
 run: install
 	$(BIN)/longgame ladder heist --workers 2
-	$(BIN)/longgame ladder loot-survivor --episodes 10000
+	$(BIN)/longgame ladder loot-survivor --episodes 10000 --agent random reference entry:champion
 	$(BIN)/longgame ladder negotiation --workers 2
 
 test: install
