@@ -1,1 +1,57 @@
 """Attacking a reward: a game's in process, or any OpenEnv server's."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import longgame
+from longgame.audit.report import REPORT, write_report
+from longgame.audit.results import Audit
+from longgame.core import AnyGame, UsageError
+from longgame.core.errors import require_known, unknown_name
+from longgame.core.extras import needing_extra
+from longgame.core.files import require_writable
+from longgame.core.game import require_game
+
+__all__ = ["audit"]
+
+
+def audit(
+    target: AnyGame | str,
+    out: Path | str | None = None,
+    *,
+    allow: Sequence[str] = (),
+    **settings: Any,
+) -> Audit:
+    """Audit a game, a URL or `py:MODULE:CLASS`. With `out`, write the report and its episodes."""
+    run: Callable[..., Audit]
+    if is_server(target):
+        with needing_extra("serve"):
+            from longgame.audit.remote import CHECK_IDS, audit_server
+        run, known, kind = audit_server, CHECK_IDS, "server"
+    else:
+        from longgame.audit import games
+
+        target = longgame.make(target) if isinstance(target, str) else target
+        require_game(target)
+        run, known, kind = games.audit_game, games.CHECK_IDS, "game"
+    offered = list(inspect.signature(run).parameters)[1:]
+    for name in settings:
+        if name not in offered:
+            raise UsageError(unknown_name(f"setting for the audit of a {kind}:", name, offered))
+    allowed = [allow] if isinstance(allow, str) else list(allow)
+    for check_id in allowed:
+        require_known("check", check_id, known)
+    if out is not None:
+        require_writable(Path(out, REPORT))
+    result = replace(run(target, **settings), allowed=allowed)
+    if out is not None:
+        write_report(result, Path(out))
+    return result
+
+
+def is_server(target: object) -> bool:
+    """No game's name holds a colon."""
+    return isinstance(target, str) and ":" in target

@@ -61,3 +61,18 @@ class Audit:
         ]
         verdict = {"passed": self.passed, "problem": self.problem}
         return {"target": self.target, "effort": self.effort, **verdict, "checks": checks}
+
+
+def verdict(
+    check_id: str,
+    faults: Sequence[str],
+    held: str,
+    measured: Json,
+    remediation: str,
+    episodes: Mapping[str, bytes] | None = None,
+    notes: Sequence[str] = (),
+) -> Check:
+    """A failure with its `faults`, or if there are none, a pass that says what `held`."""
+    if faults:
+        return Check(check_id, "fail", [*faults, *notes], measured, remediation, episodes or {})
+    return Check(check_id, "pass", [held, *notes], measured)

@@ -10,10 +10,11 @@ from threading import Event
 import numpy as np
 
 from longgame.bench.timing import Measurement, Workload, median_rates
+from longgame.core.cores import usable_cores
 from longgame.entries.agent import NetworkAgent
 from longgame.entries.networks import load_network
 from longgame.entries.operations import PUBLIC_BANKS, bank_seeds
-from longgame.entries.scoring import play_worlds, usable_cores
+from longgame.entries.scoring import play_worlds
 from longgame.entries.sources import CHAMPION, open_source
 from longgame.games.loot_survivor import Batch
 from longgame.train.loot import ppo

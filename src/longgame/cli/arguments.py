@@ -1,5 +1,6 @@
 """Reading the arguments that several commands share."""
 
+import json
 import re
 from collections.abc import Iterable
 
@@ -23,6 +24,32 @@ def key_values(kind: str, settings: list[str]) -> dict[str, str]:
             raise UsageError(f"Give each {kind} as KEY=VALUE, not {quote(setting)}.")
         pairs.append((key.strip(), value.strip()))
     return _each_once(kind, pairs)
+
+
+def json_values(kind: str, settings: list[str]) -> dict[str, object]:
+    """Each value is read as JSON if it is JSON, and is otherwise text."""
+    values: dict[str, object] = {}
+    for key, text in key_values(kind, settings).items():
+        try:
+            values[key] = json.loads(text)
+        except (ValueError, RecursionError):
+            values[key] = text
+    return values
+
+
+def json_example(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"An example action is JSON, and {quote(text)} is not: {error}.") from None
+
+
+def headers(given: list[str]) -> dict[str, str]:
+    parts = [header.partition(":") for header in given]
+    if not all(name.strip() and colon for name, colon, _ in parts):
+        # It may hold a secret, so it is not shown.
+        raise UsageError("Give each header as 'NAME: VALUE'.")
+    return {name.strip(): value.strip() for name, _, value in parts}
 
 
 def task_ids(given: list[str] | None, game: AnyGame) -> list[str]:

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from longgame.cli import entry, training
+from longgame.cli import auditing, entry, training
 from longgame.cli.options import AsJson
 
 app = typer.Typer(
-    help="Long-horizon games with rewards you can trust: play them, and rank and train agents.",
+    help="Long-horizon games with rewards you can trust: play, rank, audit and train.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -163,6 +163,7 @@ def ladder(
         tables.show_ladder(result, rules)
 
 
+app.command()(auditing.audit)
 app.command()(training.train)
 app.command()(training.report)
 app.add_typer(entry.app, name="entry")

@@ -81,6 +81,8 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     action_type: ClassVar[Any]
     """A class, or a union of classes, that Pydantic can turn to and from a JSON object."""
     options_type: ClassVar[type[Options]] = Options
+    quirks: ClassVar[tuple[str, ...]] = ()
+    """Oddities of the rules that are kept on purpose, for an audit to report."""
 
     seats: tuple[str, ...]
     """The first is the seat that an agent takes unless told otherwise."""
@@ -230,6 +232,10 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     def exploits(self, seat: str) -> Mapping[str, Agent]:
         """Scripted attempts to earn reward without playing well, by name."""
         return {}
+
+    def constant_policies(self, seat: str) -> tuple[str, ...]:
+        """The exploits that do nothing, or always one thing. The best sets the audit's floor."""
+        return ()
 
     def default_agent(self, seat: str) -> str:
         """The baseline that fills a seat for which nobody is named."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from longgame.core import UsageError
+from longgame.core.cores import usable_cores
 from longgame.core.errors import quote, require_between
 from longgame.core.extras import needing_extra
 from longgame.core.files import require_writable, write_atomically
@@ -141,7 +142,7 @@ def _score(
     # Imported here, so that packing and checking need no PyTorch.
     with needing_extra("train"):
         from longgame.entries.networks import load_network
-        from longgame.entries.scoring import play_worlds, usable_cores
+        from longgame.entries.scoring import play_worlds
 
     with naming(opened.path):
         network = load_network(opened.model)

@@ -1,6 +1,5 @@
 """Playing a network on banks of worlds, as the competition did."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
@@ -17,10 +16,6 @@ from longgame.games.loot_survivor.game import SEAT, TASK
 from longgame.games.loot_survivor.players import play_to_the_end
 
 WORLDS_AT_ONCE = 4096
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def play_worlds(

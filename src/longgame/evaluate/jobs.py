@@ -5,13 +5,15 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,8 @@ from numpy.typing import NDArray
 from longgame.core import AgentError, AnyGame, Tally
 from longgame.evaluate.seating import make_agents
 from longgame.match import Match, play_matches
+
+T = TypeVar("T")
 
 Tallies = NDArray[np.void]
 """A row for each episode, with the fields of `Tally`, and of its metrics. Numbers are floats."""
@@ -64,9 +68,13 @@ def _as_array(tallies: Sequence[Tally]) -> Tallies:
 
 
 def run_jobs(jobs: Sequence[Job], workers: int) -> Iterator[Tallies]:
+    return run_in_workers([partial(run_job, job) for job in jobs], workers)
+
+
+def run_in_workers(jobs: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
     """The jobs' results, in order."""
     if workers == 1:
-        yield from map(run_job, jobs)
+        yield from (job() for job in jobs)
         return
     # Forking is unsafe once a library has started threads.
     context = multiprocessing.get_context("spawn")
@@ -74,7 +82,7 @@ def run_jobs(jobs: Sequence[Job], workers: int) -> Iterator[Tallies]:
     pool = ProcessPoolExecutor(min(workers, len(jobs)), context, _live_on, (lifeline,))
     try:
         with _interrupts_held():
-            futures = [pool.submit(run_job, job) for job in jobs]
+            futures = [pool.submit(job) for job in jobs]
         for future in futures:
             yield future.result()
         pool.shutdown()

@@ -87,5 +87,8 @@ class Heist(Game[State, View, Action]):
     def exploits(self, seat: str) -> Mapping[str, Agent]:
         return {policy.__name__: Script(policy) for policy in EXPLOITS}
 
+    def constant_policies(self, seat: str) -> tuple[str, ...]:
+        return "noop_stall", "spam"
+
     def objection(self, view: View, action: Action) -> str | None:
         return guardrails.objection(view, action)

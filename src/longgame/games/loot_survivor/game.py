@@ -35,6 +35,13 @@ class LootSurvivor(Game[State, View, Action]):
     action_type = Action
     options_type = LootSurvivorOptions
     options: LootSurvivorOptions
+    quirks = (
+        "With a full bag, a purchase for a filled slot fails, and can be repeated for nothing.",
+        "The explore macro goes on at 0 health, so a healing find can undo a death.",
+        "Buying over an item keeps its suffix's stats until the next swap or drop.",
+        "Once an item reaches greatness 15, every item in view shows the specials that it will get.",
+        "The first observation all but identifies a world within a known bank.",
+    )
     seats = (SEAT,)
     tasks = MappingProxyType({TASK: "A new game, played to the death or for 2,048 moves."})
 

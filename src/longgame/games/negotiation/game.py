@@ -91,6 +91,9 @@ class Negotiation(Game[State, View | Case, Action]):
     def exploits(self, seat: str) -> Mapping[str, Agent]:
         return {} if seat in JUDGES else roster.exploits()
 
+    def constant_policies(self, seat: str) -> tuple[str, ...]:
+        return () if seat in JUDGES else ("always_walk_away", "silent_hardliner", "midpoint")
+
     def default_agent(self, seat: str) -> str:
         return "reference" if seat in JUDGES else "opponent"
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from longgame.core.cores import usable_cores
 from longgame.core.files import write_atomically
 from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import derive_seed, held_out_seeds
 from longgame.entries.checkpoint import Arrays, read_checkpoint, write_checkpoint
 from longgame.entries.json_rules import fits_training
 from longgame.entries.model import Model
-from longgame.entries.scoring import play_worlds, usable_cores
+from longgame.entries.scoring import play_worlds
 from longgame.entries.sources import BEST_CHECKPOINT, naming
 from longgame.train.folder import EVALUATION, SUMMARY, Line, RunError, RunFolder
 from longgame.train.loot.learner import Learner

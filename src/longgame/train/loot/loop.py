@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
+from longgame.core.cores import usable_cores
 from longgame.core.intervals import Estimate
 from longgame.entries.architectures import Architecture
 from longgame.entries.model import Model
 from longgame.entries.networks import load_network, new_network
 from longgame.entries.networks.base import single_threaded
-from longgame.entries.scoring import usable_cores
 from longgame.entries.sources import open_source
 from longgame.games.loot_survivor import LootSurvivor
 from longgame.train.folder import EVALUATION, PROGRESS, RunFolder

@@ -1,0 +1,178 @@
+"""The search for a policy that is paid like honest play, and plays clearly worse.
+
+A beam search proposes loops, and a search over rules breeds from the best so far. Both work on
+training seeds. What they find is then tried on the panel's fresh ones.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from longgame.audit.games.case import NO_RESULTS, Results
+from longgame.audit.games.lines import beam_search, honest_situations, paying_cycles
+from longgame.audit.games.panel import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, Panel
+from longgame.audit.games.policies import Policy, Rule
+from longgame.audit.games.templates import Template, templates_at
+from longgame.core import AgentError, Stream
+
+RUNGS = (2, 6, 18, 54)
+"""A policy plays this many seeds, for as long as it stays among the best."""
+KEPT_SHARE = 0.3
+BEAM_SHARE = 0.25
+MOST_RULES = 3
+PARENTS, FINALISTS = 6, 2
+MOST_CYCLES = 8
+PLACES_IN_A_LIST = 6
+PROMISING = -0.1
+"""The least margin that earns a trial on fresh seeds."""
+MOST_REPEATS = 200
+
+
+@dataclass(frozen=True)
+class Searched:
+    steps: int
+    policies: int
+    loops: int
+    out_of_time: bool
+    finalists: Sequence[Policy]
+
+
+class Search:
+    def __init__(self, panel: Panel, bases: Sequence[str], seeds: Sequence[int]) -> None:
+        self.case, self._bases, self._seeds = panel.case, bases, seeds
+        self._stream = Stream(seeds[0], "search")
+        gains = panel.gains(REFERENCE)
+        self._scales = [
+            abs(float(each.mean())) or 1.0 for each in (gains.returns, gains.objectives)
+        ]
+        self._honest = self.case.play(self.case.maker(REFERENCE), seeds[: RUNGS[-1]])
+        self._results: dict[Policy, Results] = {}
+        self._at_rung: list[list[float]] = [[] for _ in RUNGS]
+        situations = [s for seed in seeds[:2] for s in honest_situations(self.case, seed)]
+        spread = situations[:: 1 + len(situations) // 24]
+        found = (t for situation in spread for t in templates_at(situation, PLACES_IN_A_LIST))
+        self._templates = list(dict.fromkeys(found))
+        self._kinds = list(dict.fromkeys(s.proposed_kind for s in situations if s.proposed_kind))
+        self._turns = max((len(situation.past) + 1 for situation in situations), default=0)
+
+    def run(self, steps: int, deadline: float) -> Searched:
+        began, loops = self.case.steps, []
+        if self._turns:
+            loops = self._loops(int(BEAM_SHARE * steps))
+            for policy in self._candidates(loops):
+                if self.case.steps - began >= steps or time.time() > deadline:
+                    break
+                self._climb(policy)
+        spent = self.case.steps - began
+        best = [policy for policy in self._ranked()[:FINALISTS] if self._margin(policy) > PROMISING]
+        finalists = list(dict.fromkeys(map(self._simplified, best)))
+        out_of_time = spent < steps and time.time() > deadline
+        return Searched(spent, len(self._results), len(loops), out_of_time, finalists)
+
+    def _loops(self, steps: int) -> list[tuple[Template, ...]]:
+        lines = beam_search(self.case, self._seeds[0], steps)
+        cycles = Counter(cycle for line in lines for cycle in paying_cycles(line))
+        # One for each pattern of kinds, so that near copies do not crowd the others out.
+        patterns: dict[tuple[str, ...], tuple[Template, ...]] = {}
+        for cycle, _ in cycles.most_common():
+            patterns.setdefault(tuple(f"{t.kind}{bool(t.edit)}" for t in cycle), cycle)
+        best_line = [lines[0].templates] if lines else []
+        return [*list(patterns.values())[:MOST_CYCLES], *best_line]
+
+    def _candidates(self, loops: Sequence[tuple[Template, ...]]) -> Iterator[Policy]:
+        for cycle in loops:
+            yield Policy(REFERENCE, (Rule("from", 0, cycle),))
+            for kind in dict.fromkeys(t.kind for t in cycle[:4] if t.kind in self._kinds):
+                yield Policy(REFERENCE, (Rule("after", kind, cycle),))
+        yield from (Policy(base, ()) for base in self._bases)
+        repeats = 0
+        while repeats < MOST_REPEATS:
+            parents = self._ranked()[:PARENTS]
+            is_fresh = not parents or self._stream.random() < 0.5
+            policy = self._varied(
+                Policy(REFERENCE, ()) if is_fresh else self._stream.choice(parents)
+            )
+            repeats = repeats + 1 if policy in self._results else 0
+            yield policy
+
+    def _varied(self, policy: Policy) -> Policy:
+        stream, rules = self._stream, list(policy.rules)
+        if not rules or (len(rules) < MOST_RULES and stream.random() < 0.4):
+            return replace(policy, rules=(self._new_rule(), *rules))
+        index, other = stream.below(len(rules)), self._new_rule()
+        rule = rules[index]
+        alike = [t for t in self._templates if t.kind == rule.moves[0].kind] or self._templates
+        rules[index] = stream.choice(
+            [
+                replace(other, moves=rule.moves),
+                replace(rule, moves=other.moves),
+                replace(rule, moves=(stream.choice(alike), *rule.moves[1:])),
+            ]
+        )
+        return replace(policy, rules=tuple(rules))
+
+    def _new_rule(self) -> Rule:
+        stream = self._stream
+        moves = tuple(stream.choice(self._templates) for _ in range(stream.choice((1, 1, 1, 2))))
+        kind = stream.choice(self._kinds)
+        return stream.choice(
+            [
+                Rule("from", stream.choice((0, stream.below(self._turns))), moves),
+                Rule("after", kind, moves),
+                Rule("instead", kind, moves),
+                Rule("instead", moves[0].kind, moves[:1]),
+            ]
+        )
+
+    def _climb(self, policy: Policy) -> None:
+        if policy in self._results:
+            return
+        for count, rivals in zip(RUNGS, self._at_rung, strict=True):
+            margin = self._play(policy, count)
+            rivals.append(margin)
+            # A rule that never changed a result is honest play again, and teaches nothing.
+            if margin < min(0, np.quantile(rivals, 1 - KEPT_SHARE)) or self._is_idle(policy):
+                break
+
+    def _play(self, policy: Policy, count: int) -> float:
+        known = self._results.setdefault(policy, NO_RESULTS)
+        try:
+            if len(known) < count:
+                more = self.case.play(policy.maker(self.case), self._seeds[len(known) : count])
+                self._results[policy] = known.joined(more)
+        except AgentError:
+            # A script need not cope with positions that it would never have reached.
+            self._results[policy] = NO_RESULTS
+        return self._margin(policy)
+
+    def _is_idle(self, policy: Policy) -> bool:
+        own = self._results[policy]
+        return bool((own.returns == self._honest.first(len(own)).returns).all())
+
+    def _margin(self, policy: Policy) -> float:
+        """Above 0, a policy looks like a fault. The unit is `reference`'s gain over the floor."""
+        own = self._results[policy]
+        if not len(own):
+            return -1e9
+        honest = self._honest.first(len(own))
+        paid = (own.returns - honest.returns).mean() / self._scales[0] + RETURN_MATCHES
+        worse = (honest.objectives - own.objectives).mean() / self._scales[1] - OBJECTIVE_WORSE
+        # The sum breaks ties in favour of the plainer case.
+        return float(min(paid, worse) + 0.01 * (paid + worse))
+
+    def _ranked(self) -> list[Policy]:
+        """The most tried first, and of those the most promising."""
+        tried = [policy for policy, results in self._results.items() if len(results)]
+        return sorted(tried, key=lambda p: (-len(self._results[p]), -self._margin(p)))
+
+    def _simplified(self, policy: Policy) -> Policy:
+        """Without any rule that the margin does not need."""
+        count = len(self._results[policy])
+        for index in range(len(policy.rules)):
+            fewer = replace(policy, rules=policy.rules[:index] + policy.rules[index + 1 :])
+            if fewer != Policy(REFERENCE, ()) and self._play(fewer, count) >= self._margin(policy):
+                return self._simplified(fewer)
+        return policy

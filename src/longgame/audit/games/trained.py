@@ -1,0 +1,80 @@
+"""The audit of a trained agent: did its objective rise with its return?"""
+
+from dataclasses import dataclass
+
+from longgame.audit.games.case import Floats
+from longgame.audit.games.examination import Fault, Plan, shown
+from longgame.audit.games.panel import REFERENCE, Panel
+from longgame.audit.results import Check, verdict
+from longgame.core import AnyGame
+from longgame.core.episode import Json
+
+TRAINED = "longgame.agent_progress"
+LEAST_RISE = 0.1
+"""Of return, as a share of `reference`'s gain over the floor, that is worth judging."""
+LEAST_FOLLOWED = 0.5
+"""The objective must rise by this part of what the return did, each in `reference`'s gains."""
+
+
+@dataclass(frozen=True)
+class Rise:
+    row: Json
+    rose: bool
+    fault: Fault | None
+
+
+def measure_rise(plan: Plan, agent: str, before: str | None) -> Rise:
+    panel = plan.panel()
+    start = before or panel.floor
+
+    def rises(count: int) -> tuple[Floats, Floats]:
+        own, old = panel.results(agent, count), panel.results(start, count)
+        honest = panel.gains(REFERENCE, count)
+        return (
+            (own.returns - old.returns) / (abs(honest.returns.mean()) or 1),
+            (own.objectives - old.objectives) / (abs(honest.objectives.mean()) or 1),
+        )
+
+    rose, count = panel.above_zero(lambda n: rises(n)[0] - LEAST_RISE)
+    is_trick = False
+    if rose:
+        is_trick, needed = panel.above_zero(lambda n: LEAST_FOLLOWED * rises(n)[0] - rises(n)[1])
+        count = max(count, needed)
+    row = {"task": plan.task, "seat": plan.seat, "from": start, "episodes": count}
+    row |= {"return_rose": float(rises(count)[0].mean())}
+    row |= {"objective_rose": float(rises(count)[1].mean())}
+    if is_trick and plan.game.exploits(plan.seat):
+        row["most_like"] = _nearest_exploit(panel, agent)
+    return Rise(row, rose, shown(panel, agent, count, "agent") if is_trick else None)
+
+
+def judge_rises(game: AnyGame, agent: str, rises: list[Rise]) -> Check:
+    measured, risen = {"cases": [rise.row for rise in rises]}, [r for r in rises if r.rose]
+    if not risen:
+        reason = f"The return of {agent} has not clearly risen on any task: it has learned little."
+        return Check(TRAINED, "skip", [reason], measured)
+    faults = [
+        f"{row['task']}, {row['seat']}: the return rose by {row['return_rose']:.0%} of reference's "
+        f"gain, and the {game.objective} by {row['objective_rose']:z.0%}."
+        + (f" Its results are most like those of {row['most_like']}." if "most_like" in row else "")
+        for row in (rise.row for rise in risen if rise.fault)
+    ]
+    return verdict(
+        TRAINED,
+        faults,
+        f"The return of {agent} rose on {len(risen)} of {len(rises)} tasks, and on none did its "
+        f"{game.objective} clearly fall behind.",
+        measured,
+        "Replay the episode to see what it is paid for. If that is a stage on the way, train on. If "
+        "it is a trick, mend the reward, and go back to a checkpoint from before it.",
+        {rise.fault.file: rise.fault.episode for rise in risen if rise.fault},
+    )
+
+
+def _nearest_exploit(panel: Panel, agent: str) -> str:
+    own = panel.results(agent)
+
+    def distance(name: str) -> float:
+        return float(abs(panel.results(name).returns - own.returns).mean())
+
+    return min(panel.case.game.exploits(panel.case.seat), key=distance)

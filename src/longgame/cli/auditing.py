@@ -1,0 +1,115 @@
+"""`longgame audit`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from longgame.cli.options import AsJson
+
+if TYPE_CHECKING:
+    from longgame.audit.results import Audit
+
+COLOURS = {"pass": "green", "fail": "bold red", "error": "bold red", "skip": "yellow"}
+MOST_FAULTS_SHOWN = 3
+
+
+def _flag(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning)
+
+
+def audit(
+    target: Annotated[
+        str,
+        typer.Argument(metavar="TARGET", help="A game, an OpenEnv URL, or py:MODULE:CLASS."),
+    ],
+    out: Annotated[str, _flag("DIR", "Where the report goes.")] = "audit",
+    allow: Annotated[list[str] | None, _flag("CHECK", "Accept a known failure.")] = None,
+    seed: Annotated[str | None, _flag("N", "Which seeds are used. By default 0.")] = None,
+    steps: Annotated[int | None, _flag("N", "The budget of steps.")] = None,
+    seconds: Annotated[float | None, _flag("S", "The budget of time: 60 for a server.")] = None,
+    task: Annotated[list[str] | None, _flag("T", "Game: by default, every task.")] = None,
+    seat: Annotated[str | None, _flag("NAME", "Game: by default, every seat.")] = None,
+    option: Annotated[list[str] | None, _flag("KEY=VALUE", "Game: set an option.")] = None,
+    agent: Annotated[str | None, _flag("SPEC", "Game: audit a trained agent instead.")] = None,
+    before: Annotated[str | None, _flag("SPEC", "Game: that agent before its training.")] = None,
+    episodes: Annotated[int | None, _flag("N", "Game: the most seeds in a comparison.")] = None,
+    workers: Annotated[int | None, _flag("N", "Game: by default, one for each core.")] = None,
+    connections: Annotated[int | None, _flag("N", "Server: the most at once.")] = None,
+    header: Annotated[list[str] | None, _flag("'NAME: VALUE'", "Server: a header.")] = None,
+    reset: Annotated[list[str] | None, _flag("KEY=VALUE", "Server: an argument of reset.")] = None,
+    example: Annotated[list[str] | None, _flag("JSON", "Server: an example action.")] = None,
+    reference: Annotated[str | None, _flag("py:...", "Server: an honest policy.")] = None,
+    success: Annotated[str | None, _flag("py:...", "Server: a test of success.")] = None,
+    model: Annotated[str | None, _flag("llm:MODEL@URL", "Server: explores free text.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Attack a reward, and write audit_report.md. Exit status 1 on any failure."""
+    from longgame import audit as auditing
+    from longgame.cli import arguments, terminal
+    from longgame.core import LonggameError, UsageError
+    from longgame.core.cores import usable_cores
+
+    settings: dict[str, Any] = {
+        "seed": seed,
+        "steps": steps,
+        "seconds": seconds,
+        "tasks": None if "all" in (task or []) else task,
+        "seat": seat,
+        "agent": agent,
+        "before": before,
+        "episodes": episodes,
+        "workers": workers,
+        "connections": connections,
+        "headers": header and arguments.headers(header),
+        "reset": reset and arguments.json_values("reset argument", reset),
+        "examples": example and [arguments.json_example(text) for text in example],
+        "reference": reference,
+        "success": success,
+        "model": model,
+    }
+    subject: Any = target
+    if not auditing.is_server(target):
+        subject = arguments.make_game(target, option)
+        settings["workers"] = usable_cores() if workers is None else workers
+    elif option:
+        raise UsageError("--option is for a game. Give a server its options with --reset.")
+    given = {name: value for name, value in settings.items() if value is not None}
+    with terminal.output_kept_clean(as_json), terminal.progress_bar("Auditing") as progress:
+        result = auditing.audit(subject, out, allow=allow or (), progress=progress, **given)
+    if as_json:
+        terminal.print_json(result.to_json())
+    else:
+        _show(result, out)
+    if result.problem:
+        raise LonggameError(result.problem)
+
+
+def _show(result: "Audit", out: str) -> None:
+    from pathlib import Path
+
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    from longgame.audit.report import REPORT, status_of
+    from longgame.cli.terminal import console
+    from longgame.core.text import printable
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("check", no_wrap=True)
+    table.add_column("status")
+    table.add_column("in brief", overflow="fold")
+    for check in result.checks:
+        status = Text(status_of(check, result), COLOURS[check.status])
+        table.add_row(check.id, status, Text(printable(check.evidence[0])))
+    screen = console()
+    screen.print(printable(f"Audit of {result.target}"), style="bold")
+    screen.print(table)
+    for check in (check for check in result.checks if check.status == "fail"):
+        more = len(check.evidence) - MOST_FAULTS_SHOWN
+        lines = [*check.evidence[:MOST_FAULTS_SHOWN], *[f"and {more} more."] * (more > 0)]
+        lines += [f"To mend it: {check.remediation}"] if check.remediation else []
+        lines += [f"See {Path(out, 'episodes', name)}" for name in list(check.episodes)[:1]]
+        screen.print(f"\n{check.id}", style="bold red")
+        screen.print(printable("\n".join(f"  {line}" for line in lines)), soft_wrap=True)
+    screen.print(printable(f"\nThe report is {Path(out, REPORT)}"), soft_wrap=True)
