@@ -1,8 +1,9 @@
 import pytest
 
-from longgame.core import AgentError, Script, UsageError
+from longgame.core import AgentError, Decision, Player, Script, UsageError
 from longgame.evaluate import play
 from longgame.match import Match, SeatEnv, play_matches
+from longgame.match.verify import find_mismatch
 from support.agents import Mute, Witness, bad_tracer, crasher, misreader, quitter
 
 
@@ -69,3 +70,25 @@ def test_the_environment_gives_instructions_once_and_then_errors_and_news(heist)
     assert env.step("extract docklands no").done
     with pytest.raises(UsageError, match="has ended"):
         env.step("noop")
+
+
+def test_the_rewards_of_steps_alone_add_up_to_the_return(negotiation):
+    env, task, paid_early = SeatEnv(negotiation), next(iter(negotiation.tasks)), 0
+    for seed in range(10):
+        first = env.reset(task, seed)
+        paid_early += bool(first.view.own_utility)
+        assert first.components == {}
+        expected = play(negotiation, "py:support.agents:walker", seed=seed).returns["vendor"]
+        assert env.step("walk away").reward == pytest.approx(expected)
+    assert paid_early
+
+
+def test_forfeited_turns_cost_what_illegal_moves_do_and_replay(heist):
+    left, babbled = Match(heist, "level_1", 1, record=True), Match(heist, "level_1", 1)
+    while left.to_move:
+        left.forfeit("crew")
+        babbled.play("crew", Decision("qzx"))
+    assert left.tally("crew").episode_return == babbled.tally("crew").episode_return < 0
+    episode = left.episode({"crew": Player("remote")})
+    assert {turn.move for turn in episode.turns} == {"(forfeit)"}
+    assert find_mismatch(heist, episode) is None

@@ -97,3 +97,7 @@ def by_index(view, stream):
 def sleeper(view, stream):
     print(os.getpid(), file=sys.stderr, flush=True)
     time.sleep(60)
+
+
+def walker(view, stream):
+    return "walk away"

@@ -14,7 +14,7 @@ from longgame.core.game import require_game
 from longgame.evaluate.seating import fill_seats, make_agents
 from longgame.games import game_class
 from longgame.match import Match, play_matches, write_episode
-from longgame.match.record import read_numbered
+from longgame.match.record import parse_record, read_record
 from longgame.match.verify import find_mismatch
 
 
@@ -61,7 +61,12 @@ def play(
 
 def replay(path: Path | str) -> Replay:
     """Open a saved episode, and check it against the rules by playing it again."""
-    episode, line_numbers = read_numbered(path)
+    return replay_record(read_record(path), path)
+
+
+def replay_record(data: bytes, path: Path | str) -> Replay:
+    """The same for a record's bytes, with `path` as its name in messages."""
+    episode, line_numbers = parse_record(data, path)
 
     def refused(part: int, reason: object) -> Replay:
         return Replay(episode, False, f"{path}, line {line_numbers[part]}: {reason}")

@@ -36,6 +36,16 @@ class Observation:
         return self.outcome is not None and self.outcome.truncated
 
 
+def observe(match: Match, seat: str) -> Observation:
+    """What a seat is shown. Asking again gives the same, until someone moves."""
+    game, error = match.game, match.errors[seat]
+    view, news = match.news(seat)
+    lead = error if match.moves_made(seat) else game.instructions(view) + "\n"
+    prompt = "\n".join(filter(None, [lead, news]))
+    moves = tuple(map(game.spell, game.moves(view))) if seat in match.to_move else ()
+    return Observation(view, prompt, moves, error, match.earned(seat), match.outcome)
+
+
 class SeatEnv:
     """The caller plays `seat`. Any other seat is played by `opponents`, or by its default."""
 
@@ -54,10 +64,9 @@ class SeatEnv:
             o: given.get(o) or game.baselines(o)[game.default_agent(o)] for o in others
         }
         self._match: Match | None = None
-        self._last_view: Any = None
 
     def reset(self, task: str, seed: int | str) -> Observation:
-        self._match, self._last_view = Match(self.game, task, seed), None
+        self._match = Match(self.game, task, seed)
         announce_beginnings([self._match], self._opponents)
         return self._advance(self._match)
 
@@ -70,10 +79,4 @@ class SeatEnv:
     def _advance(self, match: Match) -> Observation:
         play_while_seated([match], self._opponents)
         announce_ends([match], self._opponents)
-        view, error = match.view(self.seat), match.errors[self.seat]
-        lead = self.game.instructions(view) + "\n" if self._last_view is None else error
-        prompt = "\n".join(filter(None, [lead, self.game.describe(view, self._last_view)]))
-        self._last_view = view
-        outcome = match.outcome
-        moves = () if outcome else tuple(map(self.game.spell, self.game.moves(view)))
-        return Observation(view, prompt, moves, error, match.collect(self.seat), outcome)
+        return observe(match, self.seat)

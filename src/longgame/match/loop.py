@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from longgame.core import Agent, AgentError, Decision
+from longgame.core import Agent, AgentError, Decision, Request
 from longgame.core.errors import first_fault, quote
 from longgame.match.match import Match
 
@@ -60,7 +60,11 @@ def announce_ends(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None
 
 
 def _ask(agent: Agent, seat: str, matches: Sequence[Match]) -> Sequence[Decision]:
-    requests = [match.request(seat, oracle=agent.oracle) for match in matches]
+    return ask(agent, seat, [match.request(seat, oracle=agent.oracle) for match in matches])
+
+
+def ask(agent: Agent, seat: str, requests: Sequence[Request]) -> Sequence[Decision]:
+    """An agent's decisions, or an `AgentError` that says how it failed."""
     with _blaming(seat):
         decisions = agent.decide(requests)
     is_sound = isinstance(decisions, Sequence) and len(decisions) == len(requests)

@@ -1,6 +1,7 @@
 """One episode in progress."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from longgame.core import (
@@ -21,6 +22,9 @@ from longgame.core.episode import Json
 from longgame.core.game import MAX_MOVE_LENGTH
 from longgame.core.seeds import read_seed
 
+FORFEIT_MOVE = "(forfeit)"
+FORFEIT_ERROR = "The seat was forfeited, so its turn costs what an illegal move does."
+
 
 class Match:
     """A game's state, with each seat's running totals and, if asked for, a record of every turn."""
@@ -31,14 +35,16 @@ class Match:
         self.sittings = {seat: Sitting.of(task, self.seed, seat) for seat in game.seats}
         self.errors: dict[str, str | None] = dict.fromkeys(game.seats)
         self._returns = dict.fromkeys(game.seats, 0.0)
-        self._uncollected: dict[str, dict[str, float]] = {seat: {} for seat in game.seats}
+        self._earned: dict[str, dict[str, float]] = {seat: {} for seat in game.seats}
         self._moves = dict.fromkeys(game.seats, 0)
         self._illegal = dict.fromkeys(game.seats, 0)
         self._first_errors: dict[str, str] = {}
         self._overrides = dict.fromkeys(game.seats, 0)
         self._outcome: Outcome | None = None
         self._turns: list[Turn] | None = [] if record else None
-        self._recorded_views: dict[str, Any] = {}
+        self._last_views: dict[str, Any] = {}
+        self._news: dict[str, tuple[Any, str]] = {}
+        self._sights: dict[str, Sight] = {}
 
     @property
     def to_move(self) -> tuple[str, ...]:
@@ -57,37 +63,75 @@ class Match:
         view, state = self.game.view(self.state, seat), self.state if oracle else None
         return Request(self.sittings[seat], view, self.errors[seat], state)
 
+    def news(self, seat: str) -> tuple[Any, str]:
+        """A seat's view, and in words what is new in it since the seat last moved."""
+        if seat not in self._news:
+            view = self.view(seat)
+            self._news[seat] = view, self.game.describe(view, self._last_views.get(seat))
+        return self._news[seat]
+
+    def sight(self, seat: str) -> Sight:
+        """The same, with the view as JSON."""
+        if seat not in self._sights:
+            view, text = self.news(seat)
+            self._sights[seat] = Sight(self.game.view_json(view), text)
+        return self._sights[seat]
+
+    def moves_made(self, seat: str) -> int:
+        return self._moves[seat]
+
     def play(self, seat: str, decision: Decision) -> Step[Any]:
-        step = self.game.step(self.state, seat, decision.move)
+        return self._take(seat, decision, self.game.step(self.state, seat, decision.move))
+
+    def forfeit(self, seat: str) -> Step[Any]:
+        """Pass the turn of a seat that has left. It replays as a move that could not be read."""
+        step = replace(self.game.step(self.state, seat, None), error=FORFEIT_ERROR)
+        return self._take(seat, None, step)
+
+    def _take(self, seat: str, decision: Decision | None, step: Step[Any]) -> Step[Any]:
+        trace = decision and decision.trace
         if self._turns is not None:
-            move, action = spelled(self.game, decision.move)
+            move, action = spelled(self.game, decision.move) if decision else (FORFEIT_MOVE, None)
             rewards = {
                 each: {name: float(amount) for name, amount in components.items()}
                 for each, components in step.rewards.items()
                 if components
             }
-            saw = self._sight(seat)
-            self._turns.append(Turn(seat, saw, move, action, rewards, step.error, decision.trace))
-            self._recorded_views[seat] = self.view(seat)
+            saw = self.sight(seat)
+            self._turns.append(Turn(seat, saw, move, action, rewards, step.error, trace))
+        if self._news:
+            if seat in self._news:
+                self._last_views[seat] = self._news[seat][0]
+            self._news, self._sights = {}, {}
         self.state = step.state
         self.errors[seat] = step.error
+        if self._moves[seat]:
+            self._earned[seat] = {}
         self._moves[seat] += 1
         if step.error is not None:
             self._illegal[seat] += 1
             self._first_errors.setdefault(seat, step.error)
-        if decision.trace and decision.trace.override:
+        if trace and trace.override:
             self._overrides[seat] += 1
         for each, components in step.rewards.items():
             self._returns[each] += sum(components.values())
-            uncollected = self._uncollected[each]
+            earned = self._earned[each]
             for name, amount in components.items():
-                uncollected[name] = uncollected.get(name, 0.0) + amount
+                earned[name] = earned.get(name, 0.0) + amount
         return step
 
-    def collect(self, seat: str) -> dict[str, float]:
-        """The components that a seat has earned since they were last collected."""
-        earned, self._uncollected[seat] = self._uncollected[seat], {}
-        return earned
+    def earned(self, seat: str) -> dict[str, float]:
+        """The components that a seat has earned with its last move and since.
+
+        Whatever came before its first move counts with that move, because most trainers add up
+        the rewards of steps alone.
+        """
+        return dict(self._earned[seat]) if self._moves[seat] or self.outcome else {}
+
+    def pop_turn(self) -> Turn:
+        """Take the last turn out of the record, for a caller that keeps turns more compactly."""
+        assert self._turns
+        return self._turns.pop()
 
     def tally(self, seat: str) -> Tally:
         """A seat's totals, once the episode has ended."""
@@ -115,14 +159,9 @@ class Match:
             seed=self.seed,
             agents=dict(agents),
             turns=tuple(self._turns),
-            last_saw={seat: self._sight(seat) for seat in self.game.seats},
+            last_saw={seat: self.sight(seat) for seat in self.game.seats},
             outcome=self.outcome,
         )
-
-    def _sight(self, seat: str) -> Sight:
-        view = self.view(seat)
-        text = self.game.describe(view, self._recorded_views.get(seat))
-        return Sight(self.game.view_json(view), text)
 
 
 def spelled(game: AnyGame, move: object) -> tuple[str, Json | None]:

@@ -19,6 +19,8 @@ FORMAT = "longgame-episode"
 FORMAT_VERSION = 1
 MAX_RECORD_BYTES = 64 * 2**20
 
+_ENCODER = json.JSONEncoder(allow_nan=False)
+
 Line = TypeVar("Line", bound=BaseModel)
 
 
@@ -63,67 +65,96 @@ class _Closing(_Line):
 
 def write_episode(episode: Episode, path: Path | str) -> None:
     """Save an episode. The file is whole or untouched."""
+    recorder = Recorder()
+    for turn in episode.turns:
+        recorder.add(turn)
     try:
-        data = "".join(json.dumps(x, allow_nan=False) + "\n" for x in _lines_of(episode)).encode()
-    except (TypeError, ValueError) as error:
-        raise RecordError(f"The episode cannot be stored: {error}.") from None
-    try:
-        write_atomically(Path(path), data)
+        write_atomically(Path(path), recorder.finish(episode))
     except OSError as error:
         raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def read_episode(path: Path | str) -> Episode:
     """Open a saved episode, without checking it against the rules."""
-    return read_numbered(path)[0]
+    return parse_record(read_record(path), path)[0]
 
 
-def read_numbered(path: Path | str) -> tuple[Episode, list[int]]:
+def read_record(path: Path | str) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_RECORD_BYTES + 1)
+    except OSError as error:
+        raise RecordError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > MAX_RECORD_BYTES:
+        raise RecordError(f"{path} is over the limit of {MAX_RECORD_BYTES >> 20} MB.")
+    return data
+
+
+def parse_record(data: bytes, name: Path | str) -> tuple[Episode, list[int]]:
     """An episode, and the line numbers of its header, of each turn, and of its closing line."""
-    reader = _Reader(path)
+    reader = _Reader(data, name)
     return reader.read(), reader.line_numbers
 
 
-def _lines_of(episode: Episode) -> Iterator[Json]:
-    last_views: dict[str, Json] = {}
+class Recorder:
+    """Builds a record turn by turn. A turn's line is far smaller than the turn."""
 
-    def pack(seat: str, sight: Sight) -> Json:
-        last, last_views[seat] = last_views.get(seat), sight.view
-        if last is None or last.keys() != sight.view.keys():
-            return {"text": sight.text, "view": sight.view}
-        changes = {key: value for key, value in sight.view.items() if value != last[key]}
-        return {"text": sight.text, "changes": changes}
+    def __init__(self) -> None:
+        self._lines: list[bytes] = []
+        self._last_views: dict[str, Json] = {}
 
-    yield {
-        "format": FORMAT,
-        "version": FORMAT_VERSION,
-        "game": episode.game,
-        "rules_version": episode.rules_version,
-        "options": episode.options,
-        "task": episode.task,
-        "seed": str(episode.seed),
-        "agents": {seat: asdict(player) for seat, player in episode.agents.items()},
-    }
-    for number, turn in enumerate(episode.turns, 1):
-        yield {
-            "turn": number,
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def add(self, turn: Turn) -> None:
+        fields = {
+            "turn": len(self._lines) + 1,
             "seat": turn.seat,
             "move": turn.move,
             "action": turn.action,
             "rewards": turn.rewards,
             "error": turn.error,
             "trace": turn.trace and asdict(turn.trace),
-            "saw": pack(turn.seat, turn.saw),
+            "saw": self._pack(turn.seat, turn.saw),
         }
-    yield {
-        "outcome": episode.outcome and asdict(episode.outcome),
-        "last_saw": {seat: pack(seat, sight) for seat, sight in episode.last_saw.items()},
-    }
+        self._lines.append(_encode(fields))
+
+    def finish(self, episode: Episode) -> bytes:
+        """The turns that were added, between the header and the closing line of `episode`."""
+        header = {
+            "format": FORMAT,
+            "version": FORMAT_VERSION,
+            "game": episode.game,
+            "rules_version": episode.rules_version,
+            "options": episode.options,
+            "task": episode.task,
+            "seed": str(episode.seed),
+            "agents": {seat: asdict(player) for seat, player in episode.agents.items()},
+        }
+        closing = {
+            "outcome": episode.outcome and asdict(episode.outcome),
+            "last_saw": {seat: self._pack(seat, saw) for seat, saw in episode.last_saw.items()},
+        }
+        return b"\n".join([_encode(header), *self._lines, _encode(closing), b""])
+
+    def _pack(self, seat: str, sight: Sight) -> Json:
+        last, self._last_views[seat] = self._last_views.get(seat), sight.view
+        if last is None or last.keys() != sight.view.keys():
+            return {"text": sight.text, "view": sight.view}
+        changes = {key: value for key, value in sight.view.items() if value != last[key]}
+        return {"text": sight.text, "changes": changes}
+
+
+def _encode(fields: Json) -> bytes:
+    try:
+        return _ENCODER.encode(fields).encode()
+    except (TypeError, ValueError) as error:
+        raise RecordError(f"The episode cannot be stored: {error}.") from None
 
 
 class _Reader:
-    def __init__(self, path: Path | str) -> None:
-        self.path = path
+    def __init__(self, data: bytes, path: Path | str) -> None:
+        self.data, self.path = data, path
         self.line_numbers: list[int] = []
         self._last_views: dict[str, Json] = {}
 
@@ -206,13 +237,7 @@ class _Reader:
             yield fields
 
     def _text_lines(self) -> list[bytes]:
-        try:
-            with Path(self.path).open("rb") as file:
-                data = file.read(MAX_RECORD_BYTES + 1)
-        except OSError as error:
-            raise RecordError(f"Cannot read {self.path}: {error.strerror}.") from None
-        if len(data) > MAX_RECORD_BYTES:
-            raise RecordError(f"{self.path} is over the limit of {MAX_RECORD_BYTES >> 20} MB.")
+        data = self.data
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             data = data.decode("utf-16", "replace").encode()
         return data.removeprefix(codecs.BOM_UTF8).splitlines()
