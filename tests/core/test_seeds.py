@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longgame.core import Sitting, Stream, UsageError, held_out_seeds, training_seeds
-from longgame.core.seeds import HELD_OUT_RANGE, MAX_SEED, TRAINING_RANGE, read_seed
+from longgame.core.seeds import HELD_OUT_RANGE, MAX_SEED, TRAINING_RANGE, read_seed, seed_in_split
 from support.worlds import bank, splitmix
 
 seeds = st.integers(0, MAX_SEED)
@@ -57,3 +57,12 @@ def test_samples_are_even():
     counts = Counter(tuple(stream.sample("abc", 2)) for _ in range(6000))
     assert len(counts) == 6
     assert all(900 < count < 1100 for count in counts.values())
+
+
+def test_a_split_gives_only_its_own_seeds():
+    assert [seed_in_split("test", n) for n in range(3)] == held_out_seeds(0, 3)
+    assert [seed_in_split("train", n) for n in range(3)] == training_seeds(0, 3)
+    held_out = held_out_seeds(5, 1)[0]
+    assert seed_in_split("test", held_out) == held_out
+    with pytest.raises(UsageError, match="belongs to the test split"):
+        seed_in_split("train", held_out)

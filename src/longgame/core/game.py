@@ -77,6 +77,8 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     """What the outcome's objective measures, as a column heading."""
     binary_objective: ClassVar[bool] = False
     """True if the objective is always 0 or 1."""
+    counted_endings: ClassVar[Mapping[str, str]] = {}
+    """End reasons that a server counts, by the counter's name."""
     view_type: ClassVar[Any]
     action_type: ClassVar[Any]
     """A class, or a union of classes, that Pydantic can turn to and from a JSON object."""

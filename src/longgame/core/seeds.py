@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import SupportsIndex, TypeVar
 
-from longgame.core.errors import UsageError, quote
+from longgame.core.errors import UsageError, quote, require_known
 
 T = TypeVar("T")
 
@@ -17,6 +17,8 @@ MAX_SEED = 2**64 - 1
 _RANGE_SIZE = 2**62
 TRAINING_RANGE = range(1 * _RANGE_SIZE, 2 * _RANGE_SIZE)
 HELD_OUT_RANGE = range(3 * _RANGE_SIZE, 4 * _RANGE_SIZE)
+
+SPLITS = {"train": ("training", TRAINING_RANGE), "test": ("held-out", HELD_OUT_RANGE)}
 
 _DIGITS = re.compile(r"\s*[0-9]{1,20}\s*")
 
@@ -49,9 +51,25 @@ def training_seeds(bank: int, count: int) -> list[int]:
     return _seeds_within(TRAINING_RANGE, "training", bank, count)
 
 
+def seed_in_split(split: str, number: int) -> int:
+    """`number` if it is one of the split's seeds, and otherwise that position in its bank 0."""
+    require_known("split", split, SPLITS)
+    purpose, span = SPLITS[split]
+    if number in span:
+        return number
+    for other, (_, other_span) in SPLITS.items():
+        if number in other_span:
+            raise UsageError(f"The seed {number} belongs to the {other} split, not to {split}.")
+    return _seed_within(span, purpose, 0, number)
+
+
 def _seeds_within(span: range, purpose: str, bank: int, count: int) -> list[int]:
     bank = read_seed(bank)
-    return [span.start + derive_seed(bank, f"{purpose}/{i}") % _RANGE_SIZE for i in range(count)]
+    return [_seed_within(span, purpose, bank, position) for position in range(count)]
+
+
+def _seed_within(span: range, purpose: str, bank: int, position: int) -> int:
+    return span.start + derive_seed(bank, f"{purpose}/{position}") % _RANGE_SIZE
 
 
 class Stream:

@@ -22,6 +22,7 @@ class Heist(Game[State, View, Action]):
     rules_version = 1
     objective = "win rate"
     binary_objective = True
+    counted_endings = MappingProxyType({"wins": "extracted"})
     view_type = View
     action_type = TaggedAction
     seats = (SEAT,)

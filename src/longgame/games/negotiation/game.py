@@ -22,6 +22,7 @@ class Negotiation(Game[State, View | Case, Action]):
     summary = "Bargain over a contract with a private brief, and predict the other side's."
     rules_version = 1
     objective = "share"
+    counted_endings = MappingProxyType({"deals": "deal", "walkaways": "walked_away"})
     view_type = View | Case
     action_type = TaggedAction
     options_type = NegotiationOptions
