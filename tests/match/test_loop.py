@@ -1,5 +1,6 @@
 import pytest
 
+from longgame.agents import make_agent
 from longgame.core import AgentError, Decision, Player, Script, UsageError
 from longgame.evaluate import play
 from longgame.match import Match, SeatEnv, play_matches
@@ -73,12 +74,16 @@ def test_the_environment_gives_instructions_once_and_then_errors_and_news(heist)
 
 
 def test_the_rewards_of_steps_alone_add_up_to_the_return(negotiation):
-    env, task, paid_early = SeatEnv(negotiation), next(iter(negotiation.tasks)), 0
+    env = SeatEnv(negotiation, opponents={"client": make_agent("random", negotiation)})
+    seats = {"vendor": "py:support.agents:walker", "client": "random"}
+    task, paid_early = next(iter(negotiation.tasks)), 0
     for seed in range(10):
         first = env.reset(task, seed)
+        if first.done:
+            continue
         paid_early += bool(first.view.own_utility)
         assert first.components == {}
-        expected = play(negotiation, "py:support.agents:walker", seed=seed).returns["vendor"]
+        expected = play(negotiation, seats, seed=seed).returns["vendor"]
         assert env.step("walk away").reward == pytest.approx(expected)
     assert paid_early
 

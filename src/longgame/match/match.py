@@ -89,7 +89,7 @@ class Match:
         return self._take(seat, None, step)
 
     def _take(self, seat: str, decision: Decision | None, step: Step[Any]) -> Step[Any]:
-        trace = decision and decision.trace
+        trace = decision.trace if decision else None
         if self._turns is not None:
             move, action = spelled(self.game, decision.move) if decision else (FORFEIT_MOVE, None)
             rewards = {
