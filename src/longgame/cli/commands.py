@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from longgame.cli.serving import serve
+
 app = typer.Typer(
     help="Long-horizon games with rewards you can trust: play them, replay them, rank agents.",
     no_args_is_help=True,
@@ -159,6 +161,9 @@ def ladder(
         terminal.print_json(result.to_json())
     else:
         tables.show_ladder(result, rules)
+
+
+app.command()(serve)
 
 
 @app.command()

@@ -1,0 +1,88 @@
+"""The application: every route, behind one guard."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from longgame.core import AnyGame
+from longgame.core.episode import Json
+from longgame.serve import episode_routes, match_routes
+from longgame.serve.base_app import new_app
+from longgame.serve.env_app import make_env_app
+from longgame.serve.episode_routes import InLobby
+from longgame.serve.guards import Guard
+from longgame.serve.roster import Roster
+from longgame.serve.saving import Saver
+from longgame.serve.settings import Settings
+from longgame.serve.shows import Stage
+from longgame.serve.tables import Lobby
+from longgame.store import EpisodeStore
+
+DESCRIPTION = "Matches, races and stored episodes. Each game's OpenEnv root is `/env/GAME`."
+
+router = APIRouter(tags=["Server"])
+
+
+def create_app(store: EpisodeStore, settings: Settings, token: str | None = None) -> FastAPI:
+    lobby = Lobby(Roster(settings.agents), Saver(store), settings.limits)
+    env_apps = {name: make_env_app(lobby, game) for name, game in lobby.roster.games.items()}
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(lobby.saver.close)
+            stack.push_async_callback(app.state.stage.stop)
+            # OpenEnv expires idle sessions only if its lifespan runs, and mounting does not run it.
+            for child in env_apps.values():
+                await stack.enter_async_context(child.router.lifespan_context(child))
+            yield
+
+    # The guard checks the token. This only puts a box for it on the API's page.
+    asks_for_token = [Depends(HTTPBearer(auto_error=False))] if token else []
+    app = new_app(
+        "Longgame", DESCRIPTION, version("longgame"), lifespan=lifespan, dependencies=asks_for_token
+    )
+    app.state.stage = Stage(lobby)
+    for routes in (match_routes.router, episode_routes.router, router):
+        app.include_router(routes)
+    for name, child in env_apps.items():
+        app.mount(f"/env/{name}", child)
+    app.add_middleware(Guard, settings=settings, token=token)
+    return app
+
+
+@router.get("/", include_in_schema=False)
+async def index(lobby: InLobby) -> Json:
+    roots = [f"/env/{name}" for name in lobby.roster.games]
+    return {"docs": "/docs", "games": "/api/games", "openenv": roots}
+
+
+@router.get("/health")
+async def health(lobby: InLobby) -> Json:
+    """The status is `degraded` while the last finished episode could not be stored."""
+    return {
+        "status": "degraded" if lobby.saver.is_failing else "healthy",
+        "open_episodes": len(lobby.tables),
+        "limits": lobby.limits,
+    }
+
+
+@router.get("/api/games")
+async def list_games(lobby: InLobby) -> Json:
+    """The games, with their tasks, their options' defaults, and the agents for each seat."""
+    return {"games": [_listing(lobby.roster, game) for game in lobby.roster.games.values()]}
+
+
+def _listing(roster: Roster, game: AnyGame) -> Json:
+    return {
+        "name": game.name,
+        "summary": game.summary,
+        "rules_version": game.rules_version,
+        "tasks": dict(game.tasks),
+        "seats": game.seats,
+        "agents": {seat: roster.names(game, seat) for seat in game.seats},
+        "options": game.options.model_dump(mode="json"),
+    }

@@ -1,0 +1,60 @@
+"""Which episode a visitor asks for."""
+
+import secrets
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from longgame.core import AnyGame, UsageError
+from longgame.core.episode import Json
+from longgame.core.errors import require_known
+from longgame.core.seeds import SPLITS, read_seed, seed_in_split
+from longgame.evaluate.seating import fill_seats
+from longgame.serve.roster import REMOTE
+
+Seed = Annotated[int, BeforeValidator(read_seed, json_schema_input_type=int | str)]
+
+
+class Deal(BaseModel):
+    """The fields that a reset, a match and a race share. A null is a field left out."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    task: str | None = None
+    """By default, the game's first."""
+    seed: Seed | None = None
+    """By default the server draws one, and keeps it secret until the end."""
+    split: Literal["train", "test"] | None = None
+    """The range that the seed comes from. With it, a small `seed` is a position in the split."""
+    options: Json | None = None
+    """The game's options."""
+
+    def task_in(self, game: AnyGame) -> str:
+        return next(iter(game.tasks)) if self.task is None else self.task
+
+    def draw_seed(self) -> int:
+        if self.seed is None:
+            _, span = SPLITS[self.split or "train"]
+            return span.start + secrets.randbelow(len(span))
+        return seed_in_split(self.split, self.seed) if self.split else self.seed
+
+
+class SeatedDeal(Deal):
+    seat: str | None = None
+    """By default, the game's first."""
+    opponents: dict[str, str] | None = None
+    """Agents by seat. Any seat left out gets the game's default."""
+
+    def seat_in(self, game: AnyGame) -> str:
+        seat = game.seats[0] if self.seat is None else self.seat
+        require_known(f"{game.name} seat", seat, game.seats)
+        return seat
+
+    def seating(self, game: AnyGame, agent: str) -> dict[str, str]:
+        """Who sits where, with `agent` in the chosen seat."""
+        seat, opponents = self.seat_in(game), self.opponents or {}
+        for other, name in opponents.items():
+            require_known("opponent's seat", other, [each for each in game.seats if each != seat])
+            if name == REMOTE:
+                raise UsageError("Several remote players need a match: see POST /api/matches.")
+        return fill_seats(game, {**opponents, seat: agent})

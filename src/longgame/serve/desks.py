@@ -1,0 +1,91 @@
+"""Calling agents from threads, so that a slow one holds up only its own episodes."""
+
+import asyncio
+import logging
+import math
+from typing import Any
+
+import anyio.to_thread
+
+from longgame.core import Agent, AgentError, Decision, Outcome, Player, Request, Sitting
+from longgame.match.loop import ask
+
+_log = logging.getLogger(__name__)
+
+Farewell = tuple[Sitting, Any, Outcome]
+
+
+class Desk:
+    """One agent, called by one thread at a time. Requests that wait together make one batch."""
+
+    def __init__(self, name: str, agent: Agent) -> None:
+        self.agent, self.player = agent, Player(name, agent.oracle)
+        self._waiting: dict[asyncio.Future[Decision], Request] = {}
+        self._farewells: list[Farewell] = []
+        self._begun: set[Sitting] = set()
+        self._worker: asyncio.Task[None] | None = None
+
+    async def decide(self, request: Request) -> Decision:
+        answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
+        self._waiting[answer] = request
+        self._wake()
+        try:
+            return await answer
+        finally:
+            self._waiting.pop(answer, None)
+
+    def leave(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
+        """Tell the agent that an episode is over, so that it can drop its memory of it."""
+        if sitting in self._begun:
+            self._begun.remove(sitting)
+            if type(self.agent).end is not Agent.end:
+                self._farewells.append((sitting, view, outcome))
+                self._wake()
+
+    def _wake(self) -> None:
+        if self._worker is None:
+            self._worker = asyncio.create_task(self._work())
+
+    async def _work(self) -> None:
+        while self._waiting or self._farewells:
+            batch = {
+                answer: request for answer, request in self._waiting.items() if not answer.done()
+            }
+            farewells, self._farewells, self._waiting = self._farewells, [], {}
+            new = [r.sitting for r in batch.values() if r.sitting not in self._begun]
+            self._begun.update(new)
+            # These threads are unlimited, so that slow agents cannot use them up, and are
+            # daemons, so that a stuck agent cannot keep the server from stopping.
+            decisions = await anyio.to_thread.run_sync(
+                self._call,
+                farewells,
+                new,
+                list(batch.values()),
+                abandon_on_cancel=True,
+                limiter=anyio.CapacityLimiter(math.inf),
+            )
+            for index, answer in enumerate(batch):
+                if answer.done():
+                    continue
+                if decisions is None:
+                    answer.set_exception(AgentError(self.player.spec))
+                else:
+                    answer.set_result(decisions[index])
+        self._worker = None
+
+    def _call(
+        self, farewells: list[Farewell], new: list[Sitting], requests: list[Request]
+    ) -> list[Decision] | None:
+        """The decisions, or None if the agent failed. Why it did is for the log alone."""
+        for farewell in farewells:
+            try:
+                self.agent.end(*farewell)
+            except (Exception, SystemExit):
+                _log.exception("The agent %s failed after an episode.", self.player.spec)
+        try:
+            for sitting in new:
+                self.agent.begin(sitting)
+            return list(ask(self.agent, requests[0].sitting.seat, requests)) if requests else []
+        except (Exception, SystemExit):
+            _log.exception("The agent %s failed.", self.player.spec)
+            return None

@@ -1,0 +1,155 @@
+"""One seat of a game as an OpenEnv environment."""
+
+import asyncio
+from typing import Annotated, Any, NoReturn
+
+from openenv.core.env_server import Action, Environment, Observation, State
+from openenv.core.env_server.types import EnvironmentMetadata
+from pydantic import Field, ValidationError
+
+from longgame.core import AnyGame, Decision, UsageError
+from longgame.core.episode import Json
+from longgame.core.errors import require_known
+from longgame.core.seeds import SPLITS
+from longgame.serve.deals import SeatedDeal
+from longgame.serve.observations import Seen, seen_by
+from longgame.serve.refusals import RefusalError, explain_faults
+from longgame.serve.roster import REMOTE
+from longgame.serve.tables import Lobby, Table, as_lost
+
+NO_EPISODE = (
+    "Call reset before step. If an episode was under way, it is lost and was not scored: "
+    "its connection dropped or was idle too long, or an earlier reply said why."
+)
+
+
+class Reset(SeatedDeal):
+    episode_id: Annotated[str, Field(max_length=255)] | None = None
+
+
+class SeatObservation(Observation, Seen):  # type: ignore[misc]
+    pass
+
+
+class SeatState(State):  # type: ignore[misc]
+    """Any client can read this, so it holds no secret before the end."""
+
+    task: str | None = None
+    seat: str | None = None
+    done: bool = False
+    seed: str | None = None
+    stored_as: str | None = None
+
+
+class GameEnvironment(Environment):  # type: ignore[misc]
+    SUPPORTS_CONCURRENT_SESSIONS = True
+    # OpenEnv would otherwise keep a thread for each session, though all play is on the loop.
+    REQUIRES_SINGLE_THREAD_EXECUTOR = True
+
+    def __init__(self, lobby: Lobby, game: AnyGame) -> None:
+        super().__init__()
+        self._lobby, self._game = lobby, game
+        self._table: Table | None = None
+        self._seat = ""
+        self._label: str | None = None
+        self._is_stored = False
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    async def reset_async(self, /, **arguments: Any) -> SeatObservation:
+        self._loop = asyncio.get_running_loop()
+        # Even a refused reset ends the last episode, or a trainer could step on in it unawares.
+        self._leave()
+        try:
+            request = Reset.model_validate(arguments)
+            game = self._lobby.roster.game(self._game.name, request.options or {})
+            seating = request.seating(game, REMOTE)
+            [table] = self._lobby.open(game, request.task_in(game), request.draw_seed(), seating)
+        except ValidationError as error:
+            raise UsageError(explain_faults(error.errors())) from None
+        except (UsageError, RefusalError):
+            raise
+        except Exception as error:
+            raise as_lost(error) from None
+        self._table, self._seat, self._label = table, request.seat_in(game), request.episode_id
+        return await self._advance(table, None)
+
+    async def step_async(self, action: Action, **_: Any) -> SeatObservation:
+        if self._table is None:
+            raise UsageError(NO_EPISODE)
+        if self._is_stored:
+            raise UsageError("The episode has ended, so there are no more moves. Call reset.")
+        return await self._advance(self._table, Decision(action.move))
+
+    async def _advance(self, table: Table, decision: Decision | None) -> SeatObservation:
+        try:
+            if decision is not None:
+                table.play(self._seat, decision)
+            while table.desks and (seat := table.agent_to_move()):
+                await table.let_agent_move(seat)
+            observation = SeatObservation(**seen_by(table.match, self._seat))
+            if observation.done:
+                await self._lobby.saver.save(table.finished("openenv"))
+                self._is_stored = True
+                table.close()
+        except Exception as error:
+            self._leave()
+            raise as_lost(error) from None
+        return observation
+
+    def _leave(self) -> None:
+        table, self._table, self._is_stored = self._table, None, False
+        if table is not None:
+            table.close()
+
+    def close(self) -> None:
+        # OpenEnv calls this from a thread.
+        if self._loop is not None:
+            self._loop.call_soon_threadsafe(self._leave)
+
+    def reset(self, *arguments: Any, **named: Any) -> NoReturn:
+        raise NotImplementedError("OpenEnv calls reset_async.")
+
+    def step(self, *arguments: Any, **named: Any) -> NoReturn:
+        raise NotImplementedError("OpenEnv calls step_async.")
+
+    @property
+    def state(self) -> SeatState:
+        if (table := self._table) is None:
+            return SeatState()
+        return SeatState(
+            episode_id=self._label or table.id,
+            step_count=table.match.moves_made(self._seat),
+            task=table.match.task,
+            seat=self._seat,
+            done=self._is_stored,
+            seed=str(table.match.seed) if self._is_stored else None,
+            stored_as=table.id if self._is_stored else None,
+        )
+
+    def get_metadata(self) -> EnvironmentMetadata:
+        game = self._game
+        tasks = "".join(f"- `{task}`: {summary}\n" for task, summary in game.tasks.items())
+        return EnvironmentMetadata(
+            name=game.name,
+            description=game.summary,
+            version=str(game.rules_version),
+            readme_content=f"Seats: {', '.join(game.seats)}.\n\nTasks:\n\n{tasks}",
+        )
+
+    # OpenEnv's task API. A task is the arguments of a reset.
+
+    def list_splits(self) -> list[str]:
+        return list(SPLITS)
+
+    def list_tasks(self, split: str) -> list[Json]:
+        require_known("split", split, SPLITS)
+        return [{"task": task, "split": split} for task in self._game.tasks]
+
+    def num_tasks(self, split: str) -> int:
+        return len(self.list_tasks(split))
+
+    def get_task(self, split: str, index: int) -> Json:
+        return self.list_tasks(split)[index]
+
+    def get_task_range(self, split: str, start: int | None, stop: int | None) -> list[Json]:
+        return self.list_tasks(split)[start:stop]

@@ -1,0 +1,109 @@
+"""The routes of stored episodes. They wait for the database, so FastAPI gives each a thread."""
+
+from collections import Counter
+from typing import Annotated, TypeVar
+
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_json
+
+from longgame.core.episode import Json
+from longgame.core.errors import require_known
+from longgame.evaluate.episodes import replay_record
+from longgame.serve.refusals import RefusalError
+from longgame.serve.tables import Lobby, is_id
+from longgame.store import Summary
+
+MAX_PAGE = 200
+RECORD_TYPE = "application/jsonl"
+
+T = TypeVar("T")
+
+router = APIRouter(prefix="/api", tags=["Episodes"])
+
+
+async def _lobby(request: Request) -> Lobby:
+    lobby: Lobby = request.app.state.stage.lobby
+    return lobby
+
+
+async def _episode_id(given: Annotated[str, Path(alias="id")]) -> str:
+    return _found(given if is_id(given) else None)
+
+
+InLobby = Annotated[Lobby, Depends(_lobby)]
+EpisodeId = Annotated[str, Depends(_episode_id)]
+
+
+class Page(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    episodes: list[Summary]
+    next: int | None
+    """The `before` of the next page, or null on the last."""
+
+
+@router.get("/episodes")
+def list_episodes(
+    lobby: InLobby,
+    game: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 50,
+    before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
+) -> Page:
+    """Finished episodes, the newest first."""
+    if game is not None:
+        require_known("game", game, lobby.roster.games)
+    episodes, following = lobby.saver.store.page(limit, before=before, game=game)
+    return Page(episodes=episodes, next=following)
+
+
+@router.get("/episodes/{id}")
+def get_episode(episode_id: EpisodeId, lobby: InLobby) -> Summary:
+    return _found(lobby.saver.store.summary(episode_id))
+
+
+@router.get(
+    "/episodes/{id}/record",
+    response_class=Response,
+    responses={200: {"content": {RECORD_TYPE: {}}}},
+)
+def download(episode_id: EpisodeId, lobby: InLobby) -> Response:
+    """The episode as the file that `longgame replay` reads."""
+    saved_as = {"Content-Disposition": f'attachment; filename="{episode_id}.jsonl"'}
+    return Response(_found(lobby.saver.store.record(episode_id)), 200, saved_as, RECORD_TYPE)
+
+
+@router.get("/episodes/{id}/replay")
+def replay(episode_id: EpisodeId, lobby: InLobby) -> Response:
+    """The episode with every view whole, checked against the rules by playing it again."""
+    result = replay_record(_found(lobby.saver.store.record(episode_id)), episode_id)
+    episode = result.episode
+    fields = {name: getattr(episode, name) for name in episode.__slots__}
+    reply = {
+        "verified": result.verified,
+        "problem": result.problem,
+        "analysis": result.analysis,
+        "episode": fields | {"seed": str(episode.seed), "returns": episode.returns},
+    }
+    return Response(to_json(reply), media_type="application/json")
+
+
+@router.get("/counters")
+def counters(lobby: InLobby) -> Json:
+    """How many episodes are stored and how they ended: in all, and for each game."""
+    stored = lobby.saver.store.endings()
+    totals, games = Counter(episodes=0), {}
+    for name in sorted({*stored, *lobby.roster.games}):
+        endings, game = stored.get(name, {}), lobby.roster.games.get(name)
+        counted = game.counted_endings if game else {}
+        counts = {counter: endings.get(reason, 0) for counter, reason in counted.items()}
+        counts["episodes"] = sum(endings.values())
+        totals.update(counts)
+        games[name] = {**counts, "endings": endings}
+    return {**totals, "games": games}
+
+
+def _found(value: T | None) -> T:
+    if value is None:
+        raise RefusalError(404, "There is no such episode. Only finished ones are stored.")
+    return value

@@ -1,0 +1,104 @@
+"""What every request must pass first: its host, origin, rate, token and size."""
+
+import asyncio
+import ipaddress
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from longgame.core.errors import quote
+from longgame.serve.rates import Buckets
+from longgame.serve.refusals import RefusalError
+from longgame.serve.settings import Settings
+
+BODY_SECONDS = 30
+OPEN_PATHS = ("/health", "/docs", "/openapi.json")
+OPEN_FOLDER = "/static-offline-docs/"
+"""These need no token: a probe has none, and the API's page is where a person types it in."""
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings, token: str | None) -> None:
+        self.app, self.limits, self.token = app, settings.limits, token
+        self.hosts = {"localhost", *(host.lower() for host in settings.hosts)}
+        self.buckets = Buckets(self.limits.requests_per_second)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan":
+            headers = Headers(scope=scope)
+            try:
+                self._check_site(headers)
+                self._check_rate(scope)
+                self._check_token(headers, scope["path"])
+                if scope["type"] == "http":
+                    receive = await self._read_body(headers, receive)
+            except RefusalError as refusal:
+                await refusal.response()(scope, receive, send)
+                return
+        await self.app(scope, receive, send)
+
+    def _check_site(self, headers: Headers) -> None:
+        """A foreign page shows in `Origin`, or in `Host` if it pointed its own name at us."""
+        host = headers.get("host", "").lower()
+        if not self._is_ours(host):
+            raise RefusalError(
+                403,
+                f"This server does not answer to the host {quote(host)}. "
+                "Its operator can add the name to `hosts` in the settings file.",
+            )
+        origin = headers.get("origin")
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+            raise RefusalError(403, f"Pages from {quote(origin)} may not use this server.")
+
+    def _is_ours(self, host: str) -> bool:
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            if name not in self.hosts:
+                ipaddress.ip_address(name)
+        except ValueError:
+            return False
+        return True
+
+    def _check_rate(self, scope: Scope) -> None:
+        address, _ = scope.get("client") or ("", 0)
+        if not self.buckets.take(address):
+            rate = self.limits.requests_per_second
+            raise RefusalError(429, f"One address may make {rate:,} requests a second.")
+
+    def _check_token(self, headers: Headers, path: str) -> None:
+        if self.token is None or path in OPEN_PATHS or path.startswith(OPEN_FOLDER):
+            return
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not is_same_secret(given.strip(), self.token):
+            raise RefusalError(401, "This server needs the header Authorization: Bearer TOKEN.")
+
+    async def _read_body(self, headers: Headers, receive: Receive) -> Receive:
+        """Read a body within the limits, and return a `receive` that gives it again."""
+        most = self.limits.message_bytes
+        too_large = RefusalError(413, f"A request's body has at most {most:,} bytes.")
+        if int(headers.get("content-length", 0)) > most:
+            raise too_large
+        body = bytearray()
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                while True:
+                    message = await receive()
+                    body += message.get("body", b"")
+                    if len(body) > most:
+                        raise too_large
+                    if not message.get("more_body"):
+                        break
+        except TimeoutError:
+            raise RefusalError(408, f"A body must arrive within {BODY_SECONDS} seconds.") from None
+        unread = [{**message, "body": bytes(body)}]
+
+        async def again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return again
+
+
+def is_same_secret(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())

@@ -1,0 +1,142 @@
+"""The routes of matches and races."""
+
+from typing import Annotated, TypeVar
+
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from longgame.core import UsageError
+from longgame.core.episode import Json
+from longgame.core.errors import require_known
+from longgame.evaluate.seating import fill_seats
+from longgame.serve import messages
+from longgame.serve.matches import HostedMatch
+from longgame.serve.races import Race
+from longgame.serve.refusals import RefusalError
+from longgame.serve.roster import REMOTE
+from longgame.serve.shows import Show, Stage
+from longgame.serve.tables import is_id
+
+MAX_WAIT_SECONDS = 60
+
+ShowT = TypeVar("ShowT", bound=Show)
+
+router = APIRouter(prefix="/api")
+
+
+async def _stage(request: Request) -> Stage:
+    stage: Stage = request.app.state.stage
+    return stage
+
+
+OnStage = Annotated[Stage, Depends(_stage)]
+ShowId = Annotated[str, Path(alias="id")]
+SeatToken = Annotated[str, Header(alias="Seat-Token")]
+LastEventId = Annotated[int, Header(alias="Last-Event-ID", ge=0)]
+Wait = Annotated[
+    float,
+    Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for your move or the end."),
+]
+_EVENTS: dict[int | str, Json] = {
+    200: {"content": {"text/event-stream": {}}},
+    204: {"description": "It has ended, and there are no more events."},
+}
+
+
+@router.post("/matches", status_code=201, response_model=messages.CreatedMatch, tags=["Matches"])
+async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
+    game = stage.lobby.roster.game(body.game, body.options or {})
+    seating = fill_seats(game, {game.seats[0]: REMOTE, **(body.seats or {})})
+    remote = [seat for seat, name in seating.items() if name == REMOTE]
+    shown = body.show if body.show is not None or remote else game.seats[0]
+    if shown is not None:
+        require_known(f"{game.name} seat", shown, game.seats)
+        if others := [seat for seat in remote if seat != shown]:
+            raise UsageError(f"Spectators cannot be shown {shown}, since {others[0]} could watch.")
+    [table] = stage.lobby.open(game, body.task_in(game), body.draw_seed(), seating)
+    match = HostedMatch(stage.lobby, table, shown)
+    await stage.start(match)
+    return match.describe() | {"tokens": match.tokens}
+
+
+@router.get("/matches/{id}", response_model=messages.MatchFacts, tags=["Matches"])
+async def get_match(match_id: ShowId, stage: OnStage) -> Json:
+    return (await _find(stage, HostedMatch, match_id)).describe()
+
+
+@router.get("/matches/{id}/view", response_model=messages.SeatView, tags=["Matches"])
+async def view(
+    match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait = 0, recap: bool = False
+) -> Json:
+    """What your seat sees. With `recap`, the prompt holds the instructions and the whole view."""
+    match = await _find(stage, HostedMatch, match_id)
+    return await match.view(match.seat_of(token), wait, recap=recap)
+
+
+@router.post("/matches/{id}/moves", response_model=messages.SeatView, tags=["Matches"])
+async def move(
+    match_id: ShowId, token: SeatToken, body: messages.Move, stage: OnStage, wait: Wait = 0
+) -> Json:
+    """Move, and get your next view. Sending the same request again does not move again."""
+    match = await _find(stage, HostedMatch, match_id)
+    seat = match.seat_of(token)
+    match.move(seat, body.turn, body.move)
+    return await match.view(seat, wait)
+
+
+@router.post("/matches/{id}/forfeit", response_model=messages.SeatView, tags=["Matches"])
+async def forfeit(match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait = 0) -> Json:
+    """Give up. Each of your remaining turns costs what an illegal move does."""
+    match = await _find(stage, HostedMatch, match_id)
+    seat = match.seat_of(token)
+    match.forfeit(seat)
+    return await match.view(seat, wait)
+
+
+@router.get("/matches/{id}/events", response_class=Response, responses=_EVENTS, tags=["Matches"])
+async def watch_match(match_id: ShowId, stage: OnStage, seen: LastEventId = 0) -> Response:
+    return _stream(stage, await _find(stage, HostedMatch, match_id), seen)
+
+
+@router.post("/races", status_code=201, response_model=messages.RaceFacts, tags=["Races"])
+async def create_race(body: messages.NewRace, stage: OnStage) -> Json:
+    game = stage.lobby.roster.game(body.game, body.options or {})
+    if REMOTE in body.agents:
+        raise UsageError("Only the server's agents race. A remote player needs a match.")
+    seatings = [body.seating(game, agent) for agent in body.agents]
+    tables = stage.lobby.open(game, body.task_in(game), body.draw_seed(), *seatings)
+    race = Race(stage.lobby, tables, body.seat_in(game))
+    await stage.start(race)
+    return race.describe()
+
+
+@router.get("/races/{id}", response_model=messages.RaceFacts, tags=["Races"])
+async def get_race(race_id: ShowId, stage: OnStage) -> Json:
+    return (await _find(stage, Race, race_id)).describe()
+
+
+@router.get("/races/{id}/events", response_class=Response, responses=_EVENTS, tags=["Races"])
+async def watch_race(race_id: ShowId, stage: OnStage, seen: LastEventId = 0) -> Response:
+    return _stream(stage, await _find(stage, Race, race_id), seen)
+
+
+async def _find(stage: Stage, kind: type[ShowT], show_id: str) -> ShowT:
+    if isinstance(show := stage.shows.get(show_id), kind):
+        return show
+    store = stage.lobby.saver.store
+    stored = await run_in_threadpool(store.summary, show_id) if is_id(show_id) else None
+    if stored:
+        raise RefusalError(410, f"It has finished. Its episode is at /api/episodes/{show_id}.")
+    raise RefusalError(
+        404, f"There is no such {kind.kind}. It may have ended long ago, or the server restarted."
+    )
+
+
+def _stream(stage: Stage, show: Show, seen: int) -> Response:
+    count = len(show.feed.events)
+    if seen > count:
+        raise UsageError(f"The Last-Event-ID is {seen}, but the last event so far is {count}.")
+    if seen == count and show.feed.is_closed:
+        # This status stops a browser from reconnecting for ever.
+        return Response(status_code=204)
+    return stage.stream(show, seen)

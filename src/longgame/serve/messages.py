@@ -1,0 +1,89 @@
+"""The bodies of the match API's requests and replies."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from longgame.core.episode import Json
+from longgame.serve.deals import Deal, SeatedDeal
+from longgame.serve.observations import Seen
+from longgame.store import Summary
+
+MAX_LANES = 8
+
+
+class _Message(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class NewMatch(Deal):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"game": "heist", "seed": 7}]})
+
+    game: str
+    seats: dict[str, str] | None = None
+    """`remote` or an agent, by seat. The first is `remote` by default, and the rest the game's."""
+    show: str | None = None
+    """The seat whose side spectators see. No other seat may be remote."""
+
+
+class NewRace(SeatedDeal):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"game": "heist", "agents": ["random", "reference"]}]}
+    )
+
+    game: str
+    agents: Annotated[list[str], Field(min_length=1, max_length=MAX_LANES)]
+    """One for each lane."""
+
+
+class Move(_Message):
+    turn: Annotated[int, Field(ge=0, strict=True)]
+    """The `turn` of the view that this answers. It makes the request safe to repeat."""
+    move: object
+    """An action, or its text spelling."""
+
+
+class Lane(_Message):
+    agent: str
+    oracle: bool
+
+
+class Seat(Lane):
+    forfeited: bool
+
+
+class _ShowFacts(_Message):
+    id: str
+    game: str
+    task: str
+    options: Json
+    shown: str | None
+    """The seat whose side spectators see."""
+    status: Literal["playing", "finished", "lost"]
+    episodes: list[Summary]
+    """Empty until it has finished."""
+
+
+class MatchFacts(_ShowFacts):
+    seats: dict[str, Seat]
+    to_move: list[str]
+
+
+class CreatedMatch(MatchFacts):
+    tokens: dict[str, str]
+    """Each remote seat's secret, for the Seat-Token header. They are given only this once."""
+
+
+class RaceFacts(_ShowFacts):
+    lanes: list[Lane]
+
+
+class SeatView(Seen):
+    seat: str
+    turn: int
+    """How many moves the seat has sent."""
+    your_move: bool
+    forfeited: bool
+    reward: float
+    """The sum of `components`."""
+    done: bool

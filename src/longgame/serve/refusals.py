@@ -1,0 +1,53 @@
+"""What the server says when it says no. Only these messages ever reach a visitor."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from starlette.responses import JSONResponse
+
+from longgame.core import LonggameError
+from longgame.core.errors import quote
+
+RETRY_SECONDS = 1
+_RETRYABLE = (429, 503)
+
+
+class RefusalError(LonggameError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+    def response(self) -> JSONResponse:
+        headers = {"Retry-After": str(RETRY_SECONDS)} if self.status in _RETRYABLE else {}
+        if self.status == 401:
+            headers["WWW-Authenticate"] = "Bearer"
+        return JSONResponse({"detail": str(self)}, self.status, headers)
+
+
+class LostError(RefusalError):
+    """An episode that cannot go on. It is neither scored nor stored."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(410, f"The episode is lost, and was not scored. {cause}")
+
+
+FULL = "The server is full. Try again shortly."
+
+
+def explain_faults(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Put on one line what Pydantic found wrong with a request."""
+    lines = []
+    for fault in faults[:3]:
+        place = [
+            str(part) for part in fault["loc"] if part not in ("body", "query", "header", "path")
+        ]
+        message = fault["msg"].removeprefix("Value error, ").removesuffix(".")
+        if fault["type"] == "extra_forbidden":
+            lines.append(f"Unknown field {quote('.'.join(place))}.")
+        elif fault["type"] == "json_invalid":
+            lines.append(f"The body is not valid JSON: {fault['ctx']['error']}.")
+        elif not place:
+            lines.append("Send a JSON object, with the header Content-Type: application/json.")
+        else:
+            lines.append(f"Bad field {quote('.'.join(place))}: {message}.")
+    return " ".join(lines)

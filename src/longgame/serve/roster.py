@@ -1,0 +1,97 @@
+"""The games and agents that visitors may name. All that they need is loaded at the start."""
+
+import json
+import logging
+from collections.abc import Iterable
+from functools import lru_cache
+
+from longgame.agents import baseline_names, make_agent
+from longgame.core import AnyGame, UsageError
+from longgame.core.episode import Json
+from longgame.core.errors import quote, require_known, unknown_name
+from longgame.evaluate import play
+from longgame.games import game_class, game_names
+from longgame.serve.desks import Desk
+from longgame.serve.settings import ListedAgent
+
+REMOTE = "remote"
+"""The name of whoever plays a seat over the network."""
+GUARDED = "guarded:"
+VARIANTS_KEPT = 256
+
+_log = logging.getLogger(__name__)
+
+
+class Roster:
+    def __init__(self, listed: Iterable[ListedAgent] = ()) -> None:
+        self.games = _working_games()
+        self._listed: dict[tuple[str, str, str], dict[str, Desk]] = {}
+        for entry in listed:
+            try:
+                self._seat_listed(entry)
+            except UsageError as error:
+                raise UsageError(f"Cannot list the agent {quote(entry.name)}. {error}") from None
+
+    def game(self, name: str, options: Json) -> AnyGame:
+        require_known("game", name, self.games)
+        return _variant(name, json.dumps(options, sort_keys=True)) if options else self.games[name]
+
+    def names(self, game: AnyGame, seat: str) -> list[str]:
+        return [*_scripts(game, seat), *self._listed.get(_place(game, seat), ())]
+
+    def desk(self, game: AnyGame, seat: str, name: str) -> Desk:
+        """A script is made afresh for each episode. A listed agent is shared by all of its own."""
+        if _is_built_in(game, seat, name):
+            return Desk(name, make_agent(name, game, seat))
+        if desk := self._listed.get(_place(game, seat), {}).get(name):
+            return desk
+        raise UsageError(
+            f"{unknown_name(f'{seat} agent', name, self.names(game, seat))} "
+            "A server plays only built-in agents, and those that its operator has listed."
+        )
+
+    def _seat_listed(self, entry: ListedAgent) -> None:
+        game = self.game(entry.game, entry.options)
+        for seat in entry.seats or game.seats:
+            require_known(f"{game.name} seat", seat, game.seats)
+            desks = self._listed.setdefault(_place(game, seat), {})
+            if entry.name in (REMOTE, *desks) or _is_built_in(game, seat, entry.name):
+                raise UsageError(f"The seat {seat} of {game.name} has one of that name already.")
+            agent = make_agent(entry.spec, game, seat)
+            if agent.interactive:
+                raise UsageError(
+                    "A person plays through the match API, not at the server's terminal."
+                )
+            desks[entry.name] = Desk(entry.name, agent)
+
+
+def _working_games() -> dict[str, AnyGame]:
+    games = {}
+    for name in game_names():
+        try:
+            game = game_class(name)()
+            # Whatever a game compiles or loads on first use must not stall the first visitors.
+            for spec in ("random", GUARDED + "random"):
+                play(game, spec)
+            games[name] = game
+        except Exception as error:
+            _log.warning("The game %s is not served: %s", name, error)
+    return games
+
+
+@lru_cache(VARIANTS_KEPT)
+def _variant(name: str, options: str) -> AnyGame:
+    return game_class(name)(**json.loads(options))
+
+
+@lru_cache(VARIANTS_KEPT)
+def _scripts(game: AnyGame, seat: str) -> tuple[str, ...]:
+    return (*baseline_names(game, seat), *game.exploits(seat))
+
+
+def _is_built_in(game: AnyGame, seat: str, name: str) -> bool:
+    return name.removeprefix(GUARDED) in _scripts(game, seat)
+
+
+def _place(game: AnyGame, seat: str) -> tuple[str, str, str]:
+    return game.name, game.options.model_dump_json(), seat

@@ -1,0 +1,132 @@
+"""Starting the server, and stopping it cleanly."""
+
+import gc
+import ipaddress
+import logging
+import os
+import re
+import socket
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from longgame.core import LonggameError, UsageError
+from longgame.core.errors import quote, require_between
+from longgame.core.extras import needing_extra
+from longgame.serve.settings import Limits, Settings, read_settings
+from longgame.store import EpisodeStore, open_database
+from longgame.store.database import name_of
+
+GRACE_SECONDS = 5
+BACKLOG = 2048
+SOCKET_SLACK = 16
+"""A message over the limit is answered. One this many times over it closes the socket unread."""
+
+_TOKEN = re.compile(r"[!-~]{8,}")
+_log = logging.getLogger(__name__)
+
+
+def serve(
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    db: Path | str | None = None,
+    settings: Path | str | None = None,
+    token: str | None = None,
+    ready: Callable[[str], None] | None = None,
+) -> None:
+    """Serve until Ctrl-C or SIGTERM. `ready` is called with the address once it answers."""
+    chosen = Settings() if settings is None else read_settings(settings)
+    if token is not None and not _TOKEN.fullmatch(token):
+        raise UsageError("A token is 8 or more ASCII letters, digits or marks, with no spaces.")
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port))
+        engine = open_database(db)
+        stack.callback(engine.dispose)
+        with needing_extra("serve"), without_telemetry():
+            from longgame.serve.app import create_app
+        app = create_app(EpisodeStore(engine), chosen, token)
+        _log.info("Finished episodes go to %s", name_of(engine))
+        if token is None and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+            _log.warning("There is no token, so anyone who can reach this machine can play.")
+        run(app, listener, chosen.limits, ready, app.state.stage.stop)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    require_between("The port", port, 0, 65_535)
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        return socket.create_server((str(address[0]), port), family=family, backlog=BACKLOG)
+    except (socket.gaierror, UnicodeError):
+        raise UsageError(f"The host {quote(host)} is not an address or a known name.") from None
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise LonggameError(f"Cannot listen on {host}, port {port}: {cause}.") from None
+
+
+@contextmanager
+def without_telemetry() -> Iterator[None]:
+    """Import OpenEnv without Gradio, whose pages we do not use, and which reports home."""
+    os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # OpenEnv takes Gradio as optional. Leaving it out also saves seconds, and 100 MB.
+    is_hidden = sys.modules.setdefault("gradio", None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if is_hidden:
+            del sys.modules["gradio"]
+
+
+def run(
+    app: ASGIApp,
+    listener: socket.socket,
+    limits: Limits,
+    ready: Callable[[str], None] | None,
+    stopping: Callable[[], Awaitable[None]] | None = None,
+) -> None:
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            # What is loaded by now stays, so the collector need not look through it again.
+            gc.collect()
+            gc.freeze()
+            if ready and self.started:
+                host, port = listener.getsockname()[:2]
+                ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            # Uvicorn waits for open replies, so event streams and long polls must end first.
+            if stopping:
+                await stopping()
+            await super().shutdown(sockets)
+
+    config = uvicorn.Config(
+        app,
+        lifespan="on",
+        log_config=None,
+        backlog=BACKLOG,
+        ws_max_size=SOCKET_SLACK * limits.message_bytes,
+        # A client that is busy generating answers no pings. The idle limit alone drops it.
+        ws_ping_timeout=None,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    _allow_many_sockets()
+    # Uvicorn raises the signal again once it has stopped.
+    with suppress(KeyboardInterrupt):
+        Server(config).run([listener])
+
+
+def _allow_many_sockets() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            wanted = 65_536 if most == resource.RLIM_INFINITY else most
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))

@@ -1,0 +1,145 @@
+"""An open episode, and the lobby that holds them all."""
+
+import asyncio
+import logging
+import re
+import secrets
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from longgame.core import AgentError, AnyGame, Decision, Outcome, Player, Turn
+from longgame.match import Match
+from longgame.match.record import Recorder
+from longgame.serve.desks import Desk
+from longgame.serve.refusals import FULL, LostError, RefusalError
+from longgame.serve.roster import REMOTE, Roster
+from longgame.serve.saving import Finished, Saver
+from longgame.serve.settings import Limits
+from longgame.store import SeatResult, Summary
+
+_ID = re.compile("[0-9a-f]{32}")
+_REMOTE_PLAYER = Player(REMOTE)
+_log = logging.getLogger(__name__)
+
+
+def new_id() -> str:
+    return secrets.token_hex(16)
+
+
+def is_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
+def as_lost(error: Exception) -> LostError:
+    """What a visitor may be told of a failure. An exception's own text could hold a secret."""
+    if isinstance(error, LostError):
+        return error
+    _log.error("An episode is lost.", exc_info=error)
+    return LostError("The server failed, and its log says why.")
+
+
+class Lobby:
+    """What every route shares. It is used from the event loop alone, so it needs no locks."""
+
+    def __init__(self, roster: Roster, saver: Saver, limits: Limits) -> None:
+        self.roster, self.saver, self.limits = roster, saver, limits
+        self.tables: set[Table] = set()
+
+    def open(
+        self, game: AnyGame, task: str, seed: int, *seatings: Mapping[str, str]
+    ) -> list["Table"]:
+        """A table for each seating, which names every seat's agent: all of them, or none."""
+        if len(seatings) > self.limits.open_episodes:
+            raise RefusalError(
+                422, f"This server holds {self.limits.open_episodes} episodes at most."
+            )
+        if len(self.tables) + len(seatings) > self.limits.open_episodes:
+            raise RefusalError(503, FULL)
+        tables = [Table(self, Match(game, task, seed, record=True), names) for names in seatings]
+        self.tables.update(tables)
+        return tables
+
+
+class Table:
+    """A match with its agents and its record. It holds a place in the lobby until it is closed."""
+
+    def __init__(self, lobby: Lobby, match: Match, names: Mapping[str, str]) -> None:
+        self.id, self.match, self._lobby = new_id(), match, lobby
+        self.desks: dict[str, Desk] = {
+            seat: lobby.roster.desk(match.game, seat, name)
+            for seat, name in names.items()
+            if name != REMOTE
+        }
+        self.players = {
+            seat: self.desks[seat].player if seat in self.desks else _REMOTE_PLAYER
+            for seat in names
+        }
+        self.forfeited: set[str] = set()
+        self._recorder = Recorder()
+
+    def play(self, seat: str, decision: Decision | None) -> Turn:
+        """Play a move, or with None, pass the turn of a seat that has forfeited."""
+        if decision is None:
+            self.match.forfeit(seat)
+        else:
+            self.match.play(seat, decision)
+        turn = self.match.pop_turn()
+        self._recorder.add(turn)
+        return turn
+
+    def agent_to_move(self) -> str | None:
+        return next((seat for seat in self.match.to_move if seat in self.desks), None)
+
+    async def let_agent_move(self, seat: str) -> Turn | None:
+        """None if another seat's move took the turn away while the agent thought."""
+        desk, patience = self.desks[seat], self._lobby.limits.idle_seconds
+        try:
+            async with asyncio.timeout(patience):
+                decision = await desk.decide(self.match.request(seat, oracle=desk.agent.oracle))
+        except TimeoutError:
+            raise LostError(f"The agent in seat {seat} took over {patience:g} seconds.") from None
+        except AgentError:
+            raise LostError(
+                f"The agent in seat {seat} failed. The server's log says why."
+            ) from None
+        return self.play(seat, decision) if seat in self.match.to_move else None
+
+    def finished(self, source: str) -> Finished:
+        """The summary and the record of a match that has ended."""
+        episode = self.match.episode(self.players)
+        assert episode.outcome is not None
+        summary = Summary(
+            id=self.id,
+            finished_at=datetime.now(UTC),
+            source=source,
+            game=episode.game,
+            rules_version=episode.rules_version,
+            options=episode.options,
+            task=episode.task,
+            seed=str(episode.seed),
+            turns=len(self._recorder),
+            reason=episode.outcome.reason,
+            truncated=episode.outcome.truncated,
+            seats={seat: self._result(seat) for seat in self.players},
+        )
+        return summary, self._recorder.finish(episode)
+
+    def close(self) -> None:
+        if self not in self._lobby.tables:
+            return
+        self._lobby.tables.remove(self)
+        self._recorder = Recorder()
+        match = self.match
+        for seat, desk in self.desks.items():
+            outcome = match.outcome or Outcome("abandoned", dict.fromkeys(self.players, 0.0), True)
+            desk.leave(match.sittings[seat], match.view(seat), outcome)
+
+    def _result(self, seat: str) -> SeatResult:
+        player, tally = self.players[seat], self.match.tally(seat)
+        return {
+            "agent": player.spec,
+            "oracle": player.oracle,
+            "return": tally.episode_return,
+            "objective": tally.objective,
+            "forfeited": seat in self.forfeited,
+        }

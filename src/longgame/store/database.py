@@ -1,0 +1,128 @@
+"""Opening a database, and bringing its tables up to date."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from platformdirs import user_data_path
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+
+from longgame.core import LonggameError, UsageError
+
+WAIT_SECONDS = 10
+"""How long to wait for a connection, or for another writer."""
+MIGRATION_LOCK = int.from_bytes(b"longgame")
+
+_DRIVERS = {
+    "sqlite": "sqlite",
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+}
+_FORMS = "A database is a file's path, sqlite:///PATH or postgresql://USER:PASSWORD@HOST:PORT/NAME."
+
+
+class StoreError(LonggameError):
+    """A database that cannot be opened, read or written."""
+
+
+def open_database(location: Path | str | None = None) -> Engine:
+    """Connect and migrate. By default, the database is a file in the user's data folder."""
+    url = _read_url(
+        str(user_data_path("longgame") / "longgame.db" if location is None else location)
+    )
+    engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
+    try:
+        with explaining(engine, "open"), engine.begin() as connection:
+            _migrate(connection)
+    except StoreError:
+        engine.dispose()
+        raise
+    return engine
+
+
+def name_of(engine: Engine) -> str:
+    """Where a database is, without its password."""
+    url = engine.url
+    if url.drivername == "sqlite":
+        return str(url.database)
+    return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+
+
+@contextmanager
+def explaining(engine: Engine, verb: str) -> Iterator[None]:
+    """Turn a database's failure into one line, without the statement and its values."""
+    try:
+        yield
+    except SQLAlchemyError as error:
+        cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
+        raise StoreError(f"Cannot {verb} the database {name_of(engine)}: {cause}") from None
+
+
+def _read_url(location: str) -> URL:
+    # The messages leave the location out, since it may hold a password.
+    try:
+        url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
+    except (ArgumentError, ValueError):
+        raise UsageError(_FORMS) from None
+    driver = _DRIVERS.get(url.get_backend_name())
+    if driver is None or (
+        driver == "sqlite" and (url.host or url.database in (None, "", ":memory:"))
+    ):
+        raise UsageError(_FORMS)
+    return url.set(drivername=driver)
+
+
+def _postgresql(url: URL) -> Engine:
+    patient = url.set(query={"connect_timeout": str(WAIT_SECONDS), **url.query})
+    return create_engine(patient, pool_pre_ping=True)
+
+
+def _sqlite(url: URL) -> Engine:
+    path = Path(str(url.database)).expanduser().absolute()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StoreError(f"Cannot make the folder of {path}: {error.strerror}.") from None
+    engine = create_engine(url.set(database=str(path)), connect_args={"timeout": WAIT_SECONDS})
+    event.listen(engine, "connect", _prepare_sqlite)
+    return engine
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    """Let readers work beside the writer, and make each commit wait for the disk."""
+    connection.execute("PRAGMA synchronous = FULL")
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            # SQLite does not wait its turn for this one, when two servers meet on a new file.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _migrate(connection: Connection) -> None:
+    # Servers that start together must not both make the tables.
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "longgame.store:migrations")
+    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    found = MigrationContext.configure(connection).get_current_revision()
+    if found is not None and found not in known:
+        raise StoreError(
+            f"The database {name_of(connection.engine)} is at version {found}, which comes from a "
+            f"newer Longgame or another program. This one knows up to {max(known)}."
+        )
+    command.upgrade(config, "head")

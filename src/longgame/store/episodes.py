@@ -1,0 +1,105 @@
+"""Finished episodes: adding, listing, reading and counting them."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import Engine, Row, Select, func, select
+from sqlalchemy.dialects import postgresql, sqlite
+from typing_extensions import TypedDict
+
+from longgame.core.episode import Json
+from longgame.store.database import explaining
+from longgame.store.tables import episodes
+
+# Records shrink about fourfold at the quickest level, and little more at the others.
+COMPRESSION_LEVEL = 1
+
+SeatResult = TypedDict(
+    "SeatResult",
+    {"agent": str, "oracle": bool, "return": float, "objective": float, "forfeited": bool},
+)
+
+
+class Summary(BaseModel):
+    """What a list says about a finished episode."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    id: str
+    finished_at: datetime
+    source: str
+    game: str
+    rules_version: int
+    options: Json
+    task: str
+    seed: str
+    turns: int
+    reason: str
+    truncated: bool
+    seats: dict[str, SeatResult]
+
+
+_SUMMARIES = select(episodes.c.number, *(episodes.c[name] for name in Summary.model_fields))
+
+
+class EpisodeStore:
+    """Every method blocks, may be called from any thread, and may raise `StoreError`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        dialect = sqlite if engine.dialect.name == "sqlite" else postgresql
+        # With RETURNING, SQLAlchemy sends a whole batch as one statement.
+        self._insert = dialect.insert(episodes).on_conflict_do_nothing().returning(episodes.c.id)
+
+    def add(self, finished: Sequence[tuple[Summary, bytes]]) -> None:
+        """Keep summaries and their records, all or none. Adding one again changes nothing."""
+        rows = [
+            vars(summary) | {"record": zlib.compress(record, COMPRESSION_LEVEL)}
+            for summary, record in finished
+        ]
+        with explaining(self.engine, "write to"), self.engine.begin() as connection:
+            connection.execute(self._insert, rows)
+
+    def page(
+        self, limit: int, *, before: int | None = None, game: str | None = None
+    ) -> tuple[list[Summary], int | None]:
+        """The newest episodes, and the `before` of the next page if there is one."""
+        query = _SUMMARIES.order_by(episodes.c.number.desc()).limit(limit + 1)
+        if before is not None:
+            query = query.where(episodes.c.number < before)
+        if game is not None:
+            query = query.where(episodes.c.game == game)
+        rows = self._read(query)
+        following = rows[limit - 1].number if len(rows) > limit else None
+        return [_summary(row) for row in rows[:limit]], following
+
+    def summary(self, episode_id: str) -> Summary | None:
+        rows = self._read(_SUMMARIES.where(episodes.c.id == episode_id))
+        return _summary(rows[0]) if rows else None
+
+    def record(self, episode_id: str) -> bytes | None:
+        rows = self._read(select(episodes.c.record).where(episodes.c.id == episode_id))
+        return zlib.decompress(rows[0].record) if rows else None
+
+    def endings(self) -> dict[str, dict[str, int]]:
+        """For each game, how many episodes ended for each reason."""
+        keys = episodes.c.game, episodes.c.reason
+        counts: dict[str, dict[str, int]] = defaultdict(dict)
+        for game, reason, count in self._read(select(*keys, func.count()).group_by(*keys)):
+            counts[game][reason] = count
+        return dict(counts)
+
+    def _read(self, query: Select[*tuple[Any, ...]]) -> Sequence[Row[*tuple[Any, ...]]]:
+        with explaining(self.engine, "read"), self.engine.connect() as connection:
+            return connection.execute(query).all()
+
+
+def _summary(row: Row[*tuple[Any, ...]]) -> Summary:
+    # SQLite drops the time zone, and PostgreSQL answers in its own.
+    when = row.finished_at
+    utc = when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)
+    return Summary.model_validate(row._asdict() | {"finished_at": utc})
