@@ -42,7 +42,7 @@ def observe(match: Match, seat: str) -> Observation:
     view, news = match.news(seat)
     lead = error if match.moves_made(seat) else game.instructions(view) + "\n"
     prompt = "\n".join(filter(None, [lead, news]))
-    moves = tuple(map(game.spell, game.moves(view))) if seat in match.to_move else ()
+    moves = match.listed_moves(seat)
     return Observation(view, prompt, moves, error, match.earned(seat), match.outcome)
 
 

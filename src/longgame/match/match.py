@@ -1,6 +1,7 @@
 """One episode in progress."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -45,6 +46,7 @@ class Match:
         self._last_views: dict[str, Any] = {}
         self._news: dict[str, tuple[Any, str]] = {}
         self._sights: dict[str, Sight] = {}
+        self._listed: dict[str, dict[str, Any]] = {}
 
     @property
     def to_move(self) -> tuple[str, ...]:
@@ -77,10 +79,23 @@ class Match:
             self._sights[seat] = Sight(self.game.view_json(view), text)
         return self._sights[seat]
 
+    def listed_moves(self, seat: str) -> tuple[str, ...]:
+        """The spellings of a seat's legal moves: none unless it is to move."""
+        actions = self.game.moves(self.news(seat)[0]) if seat in self.to_move else ()
+        spellings = tuple(map(self.game.spell, actions))
+        self._listed[seat] = dict(zip(spellings, actions, strict=True))
+        return spellings
+
     def moves_made(self, seat: str) -> int:
         return self._moves[seat]
 
     def play(self, seat: str, decision: Decision) -> Step[Any]:
+        if isinstance(move := decision.move, str):
+            # Reading text is slow. A listed move needs none, and the record must not repeat it.
+            with suppress(IllegalMoveError):
+                listed = self._listed.get(seat, {})
+                action = listed[move] if move in listed else self.game.read(move)
+                decision = Decision(action, decision.trace)
         return self._take(seat, decision, self.game.step(self.state, seat, decision.move))
 
     def forfeit(self, seat: str) -> Step[Any]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import to_json
 
 from longgame.core import Episode, Outcome, Player, RecordError, Sight, Trace, Turn
 from longgame.core.episode import Json
@@ -99,7 +100,8 @@ def parse_record(data: bytes, name: Path | str) -> tuple[Episode, list[int]]:
 class Recorder:
     """Builds a record turn by turn. A turn's line is far smaller than the turn."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, compact: bool = False) -> None:
+        self._encode = _encode_compactly if compact else _encode
         self._lines: list[bytes] = []
         self._last_views: dict[str, Json] = {}
 
@@ -117,7 +119,7 @@ class Recorder:
             "trace": turn.trace and asdict(turn.trace),
             "saw": self._pack(turn.seat, turn.saw),
         }
-        self._lines.append(_encode(fields))
+        self._lines.append(self._encode(fields))
 
     def finish(self, episode: Episode) -> bytes:
         """The turns that were added, between the header and the closing line of `episode`."""
@@ -129,13 +131,13 @@ class Recorder:
             "options": episode.options,
             "task": episode.task,
             "seed": str(episode.seed),
-            "agents": {seat: asdict(player) for seat, player in episode.agents.items()},
+            "agents": {seat: _fields(player) for seat, player in episode.agents.items()},
         }
         closing = {
-            "outcome": episode.outcome and asdict(episode.outcome),
+            "outcome": episode.outcome and _fields(episode.outcome),
             "last_saw": {seat: self._pack(seat, saw) for seat, saw in episode.last_saw.items()},
         }
-        return b"\n".join([_encode(header), *self._lines, _encode(closing), b""])
+        return b"\n".join([self._encode(header), *self._lines, self._encode(closing), b""])
 
     def _pack(self, seat: str, sight: Sight) -> Json:
         last, self._last_views[seat] = self._last_views.get(seat), sight.view
@@ -145,11 +147,25 @@ class Recorder:
         return {"text": sight.text, "changes": changes}
 
 
+def _fields(record: Outcome | Player) -> Json:
+    """Like `asdict`, without its slow copy of everything inside."""
+    return {name: getattr(record, name) for name in record.__slots__}
+
+
 def _encode(fields: Json) -> bytes:
     try:
         return _ENCODER.encode(fields).encode()
     except (TypeError, ValueError) as error:
         raise RecordError(f"The episode cannot be stored: {error}.") from None
+
+
+def _encode_compactly(fields: Json) -> bytes:
+    """The same JSON without spaces, four times sooner. Anything doubtful goes the slow way."""
+    try:
+        line = to_json(fields, ensure_ascii=True)
+    except ValueError:
+        return _encode(fields)
+    return _encode(fields) if b"NaN" in line or b"Infinity" in line else line
 
 
 class _Reader:
