@@ -28,7 +28,9 @@ class Reset(SeatedDeal):
 
 
 class SeatObservation(Observation, Seen):  # type: ignore[misc]
-    pass
+    def model_dump(self, *, exclude: Any = (), **_: Any) -> Json:
+        # OpenEnv only writes this out, so the usual deep copy of the view would be wasted.
+        return {name: value for name, value in vars(self).items() if name not in exclude}
 
 
 class SeatState(State):  # type: ignore[misc]

@@ -23,6 +23,8 @@ from longgame.store.database import name_of
 
 GRACE_SECONDS = 5
 BACKLOG = 2048
+YOUNG_OBJECTS = 20_000
+"""How many may pile up between collections. Python's 700 makes it comb every open episode often."""
 SOCKET_SLACK = 16
 """A message over the limit is answered. One this many times over it closes the socket unread."""
 
@@ -95,6 +97,7 @@ def run(
             # What is loaded by now stays, so the collector need not look through it again.
             gc.collect()
             gc.freeze()
+            gc.set_threshold(YOUNG_OBJECTS)
             if ready and self.started:
                 host, port = listener.getsockname()[:2]
                 ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")

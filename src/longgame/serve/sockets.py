@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 
 from pydantic_core import from_json
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,10 +20,14 @@ class SocketGuard:
         self.app, self.limits = app, limits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "websocket":
-            socket = _Socket(receive, send, self.limits)
-            receive, send = socket.receive, socket.send
-        await self.app(scope, receive, send)
+        if scope["type"] != "websocket":
+            await self.app(scope, receive, send)
+            return
+        socket = _Socket(receive, send, self.limits)
+        try:
+            await self.app(scope, socket.receive, socket.send)
+        finally:
+            socket.timer.cancel()
 
 
 class _Socket:
@@ -32,23 +37,38 @@ class _Socket:
         self._receive, self._send, self._limits = receive, send, limits
         self._bucket = Bucket(limits.messages_per_second)
         self._count = 0
+        self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
+        self._waiting_since: float | None = None
+        self._is_idle = False
+        self._check_idleness()
+
+    def _check_idleness(self) -> None:
+        """One timer for the socket's life is far cheaper than a timeout for each message."""
+        waited = 0 if self._waiting_since is None else time.monotonic() - self._waiting_since
+        if waited < self._limits.idle_seconds:
+            self.timer = self._loop.call_later(
+                self._limits.idle_seconds - waited, self._check_idleness
+            )
+        elif self._task:
+            self._is_idle = True
+            self._task.cancel()
 
     async def receive(self) -> Message:
-        patience = self._limits.idle_seconds
         while True:
             self._count += 1
             if self._count % MESSAGES_BETWEEN_PAUSES == 0:
                 # A client that sends without waiting for replies must let the others have a turn.
                 await asyncio.sleep(0)
+            self._waiting_since = time.monotonic()
             try:
-                async with asyncio.timeout(patience):
-                    message = await self._receive()
-            except TimeoutError:
-                idle = (
-                    f"Closed after {patience:g} idle seconds. An unfinished episode is not scored."
-                )
-                await self._refuse("SESSION_ERROR", idle)
+                message = await self._receive()
+            except asyncio.CancelledError:
+                if not (self._is_idle and self._task) or self._task.uncancel():
+                    raise
+                idle = f"Closed after {self._limits.idle_seconds:g} idle seconds."
+                await self._refuse("SESSION_ERROR", f"{idle} An unfinished episode is not scored.")
                 return {"type": "websocket.disconnect", "code": 1000}
+            self._waiting_since = None
             if message["type"] != "websocket.receive" or not (fault := self._fault_in(message)):
                 return message
             await self._refuse(*fault)

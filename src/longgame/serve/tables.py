@@ -75,7 +75,7 @@ class Table:
             for seat in names
         }
         self.forfeited: set[str] = set()
-        self._recorder = Recorder()
+        self._recorder = Recorder(compact=True)
 
     def play(self, seat: str, decision: Decision | None) -> Turn:
         """Play a move, or with None, pass the turn of a seat that has forfeited."""
