@@ -3,6 +3,7 @@
 import hashlib
 import operator
 import re
+import secrets
 from collections.abc import Sequence
 from typing import SupportsIndex, TypeVar
 
@@ -49,6 +50,12 @@ def held_out_seeds(bank: int, count: int) -> list[int]:
 def training_seeds(bank: int, count: int) -> list[int]:
     """The first `count` training seeds of a bank."""
     return _seeds_within(TRAINING_RANGE, "training", bank, count)
+
+
+def draw_seed(split: str = "train") -> int:
+    """One of a split's seeds, which nobody can foresee."""
+    _, span = SPLITS[split]
+    return span.start + secrets.randbelow(len(span))
 
 
 def seed_in_split(split: str, number: int) -> int:
