@@ -3,6 +3,7 @@ from hypothesis import settings
 
 import longgame
 from support.cards import Cards
+from support.postgres import new_postgres_database
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -26,3 +27,13 @@ def cards():
 @pytest.fixture(scope="session")
 def negotiation():
     return longgame.make("negotiation")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path}/episodes.db"
+    else:
+        with new_postgres_database() as url:
+            yield url

@@ -132,12 +132,11 @@ class Crowd:
         self.clients = [Client(server.url + root, scripts, i) for i in range(len(scripts))]
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
 
-    async def __aenter__(self) -> "Crowd":
+    async def begin(self) -> None:
         for client in self.clients:
             await client.begin()
-        return self
 
-    async def __aexit__(self, *_: object) -> None:
+    async def close(self) -> None:
         await asyncio.gather(*(client.env.close() for client in self.clients))
 
     async def play_for(self, seconds: float, *, timed: bool = True) -> None:

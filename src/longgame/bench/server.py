@@ -1,6 +1,7 @@
 """The server under load: its speed beside a trivial OpenEnv environment, and its memory."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from functools import partial
@@ -23,10 +24,11 @@ MEMORY_GAMES = ("heist", "negotiation")
 MEMORY_CLIENTS = 16
 """For each game."""
 MEMORY_IDLE_SECONDS = 5
+PATIENCE = 60
 
 BASELINES = {"sync": "a trivial environment", "async": "the same with step_async"}
 
-NOTES = (
+SERVER_NOTES = (
     f"{CONCURRENT_EPISODES} of OpenEnv's clients play at once, in one other process. Each reply is "
     "checked against play in process, and each finished episode is counted in the database.",
     "Our server and the baselines take turns. A step's time includes resets and storing.",
@@ -76,7 +78,8 @@ async def _take_turns(crowds: Sequence[Crowd], seconds: float) -> None:
     ours = crowds[0]
     async with AsyncExitStack() as stack:
         for crowd in crowds:
-            await stack.enter_async_context(crowd)
+            stack.push_async_callback(crowd.close)
+            await crowd.begin()
             await crowd.play_for(SLICE_SECONDS, timed=False)
         for _ in range(max(1, round(seconds / SLICE_SECONDS))):
             for crowd in crowds:
@@ -116,12 +119,14 @@ async def _churn(server: Server, scripts: dict[str, list[Script]], count: int) -
                 await client.env.disconnect()
         await client.env.close()
 
-    async with httpx.AsyncClient(base_url=server.url, trust_env=False, timeout=60) as http:
+    async with httpx.AsyncClient(base_url=server.url, trust_env=False, timeout=PATIENCE) as http:
         await asyncio.gather(
             *(visit(name, i, http) for name in scripts for i in range(MEMORY_CLIENTS))
         )
-    await asyncio.sleep(2 * MEMORY_IDLE_SECONDS)
-    _expect("open episodes", _count(server, "/health", "open_episodes"), 0)
+    deadline = time.monotonic() + PATIENCE
+    while (left := _count(server, "/health", "open_episodes")) and time.monotonic() < deadline:
+        await asyncio.sleep(0.2)
+    _expect("open episodes", left, 0)
 
 
 @contextmanager
@@ -135,7 +140,7 @@ def _our_server(settings: str) -> Iterator[Server]:
 
 
 def _count(server: Server, path: str, field: str) -> int:
-    return int(httpx.get(server.url + path, trust_env=False, timeout=60).json()[field])
+    return int(httpx.get(server.url + path, trust_env=False, timeout=PATIENCE).json()[field])
 
 
 def _expect(what: str, found: int, expected: int) -> None:

@@ -10,6 +10,7 @@ from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_sp
 from longgame.bench.games import measure_game, measure_matches
 from longgame.bench.timing import Measurement
 from longgame.core import UsageError
+from longgame.core.extras import needing_extra
 from longgame.games import game_class
 from longgame.games.loot_survivor.arrays import require_room
 
@@ -40,11 +41,19 @@ def bench(
     *,
     seconds: float = 2.0,
     worlds: int = 1_000_000,
+    server: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Benchmark:
-    """Time each workload for `seconds`, and measure the memory of a batch of `worlds`."""
+    """Time each workload for `seconds`, and measure the memory of a batch of `worlds`.
+
+    With `server`, measure the server under load instead.
+    """
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"The seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
+    if server:
+        with needing_extra("serve"):
+            from longgame.bench.server import SERVER_NOTES, server_parts
+        return _run(server_parts(seconds), SERVER_NOTES, progress)
     require_room(worlds)
     parts: list[Callable[[], list[Measurement]]] = [
         lambda: measure_speed(seconds),
@@ -58,13 +67,21 @@ def bench(
             *NEGMAS,
         ),
     ]
+    return _run(parts, NOTES, progress)
+
+
+def _run(
+    parts: list[Callable[[], list[Measurement]]],
+    notes: tuple[str, ...],
+    progress: Callable[[int, int], None] | None,
+) -> Benchmark:
     measurements = []
     for done, part in enumerate(parts):
         if progress:
             progress(done, len(parts))
         measurements += part()
     machine = f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    return Benchmark(machine, measurements, NOTES)
+    return Benchmark(machine, measurements, notes)
 
 
 def _processor() -> str:

@@ -172,6 +172,9 @@ def bench(
     worlds: Annotated[
         int, typer.Option(metavar="N", help="The batch whose memory is measured: 2.3 KB a world.")
     ] = 1_000_000,
+    server: Annotated[
+        bool, typer.Option("--server", help="Measure the server under load instead.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, each beside a stated baseline."""
@@ -179,7 +182,7 @@ def bench(
     from longgame.cli import tables, terminal
 
     with terminal.progress_bar("Measuring", animate=False) as progress:
-        result = run_benchmarks(seconds=seconds, worlds=worlds, progress=progress)
+        result = run_benchmarks(seconds=seconds, worlds=worlds, server=server, progress=progress)
     if as_json:
         terminal.print_json(result)
     else:

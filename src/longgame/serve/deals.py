@@ -1,6 +1,5 @@
 """Which episode a visitor asks for."""
 
-import secrets
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -8,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from longgame.core import AnyGame, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
-from longgame.core.seeds import SPLITS, read_seed, seed_in_split
+from longgame.core.seeds import draw_seed, read_seed, seed_in_split
 from longgame.evaluate.seating import fill_seats
 from longgame.serve.roster import REMOTE
 
@@ -32,10 +31,9 @@ class Deal(BaseModel):
     def task_in(self, game: AnyGame) -> str:
         return next(iter(game.tasks)) if self.task is None else self.task
 
-    def draw_seed(self) -> int:
+    def chosen_seed(self) -> int:
         if self.seed is None:
-            _, span = SPLITS[self.split or "train"]
-            return span.start + secrets.randbelow(len(span))
+            return draw_seed(self.split or "train")
         return seed_in_split(self.split, self.seed) if self.split else self.seed
 
 

@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
-import math
+from functools import partial
 from typing import Any
-
-import anyio.to_thread
 
 from longgame.core import Agent, AgentError, Decision, Outcome, Player, Request, Sitting
 from longgame.match.loop import ask
+from longgame.serve.threads import in_thread
 
 _log = logging.getLogger(__name__)
 
@@ -25,14 +24,13 @@ class Desk:
         self._begun: set[Sitting] = set()
         self._worker: asyncio.Task[None] | None = None
 
-    async def decide(self, request: Request) -> Decision:
+    def decide(self, request: Request) -> asyncio.Future[Decision]:
         answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
         self._waiting[answer] = request
+        # If the agent is stuck, the requests that have given up on it must not pile up.
+        answer.add_done_callback(lambda done: self._waiting.pop(done, None))
         self._wake()
-        try:
-            return await answer
-        finally:
-            self._waiting.pop(answer, None)
+        return answer
 
     def leave(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
         """Tell the agent that an episode is over, so that it can drop its memory of it."""
@@ -54,16 +52,7 @@ class Desk:
             farewells, self._farewells, self._waiting = self._farewells, [], {}
             new = [r.sitting for r in batch.values() if r.sitting not in self._begun]
             self._begun.update(new)
-            # These threads are unlimited, so that slow agents cannot use them up, and are
-            # daemons, so that a stuck agent cannot keep the server from stopping.
-            decisions = await anyio.to_thread.run_sync(
-                self._call,
-                farewells,
-                new,
-                list(batch.values()),
-                abandon_on_cancel=True,
-                limiter=anyio.CapacityLimiter(math.inf),
-            )
+            decisions = await in_thread(partial(self._call, farewells, new, list(batch.values())))
             for index, answer in enumerate(batch):
                 if answer.done():
                     continue
@@ -80,12 +69,12 @@ class Desk:
         for farewell in farewells:
             try:
                 self.agent.end(*farewell)
-            except (Exception, SystemExit):
+            except BaseException:
                 _log.exception("The agent %s failed after an episode.", self.player.spec)
         try:
             for sitting in new:
                 self.agent.begin(sitting)
             return list(ask(self.agent, requests[0].sitting.seat, requests)) if requests else []
-        except (Exception, SystemExit):
+        except BaseException:
             _log.exception("The agent %s failed.", self.player.spec)
             return None

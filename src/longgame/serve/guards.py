@@ -1,10 +1,12 @@
 """What every request must pass first: its host, origin, rate, token and size."""
 
 import asyncio
+import codecs
 import ipaddress
 import secrets
 from urllib.parse import urlsplit
 
+from pydantic_core import from_json
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -22,7 +24,7 @@ OPEN_FOLDER = "/static-offline-docs/"
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings, token: str | None) -> None:
         self.app, self.limits, self.token = app, settings.limits, token
-        self.hosts = {"localhost", *(host.lower() for host in settings.hosts)}
+        self.hosts = {"localhost", *settings.hosts}
         self.buckets = Buckets(self.limits.requests_per_second)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -92,12 +94,22 @@ class Guard:
                         break
         except TimeoutError:
             raise RefusalError(408, f"A body must arrive within {BODY_SECONDS} seconds.") from None
+        if body and "json" in headers.get("content-type", "").lower():
+            try:
+                parse_strictly(body)
+            except ValueError as error:
+                raise RefusalError(422, f"The body is not valid JSON: {error}.") from None
         unread = [{**message, "body": bytes(body)}]
 
         async def again() -> Message:
             return unread.pop() if unread else await receive()
 
         return again
+
+
+def parse_strictly(data: bytes | bytearray) -> object:
+    """Python's own parser lets in NaN, deep nesting and half a surrogate pair, which fail later."""
+    return from_json(data.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
 
 
 def is_same_secret(given: str, secret: str) -> bool:

@@ -53,7 +53,7 @@ async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
         require_known(f"{game.name} seat", shown, game.seats)
         if others := [seat for seat in remote if seat != shown]:
             raise UsageError(f"Spectators cannot be shown {shown}, since {others[0]} could watch.")
-    [table] = stage.lobby.open(game, body.task_in(game), body.draw_seed(), seating)
+    [table] = stage.lobby.open(game, body.task_in(game), body.chosen_seed(), seating)
     match = HostedMatch(stage.lobby, table, shown)
     await stage.start(match)
     return match.describe() | {"tokens": match.tokens}
@@ -104,7 +104,7 @@ async def create_race(body: messages.NewRace, stage: OnStage) -> Json:
     if REMOTE in body.agents:
         raise UsageError("Only the server's agents race. A remote player needs a match.")
     seatings = [body.seating(game, agent) for agent in body.agents]
-    tables = stage.lobby.open(game, body.task_in(game), body.draw_seed(), *seatings)
+    tables = stage.lobby.open(game, body.task_in(game), body.chosen_seed(), *seatings)
     race = Race(stage.lobby, tables, body.seat_in(game))
     await stage.start(race)
     return race.describe()

@@ -32,6 +32,7 @@ class LostError(RefusalError):
 
 
 FULL = "The server is full. Try again shortly."
+STOPPED = "The server has stopped."
 
 
 def explain_faults(faults: Sequence[Mapping[str, Any]]) -> str:
@@ -44,8 +45,6 @@ def explain_faults(faults: Sequence[Mapping[str, Any]]) -> str:
         message = fault["msg"].removeprefix("Value error, ").removesuffix(".")
         if fault["type"] == "extra_forbidden":
             lines.append(f"Unknown field {quote('.'.join(place))}.")
-        elif fault["type"] == "json_invalid":
-            lines.append(f"The body is not valid JSON: {fault['ctx']['error']}.")
         elif not place:
             lines.append("Send a JSON object, with the header Content-Type: application/json.")
         else:

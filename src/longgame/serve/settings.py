@@ -1,11 +1,12 @@
 """The operator's settings file."""
 
 import codecs
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from longgame.core import UsageError
 from longgame.core.episode import Json
@@ -42,8 +43,14 @@ class ListedAgent(_Section):
     """The game's options under which it plays."""
 
 
+def _host_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
+        raise ValueError("Give a host's name alone, without a scheme or a port")
+    return name.lower()
+
+
 class Settings(_Section):
-    hosts: list[Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]] = []
+    hosts: list[Annotated[str, AfterValidator(_host_name)]] = []
     """Names by which the server may be reached, besides `localhost` and any IP address."""
     limits: Limits = Limits()
     agents: list[ListedAgent] = []
@@ -57,7 +64,7 @@ def read_settings(path: Path | str) -> Settings:
             raise UsageError(f"{path} is over the limit of {MAX_SETTINGS_BYTES >> 20} MB.")
         is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if is_wide else "utf-8-sig")
-        return Settings.model_validate(tomllib.loads(text))
+        return Settings.model_validate(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:

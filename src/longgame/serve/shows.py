@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from longgame.core import Turn
 from longgame.core.episode import Json
 from longgame.serve.feeds import EventStream, Feed, Signal
-from longgame.serve.refusals import FULL, LostError, RefusalError
+from longgame.serve.refusals import FULL, STOPPED, LostError, RefusalError
 from longgame.serve.tables import Lobby, Table, as_lost
 from longgame.store import Summary
 
@@ -30,6 +30,7 @@ class Show(ABC):
         """The seat whose side spectators see, if any."""
         self.feed, self.changed = Feed(), Signal()
         self.lost: LostError | None = None
+        self.is_saving = False
         self.stored: list[Summary] = []
 
     @abstractmethod
@@ -49,12 +50,13 @@ class Show(ABC):
             self.feed.add("start", **self.describe())
             await self.play()
             finished = [table.finished(self.kind) for table in self.tables]
+            self.is_saving = True
             await self.lobby.saver.save(*finished)
             self.stored = [summary for summary, _ in finished]
             outcomes = [table.match.outcome for table in self.tables]
             self.feed.add("end", episodes=self.stored, outcomes=outcomes)
         except asyncio.CancelledError:
-            self._lose(LostError("The server has stopped."))
+            self._lose(LostError(STOPPED))
         except Exception as error:
             self._lose(as_lost(error))
         finally:
@@ -125,9 +127,13 @@ class Stage:
         return EventStream(show.feed, seen, self.audience, self.lobby.limits.idle_seconds)
 
     async def stop(self) -> None:
-        for task in self._tasks.values():
-            task.cancel()
+        """Give up on every episode, except those that have ended and are being stored."""
+        for show_id, task in self._tasks.items():
+            if not self.shows[show_id].is_saving:
+                task.cancel()
         await asyncio.gather(*self._tasks.values())
+        for table in self.lobby.tables:
+            table.stop_waiting()
 
     async def _run(self, show: Show) -> None:
         try:

@@ -4,9 +4,9 @@ import asyncio
 import json
 import time
 
-from pydantic_core import from_json
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from longgame.serve.guards import parse_strictly
 from longgame.serve.rates import Bucket
 from longgame.serve.refusals import FULL, explain_faults
 from longgame.serve.settings import Limits
@@ -89,8 +89,7 @@ class _Socket:
         if len(data := text.encode()) > limits.message_bytes:
             return "VALIDATION_ERROR", f"A message has at most {limits.message_bytes:,} bytes."
         try:
-            # Unlike Python's parser, this refuses deep nesting and half a surrogate pair.
-            is_object = isinstance(from_json(data, allow_inf_nan=False), dict)
+            is_object = isinstance(parse_strictly(data), dict)
         except ValueError as error:
             return "INVALID_JSON", f"Invalid JSON: {error}."
         return None if is_object else ("INVALID_JSON", "A message is a JSON object.")

@@ -11,7 +11,7 @@ from longgame.core import AgentError, AnyGame, Decision, Outcome, Player, Turn
 from longgame.match import Match
 from longgame.match.record import Recorder
 from longgame.serve.desks import Desk
-from longgame.serve.refusals import FULL, LostError, RefusalError
+from longgame.serve.refusals import FULL, STOPPED, LostError, RefusalError
 from longgame.serve.roster import REMOTE, Roster
 from longgame.serve.saving import Finished, Saver
 from longgame.serve.settings import Limits
@@ -75,6 +75,7 @@ class Table:
             for seat in names
         }
         self.forfeited: set[str] = set()
+        self._answer: asyncio.Future[Decision] | None = None
         self._recorder = Recorder(compact=True)
 
     def play(self, seat: str, decision: Decision | None) -> Turn:
@@ -93,9 +94,10 @@ class Table:
     async def let_agent_move(self, seat: str) -> Turn | None:
         """None if another seat's move took the turn away while the agent thought."""
         desk, patience = self.desks[seat], self._lobby.limits.idle_seconds
+        self._answer = desk.decide(self.match.request(seat, oracle=desk.agent.oracle))
         try:
             async with asyncio.timeout(patience):
-                decision = await desk.decide(self.match.request(seat, oracle=desk.agent.oracle))
+                decision = await self._answer
         except TimeoutError:
             raise LostError(f"The agent in seat {seat} took over {patience:g} seconds.") from None
         except AgentError:
@@ -103,6 +105,10 @@ class Table:
                 f"The agent in seat {seat} failed. The server's log says why."
             ) from None
         return self.play(seat, decision) if seat in self.match.to_move else None
+
+    def stop_waiting(self) -> None:
+        if self._answer is not None and not self._answer.done():
+            self._answer.set_exception(LostError(STOPPED))
 
     def finished(self, source: str) -> Finished:
         """The summary and the record of a match that has ended."""

@@ -1,0 +1,67 @@
+import math
+
+import inspect_ai
+import pytest
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+import longgame
+from longgame.core import held_out_seeds
+from longgame.evaluate import ladder, play
+from longgame.games import game_names
+from longgame.interop.inspect_ai import move_in
+
+
+def evaluate(name, replies, tmp_path, arguments, **limits):
+    def outputs():
+        for reply in replies:
+            output = ModelOutput.from_content("mockllm", reply)
+            # With no usage given, the mock model downloads a tokenizer to count with.
+            output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
+            yield output
+
+    model = get_model("mockllm/model", custom_outputs=outputs(), memoize=False)
+    [log] = inspect_ai.eval(
+        f"longgame/{name}",
+        model,
+        task_args=arguments,
+        log_dir=str(tmp_path),
+        max_samples=1,
+        display="none",
+        **limits,
+    )
+    assert log.status == "success", log.error
+    return log
+
+
+@pytest.mark.parametrize("name", game_names())
+def test_a_model_that_plays_like_reference_scores_what_the_ladder_gives_it(name, tmp_path):
+    game = longgame.make(name)
+    seat, task = game.seats[0], list(game.tasks)[-1]
+    episodes = [play(game, task=task, seed=seed) for seed in held_out_seeds(4, 2)]
+    replies = [f"Let me think.\n\n{t.move}\n" for e in episodes for t in e.turns if t.seat == seat]
+    log = evaluate(name, replies, tmp_path, {"task": task, "episodes": 2, "seed": 4})
+    [row] = ladder(game, ["reference"], tasks=[task], episodes=2, seed=4).rows
+    means = {score.name: score.metrics["mean"].value for score in log.results.scores}
+    wanted = {"return": row.episode_return.mean, "objective": row.objective.mean, "illegal_rate": 0}
+    assert means == pytest.approx(wanted)
+    assert [sample.metadata["seed"] for sample in log.samples] == [str(e.seed) for e in episodes]
+
+
+def test_unreadable_replies_are_illegal_moves_and_are_explained(tmp_path):
+    log = evaluate("heist", ["noop, I think"] * 50, tmp_path, {"episodes": 1})
+    [sample] = log.samples
+    assert sample.scores["episode_result"].value["illegal_rate"] == 1
+    assert "is left over" in sample.messages[3].text
+
+
+def test_an_episode_that_a_limit_cuts_short_is_not_scored(tmp_path):
+    replies = ["extract docklands no"] + ["noop"] * 9
+    log = evaluate("heist", replies, tmp_path, {"episodes": 2}, message_limit=5)
+    whole, cut = (sample.scores["episode_result"].value for sample in log.samples)
+    assert math.isnan(cut)
+    assert log.results.scores[0].metrics["mean"].value == whole["return"]
+
+
+def test_a_move_is_the_last_line_or_a_whole_json_reply():
+    assert move_in("scout docklands?\r\nNo.\r\n noop \r\n") == "noop"
+    assert move_in(' {\n"action_type": "noop"\n}') == '{\n"action_type": "noop"\n}'

@@ -1,0 +1,34 @@
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from longgame.bench import server as benchmark
+from longgame.bench.load import Client, write_scripts
+from longgame.core import LonggameError
+
+
+def test_256_episodes_at_once_are_none_lost_or_mixed(monkeypatch):
+    monkeypatch.setattr(benchmark, "SLICE_SECONDS", 0.5)
+    rows = benchmark.measure_speed("heist", 1)
+    assert [row.name for row in rows] == ["heist, 256 at once"] * 4
+    assert all(row.value > 0 and row.baseline_value > 0 for row in rows)
+
+
+def test_the_load_would_notice_a_mixed_episode(server, heist):
+    script = write_scripts(heist, 2)[1]
+    mixed = replace(script, reset=script.reset | {"seed": 1})
+
+    async def play():
+        client = Client(f"{server.url}/env/heist", [mixed], 0)
+        async with client.env:
+            await client.begin()
+            while not await client.step():
+                pass
+
+    with pytest.raises(LonggameError, match="not the one played in process"):
+        asyncio.run(play())
+
+
+def test_abandoned_episodes_of_every_kind_are_all_closed():
+    assert benchmark.measure_memory(100).name == "server, after 100 more episodes"
