@@ -10,7 +10,9 @@ from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_sp
 from longgame.bench.games import measure_game, measure_matches
 from longgame.bench.timing import Measurement
 from longgame.core import UsageError
-from longgame.core.extras import needing_extra
+from longgame.core.errors import require_between
+from longgame.core.extras import MissingExtraError, needing_extra
+from longgame.entries.operations import MAX_GAMES
 from longgame.games import game_class
 from longgame.games.loot_survivor.arrays import require_room
 
@@ -20,7 +22,7 @@ MAX_SECONDS = 600
 PUBLISHED_HEIST = "the published game (a quoted figure)", 35_000
 NEGMAS = "NegMAS 0.16 (a quoted figure)", 330
 
-NOTES = (
+NOTES: tuple[str, ...] = (
     f"The C engine is not run. One of its steps is taken as {DOUBLES_PER_C_STEP} of NumPy's random "
     "doubles, timed in this run. That held on an AMD EPYC, and is an estimate on any other "
     "processor.",
@@ -41,10 +43,11 @@ def bench(
     *,
     seconds: float = 2.0,
     worlds: int = 1_000_000,
+    games: int = 49_152,
     server: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Benchmark:
-    """Time each workload for `seconds`, and measure the memory of a batch of `worlds`.
+    """Time each workload for `seconds`, weigh a batch of `worlds`, and score `games`.
 
     With `server`, measure the server under load instead.
     """
@@ -55,6 +58,7 @@ def bench(
             from longgame.bench.server import SERVER_NOTES, server_parts
         return _run(server_parts(seconds), SERVER_NOTES, progress)
     require_room(worlds)
+    require_between("The games", games, 1, MAX_GAMES)
     parts: list[Callable[[], list[Measurement]]] = [
         lambda: measure_speed(seconds),
         lambda: [measure_memory(worlds)],
@@ -67,7 +71,14 @@ def bench(
             *NEGMAS,
         ),
     ]
-    return _run(parts, NOTES, progress)
+    notes = NOTES
+    try:
+        with needing_extra("train"):
+            from longgame.bench.training import measure_scoring, measure_training
+        parts += [lambda: measure_training(seconds), lambda: [measure_scoring(games)]]
+    except MissingExtraError as error:
+        notes += (f"Training and scoring were left out. {error}",)
+    return _run(parts, notes, progress)
 
 
 def _run(

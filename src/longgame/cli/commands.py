@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from longgame.cli.serving import serve
+from longgame.cli import entry, serving, training
+from longgame.cli.options import AsJson
 
 app = typer.Typer(
-    help="Long-horizon games with rewards you can trust: play them, replay them, rank agents.",
+    help="Long-horizon games with rewards you can trust: play them, and rank and train agents.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -17,7 +18,6 @@ app = typer.Typer(
 )
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="See `longgame games`.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 GameOptions = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="KEY=VALUE", help="Set a game's option. May be repeated."),
@@ -163,7 +163,10 @@ def ladder(
         tables.show_ladder(result, rules)
 
 
-app.command()(serve)
+app.command()(training.train)
+app.command()(training.report)
+app.add_typer(entry.app, name="entry")
+app.command()(serving.serve)
 
 
 @app.command()
@@ -172,6 +175,7 @@ def bench(
     worlds: Annotated[
         int, typer.Option(metavar="N", help="The batch whose memory is measured: 2.3 KB a world.")
     ] = 1_000_000,
+    games: Annotated[int, typer.Option(metavar="N", help="Scored with the champion.")] = 49_152,
     server: Annotated[
         bool, typer.Option("--server", help="Measure the server under load instead.")
     ] = False,
@@ -182,7 +186,9 @@ def bench(
     from longgame.cli import tables, terminal
 
     with terminal.progress_bar("Measuring", animate=False) as progress:
-        result = run_benchmarks(seconds=seconds, worlds=worlds, server=server, progress=progress)
+        result = run_benchmarks(
+            seconds=seconds, worlds=worlds, games=games, server=server, progress=progress
+        )
     if as_json:
         terminal.print_json(result)
     else:
