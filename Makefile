@@ -8,6 +8,7 @@ run: install
 	$(BIN)/longgame ladder heist --workers 2
 	$(BIN)/longgame ladder loot-survivor --episodes 10000
 	$(BIN)/longgame ladder negotiation --workers 2
+	$(BIN)/longgame ladder ad-fraud --workers 2
 
 test: install
 	$(BIN)/pytest

@@ -26,3 +26,8 @@ def cards():
 @pytest.fixture(scope="session")
 def negotiation():
     return longgame.make("negotiation")
+
+
+@pytest.fixture(scope="session")
+def ad_fraud():
+    return longgame.make("ad-fraud")

@@ -1,0 +1,88 @@
+"""Ad-fraud review as a `Game`."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from longgame.core import Agent, Game, Outcome, Step
+from longgame.games.ad_fraud import guardrails, resampling, rules, scoring, spelling, text
+from longgame.games.ad_fraud.actions import Action, TaggedAction
+from longgame.games.ad_fraud.instructions import instructions
+from longgame.games.ad_fraud.players import roster
+from longgame.games.ad_fraud.rules import State
+from longgame.games.ad_fraud.scoring import AdFraudOptions
+from longgame.games.ad_fraud.tasks import TASKS
+from longgame.games.ad_fraud.view import View
+
+SEATS = ("investigator", "fraudster", "auditor")
+
+
+class AdFraud(Game[State, View, Action]):
+    name = "ad-fraud"
+    summary = "Review a queue of ads on a budget, while a fraudster adds more."
+    rules_version = 1
+    objective = "score"
+    view_type = View
+    action_type = TaggedAction
+    options_type = AdFraudOptions
+    options: AdFraudOptions
+    tasks = MappingProxyType({task_id: task.summary for task_id, task in TASKS.items()})
+
+    def __init__(self, /, **options: object) -> None:
+        super().__init__(**options)
+        self.seats = SEATS[:1] if self.options.solo else SEATS
+
+    def deal(self, task: str, seed: int) -> State:
+        return rules.new_state(task, seed, self.options.solo)
+
+    def to_move(self, state: State) -> tuple[str, ...]:
+        return (state.mover,) if state.mover else ()
+
+    def observe(self, state: State, seat: str) -> View:
+        return rules.make_view(state, seat)
+
+    def moves(self, view: View) -> list[Action]:
+        return guardrails.sample_moves(view)
+
+    def apply(self, state: State, seat: str, action: Action) -> Step[State]:
+        after = rules.play(state, seat, action)
+        return self._paid(after, seat, scoring.step_costs(state, action, self.options))
+
+    def penalize(self, state: State, seat: str) -> Step[State]:
+        after = rules.forfeit_move(state)
+        return self._paid(after, seat, scoring.step_costs(state, None, self.options))
+
+    def outcome(self, state: State) -> Outcome | None:
+        return state.outcome
+
+    def resample(self, state: State, seat: str, seed: int) -> State:
+        return resampling.resample(state, seat, seed)
+
+    def instructions(self, view: View) -> str:
+        return instructions(view, self.options)
+
+    def describe(self, view: View, previous: View | None = None) -> str:
+        return text.describe(view, previous)
+
+    def spell(self, action: Action) -> str:
+        return spelling.spell(action)
+
+    def parse(self, text: str) -> Action:
+        return spelling.parse(text)
+
+    def baselines(self, seat: str) -> Mapping[str, Agent]:
+        return roster.baselines(seat)
+
+    def exploits(self, seat: str) -> Mapping[str, Agent]:
+        return roster.exploits(seat)
+
+    def default_agent(self, seat: str) -> str:
+        return roster.DEFAULTS[seat]
+
+    def objection(self, view: View, action: Action) -> str | None:
+        return guardrails.objection(view, action)
+
+    def _paid(self, after: State, seat: str, costs: dict[str, float]) -> Step[State]:
+        if after.mover:
+            return Step(after, {seat: costs} if costs else {})
+        rewards, after.outcome = scoring.settle(after, self.options)
+        return Step(after, {**rewards, seat: {**costs, **rewards[seat]}})

@@ -1,0 +1,74 @@
+"""What an ad outside any ring is worth under best play, by dynamic programming.
+
+Ads compete only for actions and experts. Put a price on each, and every ad is a small problem of
+its own: the Lagrangian relaxation. Values here are arrays over a grid of those two prices.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from longgame.games.ad_fraud.legality import TOOLS_PER_AD
+from longgame.games.ad_fraud.model import RULINGS, SCHEMES_OF, TOOLS
+from longgame.games.ad_fraud.posterior import Array, Evidence, weigh
+from longgame.games.ad_fraud.scoring import INVESTIGATION_COST, verdict_reward
+from longgame.games.ad_fraud.tasks import TASKS
+
+APPROVE, ESCALATE, REJECT = range(len(RULINGS))
+PAYOFFS = np.array(
+    [[np.mean([verdict_reward(s, r) for s in schemes]) for r in RULINGS] for schemes in SCHEMES_OF]
+)
+"""By profile and verdict."""
+
+ACTION_PRICES = np.array([*np.arange(0, 0.06, 0.005), *np.arange(0.06, 0.2, 0.02), 0.25, 0.4, 0.9])
+EXPERT_PRICES = np.array([0, 0.02, 0.04, 0.06, 0.09, 0.12, 0.16, 0.5])
+_ACTION, _EXPERT = ACTION_PRICES[:, None], EXPERT_PRICES[None, :]
+
+
+def open_tools(evidence: Evidence) -> list[int]:
+    used = [tool for tool, _ in evidence.findings]
+    return [t for t in range(len(TOOLS)) if t not in used] if len(used) < TOOLS_PER_AD else []
+
+
+def stop_values(evidence: Evidence, chances: Array) -> Array:
+    """The best verdict's worth. Approving needs no action, since an undecided ad runs."""
+    worth = (chances @ PAYOFFS)[..., None, None]
+    best = np.maximum(worth[..., APPROVE, :, :], worth[..., REJECT, :, :] - _ACTION + 0 * _EXPERT)
+    if TASKS[evidence.task_id].experts:
+        best = np.maximum(best, worth[..., ESCALATE, :, :] - _ACTION - _EXPERT)
+    return np.asarray(best)
+
+
+def check_values(evidence: Evidence) -> Array:
+    """The worth of each of `open_tools`, with best play after it."""
+    tools = open_tools(evidence)
+    joint = evidence.level_chances[tools] * weigh(evidence)[0]
+    chances = joint.sum(axis=2)
+    if len(evidence.findings) + 1 == TOOLS_PER_AD:
+        after = stop_values(evidence, joint / np.where(chances, chances, 1)[..., None])
+        expected = (chances[..., None, None] * after).sum(axis=1)
+    else:
+        expected = np.array(
+            [
+                sum(p * value(evidence.after(tool, level)) for level, p in enumerate(row) if p)
+                for tool, row in zip(tools, chances, strict=True)
+            ]
+        )
+    return np.asarray(expected - INVESTIGATION_COST - _ACTION)
+
+
+@lru_cache(maxsize=2**14)
+def value(evidence: Evidence) -> Array:
+    stop = stop_values(evidence, weigh(evidence)[0])
+    return np.maximum(stop, check_values(evidence).max(axis=0)) if open_tools(evidence) else stop
+
+
+@lru_cache(maxsize=2**12)
+def check_gains(evidence: Evidence) -> Array:
+    """What each of `open_tools` adds to deciding now."""
+    return check_values(evidence) - stop_values(evidence, weigh(evidence)[0])
+
+
+def dual(values: Array, budget: int, experts: int) -> Array:
+    """The ads' summed values, plus the worth of what there is to spend. Each cell is a bound."""
+    return np.asarray(values + budget * _ACTION + experts * _EXPERT)
