@@ -12,7 +12,7 @@ def test_a_rate_is_the_work_over_the_timed_seconds():
 
 def test_every_figure_comes_with_its_baseline_and_the_estimate_is_called_one():
     result = json.loads(longgame("bench", "--seconds", 0.05, "--worlds", 100, "--json").stdout)
-    assert len(result["measurements"]) == 7
+    assert len(result["measurements"]) == 9
     for each in result["measurements"]:
         assert each["ratio"] == pytest.approx(each["value"] / each["baseline_value"])
     assert "estimate" in result["measurements"][0]["baseline"]

@@ -13,6 +13,7 @@ from longgame.evaluate.seating import fill_seats
 from longgame.match import Match, play_matches
 
 EPISODES = 66
+TABLES = 10
 PLAYERS = ("random", "reference")
 
 Line = tuple[str, int, list[tuple[str, Any]]]
@@ -40,6 +41,27 @@ def measure_matches(
     return [
         Measurement.of(name, value, "turns per CPU second", baseline, rate)
         for name, value in median_rates(workloads, seconds).items()
+    ]
+
+
+def measure_tables(
+    game: AnyGame, task: str, seconds: float, baseline: str, rate: float
+) -> list[Measurement]:
+    """Whole matches with the default agent in every seat, in steps of all seats."""
+    banks = count()
+    agents = {seat: make_agent(spec, game, seat) for seat, spec in fill_seats(game, {}).items()}
+
+    def play() -> tuple[int, float]:
+        seeds = training_seeds(next(banks), TABLES)
+        started = time.thread_time()
+        matches = [Match(game, task, seed) for seed in seeds]
+        play_matches(matches, agents)
+        steps = sum(match.tally(seat).moves for match in matches for seat in game.seats)
+        return steps, time.thread_time() - started
+
+    return [
+        Measurement.of(name, value, "steps per CPU second", baseline, rate)
+        for name, value in median_rates({f"{game.name}, {task}": play}, seconds).items()
     ]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_speed
-from longgame.bench.games import measure_game, measure_matches
+from longgame.bench.games import measure_game, measure_matches, measure_tables
 from longgame.bench.timing import Measurement
 from longgame.core import UsageError
 from longgame.games import game_class
@@ -18,6 +18,8 @@ MAX_SECONDS = 600
 # Figures from elsewhere, each measured on an AMD EPYC.
 PUBLISHED_HEIST = "the published game (a quoted figure)", 35_000
 NEGMAS = "NegMAS 0.16 (a quoted figure)", 330
+PUBLISHED_TRIAGE = "the published game (a quoted figure)", 1_470
+PUBLISHED_NETWORKS = "the published game (a quoted figure)", 900
 
 NOTES = (
     f"The C engine is not run. One of its steps is taken as {DOUBLES_PER_C_STEP} of NumPy's random "
@@ -25,6 +27,7 @@ NOTES = (
     "processor.",
     "Quoted figures are not run either. They were measured on an AMD EPYC.",
     "A turn of negotiation is a move by each side. Choosing the moves is timed.",
+    "Ad-fraud plays full matches of its heuristic players. Choosing the moves is timed.",
     "Two threads gain only if two cores are idle.",
 )
 
@@ -57,6 +60,8 @@ def bench(
             seconds,
             *NEGMAS,
         ),
+        lambda: measure_tables(game_class("ad-fraud")(), "triage", seconds, *PUBLISHED_TRIAGE),
+        lambda: measure_tables(game_class("ad-fraud")(), "networks", seconds, *PUBLISHED_NETWORKS),
     ]
     measurements = []
     for done, part in enumerate(parts):

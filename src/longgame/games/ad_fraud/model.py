@@ -94,6 +94,7 @@ def _table(*rows: tuple[int, int, int]) -> Table:
 
 ACCOUNT_DAYS = (range(1, 90), range(90, 730), range(730, 3000))
 """New, established and old accounts."""
+_AGE_LIMITS = [days.stop for days in ACCOUNT_DAYS]
 
 PITCH_CHANCES = _table((45, 35, 20), (30, 40, 30), (30, 34, 36), (38, 36, 26), (40, 35, 25))
 AGE_CHANCES = _table((25, 40, 35), (30, 40, 30), (42, 36, 22), (35, 38, 27), (36, 37, 27))
@@ -122,4 +123,4 @@ def pick(chances: Sequence[float], luck: float) -> int:
 
 
 def age_band(account_days: int) -> int:
-    return next(band for band, days in enumerate(ACCOUNT_DAYS) if account_days in days)
+    return bisect_right(_AGE_LIMITS, account_days)

@@ -5,8 +5,8 @@ Fraudster plays, so there it rests on an assumed one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,7 @@ _MASKED_SHARE = MASKS_PER_PROPOSAL / len(TOOLS)
 _ARRIVAL_CHANCES = _LEVEL_CHANCES + _MASKED_SHARE * (_LEVEL_CHANCES[..., [LEGIT]] - _LEVEL_CHANCES)
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(NamedTuple):
     """All that bears on one ad, apart from what it shares, as indices into the model's tables."""
 
     task_id: str

@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 
 from longgame.games.ad_fraud import rings
 from longgame.games.ad_fraud.model import RING, TOOLS
-from longgame.games.ad_fraud.players.values import APPROVE, ESCALATE, PAYOFFS, REJECT, open_tools
+from longgame.games.ad_fraud.players.values import (
+    APPROVE,
+    ESCALATE,
+    PAYOFFS,
+    REJECT,
+    Prices,
+    check_values,
+    open_tools,
+    stop_values,
+)
 from longgame.games.ad_fraud.posterior import Array, Evidence, weigh, weigh_layouts
 from longgame.games.ad_fraud.rings import RESELLER_SIZE
 from longgame.games.ad_fraud.scoring import INVESTIGATION_COST, group_reward
@@ -25,14 +34,6 @@ _IS_MEMBER = np.array([[ad in ring for ad in _ADS] for ring in _RINGS], float)
 GROUPS = [group for size in range(2, RESELLER_SIZE + 1) for group in combinations(_ADS, size)]
 _GROUP_REWARDS = np.array([[group_reward(group, [ring]) for group in GROUPS] for ring in _RINGS])
 _GROUP_LINKS = np.array([len(group) - 1 for group in GROUPS])
-
-
-@dataclass(frozen=True, slots=True)
-class Prices:
-    """What an action and an expert would earn if spent elsewhere."""
-
-    action: float
-    expert: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +64,18 @@ def lone_outlook(evidence: Evidence, prices: Prices) -> Outlook:
     gains = np.full((1, len(TOOLS)), -np.inf)
     gains[0, tools] = after - _best_verdict(chances @ PAYOFFS, 1.0, prices) - INVESTIGATION_COST
     return Outlook(chances[None], gains)
+
+
+@lru_cache(maxsize=2**14)
+def planning_bonus(evidence: Evidence, prices: Prices) -> Array:
+    """By tool: what a check on a lone ad gains from the further checks that may follow it."""
+    bonus = np.zeros(len(TOOLS))
+    if tools := open_tools(evidence):
+        planned = check_values(evidence) - stop_values(evidence, weigh(evidence)[0])
+        action, expert = prices.cell
+        alone = lone_outlook(evidence, prices).gains[0, tools]
+        bonus[tools] = planned[:, action, expert] + prices.action - alone
+    return bonus
 
 
 @lru_cache(maxsize=2**12)

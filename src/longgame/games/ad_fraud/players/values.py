@@ -4,6 +4,7 @@ Ads compete only for actions and experts. Put a price on each, and every ad is a
 its own: the Lagrangian relaxation. Values here are arrays over a grid of those two prices.
 """
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -20,9 +21,22 @@ PAYOFFS = np.array(
 )
 """By profile and verdict."""
 
-ACTION_PRICES = np.array([*np.arange(0, 0.06, 0.005), *np.arange(0.06, 0.2, 0.02), 0.25, 0.4, 0.9])
-EXPERT_PRICES = np.array([0, 0.02, 0.04, 0.06, 0.09, 0.12, 0.16, 0.5])
-_ACTION, _EXPERT = ACTION_PRICES[:, None], EXPERT_PRICES[None, :]
+ACTION_PRICES = (0, 0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.12, 0.15, 0.2, 0.4)
+EXPERT_PRICES = (0, 0.03, 0.06, 0.1, 0.15, 1.0)
+"""Nothing is worth the last, so it stands for there being no expert."""
+ACTION_GRID, EXPERT_GRID = np.array(ACTION_PRICES)[:, None], np.array(EXPERT_PRICES)[None, :]
+
+
+@dataclass(frozen=True, slots=True)
+class Prices:
+    """What an action and an expert would earn if spent elsewhere: a point of the grid."""
+
+    action: float
+    expert: float
+
+    @property
+    def cell(self) -> tuple[int, int]:
+        return ACTION_PRICES.index(self.action), EXPERT_PRICES.index(self.expert)
 
 
 def open_tools(evidence: Evidence) -> list[int]:
@@ -33,10 +47,9 @@ def open_tools(evidence: Evidence) -> list[int]:
 def stop_values(evidence: Evidence, chances: Array) -> Array:
     """The best verdict's worth. Approving needs no action, since an undecided ad runs."""
     worth = (chances @ PAYOFFS)[..., None, None]
-    best = np.maximum(worth[..., APPROVE, :, :], worth[..., REJECT, :, :] - _ACTION + 0 * _EXPERT)
-    if TASKS[evidence.task_id].experts:
-        best = np.maximum(best, worth[..., ESCALATE, :, :] - _ACTION - _EXPERT)
-    return np.asarray(best)
+    approve, escalate, reject = np.moveaxis(worth, -3, 0)
+    expert = EXPERT_GRID if TASKS[evidence.task_id].experts else EXPERT_GRID + EXPERT_PRICES[-1]
+    return np.asarray(np.maximum(approve, np.maximum(reject, escalate - expert) - ACTION_GRID))
 
 
 def check_values(evidence: Evidence) -> Array:
@@ -54,7 +67,7 @@ def check_values(evidence: Evidence) -> Array:
                 for tool, row in zip(tools, chances, strict=True)
             ]
         )
-    return np.asarray(expected - INVESTIGATION_COST - _ACTION)
+    return np.asarray(expected - INVESTIGATION_COST - ACTION_GRID)
 
 
 @lru_cache(maxsize=2**14)
@@ -63,12 +76,6 @@ def value(evidence: Evidence) -> Array:
     return np.maximum(stop, check_values(evidence).max(axis=0)) if open_tools(evidence) else stop
 
 
-@lru_cache(maxsize=2**12)
-def check_gains(evidence: Evidence) -> Array:
-    """What each of `open_tools` adds to deciding now."""
-    return check_values(evidence) - stop_values(evidence, weigh(evidence)[0])
-
-
 def dual(values: Array, budget: int, experts: int) -> Array:
     """The ads' summed values, plus the worth of what there is to spend. Each cell is a bound."""
-    return np.asarray(values + budget * _ACTION + experts * _EXPERT)
+    return np.asarray(values + budget * ACTION_GRID + experts * EXPERT_GRID)
