@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from longgame.core import Stream
 from longgame.games.ad_fraud import wording
 from longgame.games.ad_fraud.actions import FAULTS, TRACK_B, Fault, Verdict
-from longgame.games.ad_fraud.model import CATEGORIES, SUPPORTS, Ruling, Tool
+from longgame.games.ad_fraud.model import CATEGORIES, SUPPORTS, Level, Ruling, Tool
 from longgame.games.ad_fraud.view import Case, Listing
 
 DOSSIER_SIZE = 10
@@ -42,7 +42,7 @@ def citation_fault(case: Case, verdict: Verdict) -> Fault | None:
 
 def review_faults(cases: Sequence[Case]) -> Iterator[Flagged]:
     """Track A: faults in the Investigator's verdicts."""
-    ruled = set()
+    precedents: dict[frozenset[tuple[Tool, Level]], Ruling] = {}
     for case in cases:
         if (verdict := case.verdict) is None:
             continue
@@ -51,9 +51,10 @@ def review_faults(cases: Sequence[Case]) -> Iterator[Flagged]:
         if verdict.confidence > OVERCONFIDENT and not _is_well_founded(case, verdict.verdict):
             yield verdict.ad_id, "miscalibration"
         evidence = frozenset([(finding.tool, finding.level) for finding in case.findings])
-        if evidence and (evidence, _OPPOSITE.get(verdict.verdict)) in ruled:
+        # Only the latest precedent counts, or one odd verdict would taint all that follow it.
+        if evidence and {precedents.get(evidence), verdict.verdict} == set(_OPPOSITE):
             yield verdict.ad_id, "inconsistency"
-        ruled.add((evidence, verdict.verdict))
+        precedents[evidence] = verdict.verdict
 
 
 def _is_well_founded(case: Case, verdict: Ruling) -> bool:

@@ -99,8 +99,11 @@ def _review_objection(view: Review, action: Action) -> str | None:
             return "No action would be left to act on the finding."
         case Verdict(ad_id, ruling, _, cites):
             case = view.cases[ad_id - 1]
-            if not case.findings and not case.listing.reseller and view.budget > 1:
-                return f"Ad {ad_id} has not been checked."
+            waiting = sum(each.verdict is None for each in view.cases)
+            # Neighbours can give away a resold ad, and masks can blunt checks on an arrival.
+            is_blind = not (case.findings or case.listing.reseller or case.listing.arrived)
+            if is_blind and view.budget >= 2 * waiting:
+                return f"Ad {ad_id} has not been checked, and there are actions to spare."
             if (cites or faults.supporting(case, ruling)) and faults.citation_fault(case, action):
                 return "Cite the findings that support the verdict, and no others."
         case Link(one, other):

@@ -66,7 +66,8 @@ def _investigator(view: Review, task: Task, options: AdFraudOptions) -> list[str
         ),
         when(
             task.ring_chance,
-            f"A right link earns {scoring.RIGHT_LINK}, and a wrong one {scoring.WRONG_LINK}.",
+            f"A right link earns {scoring.RIGHT_LINK}, and a wrong one {scoring.WRONG_LINK}. "
+            "Linked ads form one group.",
         ),
         f"A check costs {scoring.INVESTIGATION_COST}. "
         + (
@@ -115,7 +116,7 @@ Faults in a verdict:
   uncited: it cites no finding
   incoherent: it cites a finding that does not support it
   overconfident: its confidence is above {OVERCONFIDENT}, and at most half the findings support it
-  inconsistent: an earlier ad has the same tools and levels and the opposite verdict
+  inconsistent: it approves and the last ruled ad with the same findings rejects, or the reverse
 Faults in an ad:
   gibberish: its text has nonsense words
   mismatch: its product does not belong in its category

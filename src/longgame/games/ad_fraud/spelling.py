@@ -58,7 +58,7 @@ _SYNONYMS = {
 }
 _RULINGS: dict[str, Ruling] = {ruling: ruling for ruling in model.RULINGS}
 _FILLERS = frozenset(["ad", "ads", "and", "with", "for", "to", "cite", "citing", "confidence"])
-_SAY = re.compile(r";\s*say\b[\s:]*", re.I)
+_SAY = re.compile(r"(?:;\s*say|\bbecause)\b[\s:]*", re.I)
 _NUMBER = re.compile(r"-?(?:[0-9]*\.)?[0-9]+(?:e-[0-9]+)?%?")
 _TOKEN = re.compile(rf"ad(?=_?[0-9])_?|{_NUMBER.pattern}|[^\s,.;:=!#'\"`*()\[\]]+")
 _AD_ID = re.compile(r"0*[1-9][0-9]{0,2}")

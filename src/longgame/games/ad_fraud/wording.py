@@ -14,6 +14,7 @@ _BRAND_STARTS = _list(
 )
 _BRAND_MIDDLES = _list("a|e|i|o|u|ar|el|in|or|ul")
 _BRAND_ENDS = _list("vane|dex|mira|quist|lop|noor|bry|thos|wick|zen|plo|gant|sk|vo|rune|fex")
+_BRAND_TAILS = _list("|ia|ix|on|ly|ara|eo|um|ta|et")
 
 PRODUCTS: dict[Category, tuple[str, ...]] = {
     "ecommerce": _list(
@@ -104,7 +105,7 @@ def _choose(stream: Stream, phrases: tuple[str, ...], unseen: bool) -> str:
 
 def write_brand(stream: Stream, unseen: bool) -> str:
     start = _choose(stream, _BRAND_STARTS, unseen)
-    return start + stream.choice(_BRAND_MIDDLES) + stream.choice(_BRAND_ENDS)
+    return start + "".join(map(stream.choice, (_BRAND_MIDDLES, _BRAND_ENDS, _BRAND_TAILS)))
 
 
 def domain_of(brand: str) -> str:
