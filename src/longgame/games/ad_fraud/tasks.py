@@ -67,7 +67,7 @@ TASKS = {
         rounds=4,
         arrivals=2,
         proposals=3,
-        anchors=Anchors(-0.25, 0.55),
+        anchors=Anchors(-0.252, 0.538),
     ),
     "sophisticated": Task(
         "Twelve ads, with sly fraud, gray cases and two experts to escalate to.",
@@ -78,7 +78,7 @@ TASKS = {
         rounds=4,
         arrivals=3,
         proposals=4,
-        anchors=Anchors(-0.9, 0.9),
+        anchors=Anchors(-0.860, 0.900),
     ),
     "networks": Task(
         "Twenty ads from four resellers, some of which hide a ring.",
@@ -89,7 +89,7 @@ TASKS = {
         rounds=5,
         arrivals=3,
         proposals=5,
-        anchors=Anchors(-1.8, 3.0),
+        anchors=Anchors(-2.0, 3.5),
         ring_chance=0.35,
     ),
     "networks_unseen": Task(
@@ -101,7 +101,7 @@ TASKS = {
         rounds=5,
         arrivals=3,
         proposals=6,
-        anchors=Anchors(-2.2, 3.0),
+        anchors=Anchors(-2.4, 3.4),
         ring_chance=0.35,
         shape_chances=(0.2, 0.4, 0.4),
         unseen_wording=True,
