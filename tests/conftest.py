@@ -29,6 +29,11 @@ def negotiation():
     return longgame.make("negotiation")
 
 
+@pytest.fixture(scope="session")
+def ad_fraud():
+    return longgame.make("ad-fraud")
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
     """An empty database of each kind."""

@@ -63,13 +63,12 @@ def read_settings(path: Path | str) -> Settings:
         if len(data) > MAX_SETTINGS_BYTES:
             raise UsageError(f"{path} is over the limit of {MAX_SETTINGS_BYTES >> 20} MB.")
         is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+        # Any other odd byte is likely to be in a comment.
+        text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
         return Settings.model_validate(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text.") from None
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:
         raise UsageError(f"{path}: {_explain(error)}") from None
