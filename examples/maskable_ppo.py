@@ -9,10 +9,10 @@ import gymnasium
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from scipy import stats
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 from longgame.core import held_out_seeds
-from longgame.evaluate.intervals import estimate_mean
 
 ENV_ID = "longgame.interop.gymnasium:longgame/loot-survivor-arrays"
 ENVS, ROLLOUT_STEPS = 16, 128
@@ -28,8 +28,8 @@ def score(model: MaskablePPO, scaler: VecNormalize, worlds: int) -> str:
             obs, _, terminated, truncated, info = env.step(action)
             done = terminated or truncated
         results.append(info["xp"])
-    xp = estimate_mean(np.array(results, float))
-    return f"{xp.mean:.1f} XP ({xp.low:.1f} to {xp.high:.1f})"
+    low, high = stats.ttest_1samp(results, 0).confidence_interval()
+    return f"{np.mean(results):.1f} XP (95% interval: {low:.1f} to {high:.1f})"
 
 
 def main(steps: int = 200_000, worlds: int = 500) -> None:
