@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+EXTRAS := dev,train,serve,gymnasium,pettingzoo,inspect,examples
 
 .PHONY: run test install lint format bench constraints
 
@@ -8,6 +9,7 @@ run: install
 	$(BIN)/longgame ladder heist --workers 2
 	$(BIN)/longgame ladder loot-survivor --episodes 10000 --agent random reference entry:champion
 	$(BIN)/longgame ladder negotiation --workers 2
+	$(BIN)/longgame ladder ad-fraud --workers 2
 
 test: install
 	$(BIN)/pytest
@@ -17,7 +19,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Longgame needs Python 3.11 or later. Try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,train]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@
 
 lint: install

@@ -1,8 +1,10 @@
 import pytest
 
-from longgame.core import AgentError, Script, UsageError
+from longgame.agents import make_agent
+from longgame.core import AgentError, Decision, Player, Script, UsageError
 from longgame.evaluate import play
 from longgame.match import Match, SeatEnv, play_matches
+from longgame.match.verify import find_mismatch
 from support.agents import Mute, Witness, bad_tracer, crasher, misreader, quitter
 
 
@@ -69,3 +71,29 @@ def test_the_environment_gives_instructions_once_and_then_errors_and_news(heist)
     assert env.step("extract docklands no").done
     with pytest.raises(UsageError, match="has ended"):
         env.step("noop")
+
+
+def test_the_rewards_of_steps_alone_add_up_to_the_return(negotiation):
+    env = SeatEnv(negotiation, opponents={"client": make_agent("random", negotiation)})
+    seats = {"vendor": "py:support.agents:walker", "client": "random"}
+    task, paid_early = next(iter(negotiation.tasks)), 0
+    for seed in range(10):
+        first = env.reset(task, seed)
+        if first.done:
+            continue
+        paid_early += bool(first.view.own_utility)
+        assert first.components == {}
+        expected = play(negotiation, seats, seed=seed).returns["vendor"]
+        assert env.step("walk away").reward == pytest.approx(expected)
+    assert paid_early
+
+
+def test_forfeited_turns_cost_what_illegal_moves_do_and_replay(heist):
+    left, babbled = Match(heist, "level_1", 1, record=True), Match(heist, "level_1", 1)
+    while left.to_move:
+        left.forfeit("crew")
+        babbled.play("crew", Decision("qzx"))
+    assert left.tally("crew").episode_return == babbled.tally("crew").episode_return < 0
+    episode = left.episode({"crew": Player("remote")})
+    assert {turn.move for turn in episode.turns} == {"(forfeit)"}
+    assert find_mismatch(heist, episode) is None

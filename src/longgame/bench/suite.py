@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_speed
-from longgame.bench.games import measure_game, measure_matches
+from longgame.bench.games import measure_game, measure_matches, measure_tables
 from longgame.bench.timing import Measurement
 from longgame.core import UsageError
 from longgame.core.errors import require_between
@@ -21,6 +21,8 @@ MAX_SECONDS = 600
 # Figures from elsewhere, each measured on an AMD EPYC.
 PUBLISHED_HEIST = "the published game (a quoted figure)", 35_000
 NEGMAS = "NegMAS 0.16 (a quoted figure)", 330
+PUBLISHED_TRIAGE = "the published game (a quoted figure)", 1_470
+PUBLISHED_NETWORKS = "the published game (a quoted figure)", 900
 
 NOTES: tuple[str, ...] = (
     f"The C engine is not run. One of its steps is taken as {DOUBLES_PER_C_STEP} of NumPy's random "
@@ -28,6 +30,7 @@ NOTES: tuple[str, ...] = (
     "processor.",
     "Quoted figures are not run either. They were measured on an AMD EPYC.",
     "A turn of negotiation is a move by each side. Choosing the moves is timed.",
+    "Ad-fraud plays full matches of its heuristic players. Choosing the moves is timed.",
     "Two threads gain only if two cores are idle.",
 )
 
@@ -44,11 +47,19 @@ def bench(
     seconds: float = 2.0,
     worlds: int = 1_000_000,
     games: int = 49_152,
+    server: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Benchmark:
-    """Time each workload for `seconds`, weigh a batch of `worlds`, and score `games`."""
+    """Time each workload for `seconds`, weigh a batch of `worlds`, and score `games`.
+
+    With `server`, measure the server under load instead.
+    """
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"The seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
+    if server:
+        with needing_extra("serve"):
+            from longgame.bench.server import SERVER_NOTES, server_parts
+        return _run(server_parts(seconds), SERVER_NOTES, progress)
     require_room(worlds)
     require_between("The games", games, 1, MAX_GAMES)
     parts: list[Callable[[], list[Measurement]]] = [
@@ -62,6 +73,8 @@ def bench(
             seconds,
             *NEGMAS,
         ),
+        lambda: measure_tables(game_class("ad-fraud")(), "triage", seconds, *PUBLISHED_TRIAGE),
+        lambda: measure_tables(game_class("ad-fraud")(), "networks", seconds, *PUBLISHED_NETWORKS),
     ]
     notes = NOTES
     try:
@@ -70,6 +83,14 @@ def bench(
         parts += [lambda: measure_training(seconds), lambda: [measure_scoring(games)]]
     except MissingExtraError as error:
         notes += (f"Training and scoring were left out. {error}",)
+    return _run(parts, notes, progress)
+
+
+def _run(
+    parts: list[Callable[[], list[Measurement]]],
+    notes: tuple[str, ...],
+    progress: Callable[[int, int], None] | None,
+) -> Benchmark:
     measurements = []
     for done, part in enumerate(parts):
         if progress:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from longgame.cli import auditing, entry, training
+from longgame.cli import auditing, entry, serving, training
 from longgame.cli.options import AsJson
 
 app = typer.Typer(
@@ -167,6 +167,7 @@ app.command()(auditing.audit)
 app.command()(training.train)
 app.command()(training.report)
 app.add_typer(entry.app, name="entry")
+app.command()(serving.serve)
 
 
 @app.command()
@@ -176,6 +177,9 @@ def bench(
         int, typer.Option(metavar="N", help="The batch whose memory is measured: 2.3 KB a world.")
     ] = 1_000_000,
     games: Annotated[int, typer.Option(metavar="N", help="Scored with the champion.")] = 49_152,
+    server: Annotated[
+        bool, typer.Option("--server", help="Measure the server under load instead.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, each beside a stated baseline."""
@@ -183,7 +187,9 @@ def bench(
     from longgame.cli import tables, terminal
 
     with terminal.progress_bar("Measuring", animate=False) as progress:
-        result = run_benchmarks(seconds=seconds, worlds=worlds, games=games, progress=progress)
+        result = run_benchmarks(
+            seconds=seconds, worlds=worlds, games=games, server=server, progress=progress
+        )
     if as_json:
         terminal.print_json(result)
     else:
