@@ -89,7 +89,7 @@ TASKS = {
         rounds=5,
         arrivals=3,
         proposals=5,
-        anchors=Anchors(-2.0, 3.5),
+        anchors=Anchors(-2.033, 3.552),
         ring_chance=0.35,
     ),
     "networks_unseen": Task(
@@ -101,7 +101,7 @@ TASKS = {
         rounds=5,
         arrivals=3,
         proposals=6,
-        anchors=Anchors(-2.4, 3.4),
+        anchors=Anchors(-2.508, 3.336),
         ring_chance=0.35,
         shape_chances=(0.2, 0.4, 0.4),
         unseen_wording=True,
