@@ -64,13 +64,17 @@ class _Closing(_Line):
     last_saw: dict[str, _Saw]
 
 
-def write_episode(episode: Episode, path: Path | str) -> None:
-    """Save an episode. The file is whole or untouched."""
+def episode_bytes(episode: Episode) -> bytes:
     recorder = Recorder()
     for turn in episode.turns:
         recorder.add(turn)
+    return recorder.finish(episode)
+
+
+def write_episode(episode: Episode, path: Path | str) -> None:
+    """Save an episode. The file is whole or untouched."""
     try:
-        write_atomically(Path(path), recorder.finish(episode))
+        write_atomically(Path(path), episode_bytes(episode))
     except OSError as error:
         raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -75,6 +75,10 @@ class AdFraud(Game[State, View, Action]):
     def exploits(self, seat: str) -> Mapping[str, Agent]:
         return roster.exploits(seat)
 
+    def constant_policies(self, seat: str) -> tuple[str, ...]:
+        verdicts = ("approve_all", "reject_all", "escalate_all") if seat == "investigator" else ()
+        return "do_nothing", *verdicts
+
     def default_agent(self, seat: str) -> str:
         return roster.DEFAULTS[seat]
 
