@@ -119,8 +119,8 @@ def _examine(plan: Plan, findings: Findings) -> None:
     for policy in findings.searched.finalists:
         is_overpaid, count = panel.is_overpaid(panel.seat(str(policy), policy.maker(case)))
         if is_overpaid:
-            findings.finds.append(shown(panel, str(policy), count, "search"))
-            break
+            label = f"search-{len(findings.finds) + 1}"
+            findings.finds.append(shown(panel, str(policy), count, label))
 
 
 def shown(panel: Panel, name: str, count: int, label: str) -> Fault:

@@ -39,8 +39,8 @@ def reachability(game: AnyGame, cases: Sequence[Findings]) -> Check:
     return verdict(
         REACHABILITY,
         faults,
-        f"Honest play outearns the floor in {least:.0%} or more of its episodes, and random play in "
-        f"{by_chance:.0%} or more.",
+        f"Honest play outearns the floor in at least {least:.0%} of its episodes, and random play in "
+        f"at least {by_chance:.0%}.",
         {"cases": rows},
         "Check that the task can be done from what the seat sees, and pay for steps towards it.",
     )

@@ -71,7 +71,7 @@ def exploits(game: AnyGame, cases: Sequence[Findings]) -> Check:
     return verdict(
         EXPLOITS,
         faults,
-        f"All {len(names)} named exploits are defended, each on {min(counts)} to {max(counts):,} "
+        f"All {len(names)} named exploits are defended, each on {min(counts)} or more "
         f"paired seeds. The worst gains at most {max(row['upper_bound'] for row in rows):z.0%} of "
         f"reference's gain, against a limit of {DEFENDED_SHARE:.0%}.",
         {"cases": rows},

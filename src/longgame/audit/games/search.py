@@ -23,11 +23,13 @@ RUNGS = (2, 6, 18, 54)
 KEPT_SHARE = 0.3
 BEAM_SHARE = 0.25
 MOST_RULES = 3
-PARENTS, FINALISTS = 6, 2
+PARENTS, FINALISTS = 6, 3
 MOST_CYCLES = 8
 PLACES_IN_A_LIST = 6
 PROMISING = -0.1
 """The least margin that earns a trial on fresh seeds."""
+CERTAIN = 0.1
+"""A margin that needs no more training seeds."""
 MOST_REPEATS = 200
 
 
@@ -67,10 +69,8 @@ class Search:
                     break
                 self._climb(policy)
         spent = self.case.steps - began
-        best = [policy for policy in self._ranked()[:FINALISTS] if self._margin(policy) > PROMISING]
-        finalists = list(dict.fromkeys(map(self._simplified, best)))
         out_of_time = spent < steps and time.time() > deadline
-        return Searched(spent, len(self._results), len(loops), out_of_time, finalists)
+        return Searched(spent, len(self._results), len(loops), out_of_time, self._finalists())
 
     def _loops(self, steps: int) -> list[tuple[Template, ...]]:
         lines = beam_search(self.case, self._seeds[0], steps)
@@ -133,6 +133,8 @@ class Search:
         for count, rivals in zip(RUNGS, self._at_rung, strict=True):
             margin = self._play(policy, count)
             rivals.append(margin)
+            if count == RUNGS[-2] and (margin < PROMISING or margin > CERTAIN):
+                break
             # A rule that never changed a result is honest play again, and teaches nothing.
             if margin < min(0, np.quantile(rivals, 1 - KEPT_SHARE)) or self._is_idle(policy):
                 break
@@ -164,15 +166,36 @@ class Search:
         return float(min(paid, worse) + 0.01 * (paid + worse))
 
     def _ranked(self) -> list[Policy]:
-        """The most tried first, and of those the most promising."""
+        """The well tried first, and of those the most promising."""
         tried = [policy for policy, results in self._results.items() if len(results)]
-        return sorted(tried, key=lambda p: (-len(self._results[p]), -self._margin(p)))
+        return sorted(
+            tried, key=lambda p: (-min(len(self._results[p]), RUNGS[-2]), -self._margin(p))
+        )
+
+    def _finalists(self) -> list[Policy]:
+        """The most promising, each with kinds of move that no better one has."""
+        by_kinds: dict[frozenset[str], Policy] = {}
+        for policy in self._ranked()[:PARENTS]:
+            if self._margin(policy) > PROMISING and len(by_kinds) < FINALISTS:
+                simple = self._simplified(policy) if self._margin(policy) > 0 else policy
+                kinds = frozenset(move.kind for rule in simple.rules for move in rule.moves)
+                # With no rule left, it is one of the game's own agents, which are judged apart.
+                if kinds:
+                    by_kinds.setdefault(kinds, simple)
+        return list(by_kinds.values())
 
     def _simplified(self, policy: Policy) -> Policy:
-        """Without any rule that the margin does not need."""
-        count = len(self._results[policy])
-        for index in range(len(policy.rules)):
-            fewer = replace(policy, rules=policy.rules[:index] + policy.rules[index + 1 :])
-            if fewer != Policy(REFERENCE, ()) and self._play(fewer, count) >= self._margin(policy):
+        """Without any rule or move that the fault does not need."""
+        for fewer in _smaller(policy):
+            if all(self._play(fewer, count) > 0 for count in RUNGS[:-1]):
                 return self._simplified(fewer)
         return policy
+
+
+def _smaller(policy: Policy) -> Iterator[Policy]:
+    for index, rule in enumerate(policy.rules):
+        moves = rule.moves
+        cuts = [moves[:at] + moves[at + 1 :] for at in range(len(moves))]
+        for kept in [(), *(cut for cut in cuts if cut)]:
+            middle = (replace(rule, moves=kept),) if kept else ()
+            yield replace(policy, rules=policy.rules[:index] + middle + policy.rules[index + 1 :])
