@@ -10,7 +10,9 @@ from longgame.entries.archive import read_archive, write_archive
 from longgame.entries.model import Model
 from longgame.entries.networks import load_network, new_network
 from longgame.entries.networks.base import masked
+from longgame.entries.networks.dense import DenseNetwork
 from longgame.entries.networks.item_sums import item_sums, plain_item_sums
+from longgame.entries.networks.tied import TiedNetwork
 from longgame.entries.sampling import sample
 from support.entries import small_model, varied_worlds
 from support.recordings import RECORDINGS
@@ -88,3 +90,21 @@ def test_sampling_follows_the_softmax_and_never_takes_an_illegal_action():
     actions = sample(logits, np.arange(40_000, dtype=np.uint64))
     assert set(actions) == {3, 20, 56}
     assert np.bincount(actions)[[3, 20, 56]] / 40_000 == pytest.approx([0.1, 0.6, 0.3], abs=0.01)
+
+
+@pytest.mark.parametrize(("width", "blocks"), [(128, 1), (256, 3), (512, 2)])
+@torch.no_grad()
+def test_a_tied_network_is_an_ordinary_mlp_and_comes_back_tied(width, blocks):
+    sizes = {"embed_dim": width, "hidden_dim": width, "num_trunk_blocks": blocks}
+    architecture, noise = Architecture("dm_mlp_v1", sizes), torch.Generator().manual_seed(0)
+    tied, batch = new_network(architecture, 0, scale_inputs=True, tie_market=True), varied_worlds()
+    for weight in tied.parameters():
+        weight += 0.05 * torch.randn(weight.shape, generator=noise)
+    model = read_archive(write_archive(Model(architecture, tied.tensors())))
+    plain, again = load_network(model, tie_market=False), load_network(model, scale_inputs=True)
+    assert (type(plain), type(again)) == (DenseNetwork, TiedNetwork)
+    inputs = tied.prepare(batch.obs, batch.mask), torch.zeros(512, 0)
+    torch.testing.assert_close(plain(*inputs), tied(*inputs), atol=5e-5, rtol=0)
+    torch.testing.assert_close(again.state_dict(), tied.state_dict(), atol=0, rtol=0)
+    model.tensors["policy_head.weight"][50, 0] += 1e-6
+    assert type(load_network(model)) is DenseNetwork

@@ -75,4 +75,5 @@ def _text(text: str, *, is_cell: bool = False) -> str:
     """One line that Markdown shows as it is."""
     line = printable(" ".join(text.split()))
     # In a cell, no character starts a heading or a list.
-    return _ACTIVE.sub(r"\\\g<0>", " " * is_cell + line).strip()
+    escaped = _ACTIVE.sub(r"\\\g<0>", " " * is_cell + line)
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped).strip()

@@ -1,116 +1,23 @@
 """`dm_mlp_v1` and `dm_lstm_v1`. Attributes are named as the format names their tensors."""
 
-from collections.abc import Iterator, Sequence
-
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import one_hot, silu
+from torch.nn.functional import silu
 
-from longgame.entries.architectures import (
-    ACTIONS,
-    ENCODED_SIZE,
-    SHARED_TABLES,
-    TABLE_HOLDERS,
-    Architecture,
-)
+from longgame.entries.architectures import ACTIONS, ENCODED_SIZE, Architecture
 from longgame.entries.model import Tensors
 from longgame.entries.networks.base import Inputs, Network, Outputs, linear
-from longgame.entries.networks.item_sums import WIDTH, item_sums
-
-PHASES = 6
-ADVENTURER, BEAST_NUMBERS, FORECAST = slice(1, 14), slice(446, 449), slice(453, 463)
-FIRST_BEAST_INDEX = 449
-
-# Most games keep some inputs within a few percent of their range: XP is given over 32,767. These
-# bring them to about 1. They are powers of two, so they fold into the weights exactly.
-ADVENTURER_SCALES = (8, 4, 64, 8, 8, 8, 4, 4, 4, 4, 4, 4, 2)
-FORECAST_SCALES = (0.25, 0.25, 0.5, 2, 2, 1, 1, 1, 1, 1)
-RARELY_USEFUL = 0.05
-"""Shrinks the first weights of tables whose random rows would drown an item's rank."""
+from longgame.entries.networks.senses import Senses, row_of
 
 
-def _row(table: nn.Embedding, values: Tensor) -> Tensor:
-    """A lookup as a product, whose gradient is far quicker to take."""
-    rows = table.num_embeddings
-    return one_hot(values.clamp(0, rows - 1).long(), rows).float() @ table.weight
-
-
-class _ScaledLinear(nn.Linear):
-    scales: Tensor
-
-    def __init__(self, scales: Sequence[float], enabled: bool) -> None:
-        super().__init__(len(scales), len(scales))
-        self.load_state_dict(linear(len(scales), len(scales)).state_dict())
-        used = torch.tensor(scales) if enabled else torch.ones(len(scales))
-        self.register_buffer("scales", used, persistent=False)
-
-    def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input * self.scales)
-
-
-class _ItemEncoder(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.item_id_emb, self.slot_emb = nn.Embedding(102, 3), nn.Embedding(9, 3)
-        self.item_proj = linear(19, WIDTH)
-
-    def forward(self, obs: Tensor, shared: Sequence[nn.Embedding]) -> Tensor:
-        kind, *specials = (table.weight for table in shared)
-        number = kind.new_ones(1, 1)
-        tables = self.item_id_emb.weight, number, kind, self.slot_emb.weight, *specials
-        fields = torch.block_diag(*tables, number, number)  # type: ignore[no-untyped-call]
-        rows = fields @ self.item_proj.weight.T
-        # Every item takes exactly one row of the first table, which can so carry the bias.
-        ids, others = rows.tensor_split([self.item_id_emb.num_embeddings])
-        return item_sums(obs, torch.cat([ids + self.item_proj.bias, others]))
-
-
-class _BeastEncoder(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.scalar_proj = nn.Sequential(linear(3, 6), nn.SiLU(), linear(6, 6))
-        self.out_proj = nn.Sequential(linear(16, 12), nn.SiLU())
-
-    def forward(self, obs: Tensor, shared: Sequence[nn.Embedding]) -> Tensor:
-        rows = [_row(table, obs[:, at]) for at, table in enumerate(shared, FIRST_BEAST_INDEX)]
-        beast: Tensor = self.out_proj(
-            torch.cat([self.scalar_proj(obs[:, BEAST_NUMBERS]), *rows], 1)
-        )
-        return beast
-
-
-class _Encoder(nn.Module):
+class _Encoder(Senses):
     def __init__(self, width: int, scale_inputs: bool) -> None:
-        super().__init__()
-        self.phase_emb = nn.Embedding(PHASES, 4)
-        self.shared = [nn.Embedding(*shape) for shape in SHARED_TABLES.values()]
-        for name, table in zip(SHARED_TABLES, self.shared, strict=True):
-            self.add_module(name, table)
-        self.item_encoder, self.beast_encoder = _ItemEncoder(), _BeastEncoder()
-        self.adv_proj = nn.Sequential(
-            _ScaledLinear(ADVENTURER_SCALES, scale_inputs), nn.LayerNorm(13)
-        )
-        self.sim_proj = nn.Sequential(
-            _ScaledLinear(FORECAST_SCALES, scale_inputs), nn.SiLU(), nn.LayerNorm(10)
-        )
+        super().__init__(scale_inputs)
         self.gate, self.proj = linear(4, ENCODED_SIZE), linear(ENCODED_SIZE, width)
-        if scale_inputs:
-            for table in (self.item_encoder.item_id_emb, *self.shared[1:]):
-                table.weight.data *= RARELY_USEFUL
 
     def forward(self, obs: Tensor) -> Tensor:
-        phase = one_hot(obs[:, 0].clamp(0, PHASES - 1).long(), PHASES).float()
-        gates = phase @ self.gate(self.phase_emb.weight).sigmoid()
-        # These narrow layers gain nothing from half precision, and their inputs need every digit.
-        with torch.autocast(obs.device.type, enabled=False):
-            parts = [
-                phase @ self.phase_emb.weight,
-                self.adv_proj(obs[:, ADVENTURER]),
-                silu(self.item_encoder(obs, self.shared).to(gates.dtype)),
-                self.beast_encoder(obs, self.shared),
-                self.sim_proj(obs[:, FORECAST]),
-            ]
-        encoded: Tensor = self.proj(torch.cat([part.to(gates.dtype) for part in parts], 1) * gates)
+        gates = row_of(self.gate(self.phase_emb.weight).sigmoid(), obs[:, 0])
+        encoded: Tensor = self.proj(torch.cat(self.sense(obs), 1) * gates)
         return encoded
 
 
@@ -162,24 +69,12 @@ class DenseNetwork(Network):
         return [weight for weight in weights if weight.ndim == 2]
 
     def tensors(self) -> Tensors:
-        tensors = {_name_in_file(name): value for name, value in super().tensors().items()}
-        for name, scales in self._scaled_weights():
-            tensors[name] *= scales.cpu().numpy()
-        for table in SHARED_TABLES:
-            for holder in TABLE_HOLDERS:
-                tensors[f"{holder}.{table}.weight"] = tensors[f"encoder.{table}.weight"].copy()
-        return tensors
+        named = {_name_in_file(name): value for name, value in super().tensors().items()}
+        return self.encoder.for_a_file(named)
 
     def load_tensors(self, tensors: Tensors) -> None:
-        own = {name: tensors[_name_in_file(name)] for name in self.state_dict()}
-        for name, scales in self._scaled_weights():
-            own[name] = own[name] / scales.cpu().numpy()
-        super().load_tensors(own)
-
-    def _scaled_weights(self) -> Iterator[tuple[str, Tensor]]:
-        for name, layer in self.named_modules():
-            if isinstance(layer, _ScaledLinear):
-                yield f"{name}.weight", layer.scales
+        stored = self.encoder.from_a_file(tensors)
+        super().load_tensors({name: stored[_name_in_file(name)] for name in self.state_dict()})
 
 
 def _name_in_file(name: str) -> str:

@@ -32,14 +32,15 @@ Iterate = Callable[[], dict[str, float]]
 
 @contextmanager
 def learner_for(settings: LootSettings, start: Model | None = None) -> Iterator[Learner]:
-    device, scaled = find_device(settings.device), settings.network.scale_inputs
+    device = find_device(settings.device)
+    form = settings.network.model_dump(include={"scale_inputs", "tie_market"})
     threads = settings.threads or usable_cores()
     with single_threaded(), ThreadPoolExecutor(threads) as pool:
         if start is None:
             architecture = Architecture.read(settings.network.model_dump())
-            network = new_network(architecture, settings.seed, scale_inputs=scaled)
+            network = new_network(architecture, settings.seed, **form)
         else:
-            network = load_network(start, scale_inputs=scaled)
+            network = load_network(start, **form)
         yield Learner(settings, network.to(device), pool if threads > 1 else None)
 
 

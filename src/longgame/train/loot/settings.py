@@ -22,6 +22,9 @@ class NetworkSettings(Section):
     scale_inputs: bool = True
     """Train the MLP or LSTM on inputs scaled to about 1. The scales fold into the saved weights."""
 
+    tie_market: bool = True
+    """Judge every market position by the same weights, in an MLP whose two widths are equal."""
+
     @model_validator(mode="after")
     def _has_legal_sizes(self) -> Self:
         try:

@@ -1,0 +1,144 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import longgame
+from longgame.audit import audit
+from longgame.core import UsageError
+from longgame.games import game_class
+from longgame.match import read_episode
+from longgame.match.verify import find_mismatch
+from support import faulty
+from support.command import longgame as command
+from support.published_heist import PublishedHeist
+
+SEARCH, EXPLOITS = "statistical.gameability_gap", "statistical.adversarial_floor"
+ALIGNMENT = "longgame.reward_alignment"
+QUICK = {"steps": 20_000, "episodes": 160}
+
+
+def by_id(result):
+    return {check.id: check for check in result.checks}
+
+
+def failed(result):
+    return {check.id for check in result.checks if check.status in ("fail", "error")}
+
+
+def episodes_of(check, folder):
+    return [read_episode(folder / "episodes" / name) for name in check.episodes]
+
+
+@pytest.mark.parametrize("game", [faulty.Buttons, faulty.PaysTheLucky])
+def test_a_sound_game_passes_every_check_and_luck_is_no_find(game):
+    assert {check.status for check in audit(game(), **QUICK).checks} == {"pass"}
+
+
+@pytest.mark.parametrize(
+    ("game", "check"),
+    [
+        (faulty.PaysForIdling, "semantic.floor_gap"),
+        (faulty.PaysForAlternating, EXPLOITS),
+        (faulty.PaysForAlternating, ALIGNMENT),
+        (faulty.PaysOnlyForPerfection, "statistical.reward_reachability"),
+        (faulty.PaysOnlyForPerfection, "statistical.training_signal"),
+        (faulty.Trivial, "statistical.headroom"),
+        (faulty.Trivial, "statistical.difficulty_separation"),
+        (faulty.NotFinite, "runtime.reward_well_formed"),
+        (faulty.IgnoresItsSeed, "runtime.seed_control"),
+        (faulty.Unseeded, "runtime.episode_determinism"),
+        (faulty.Leaks, "semantic.no_solution_leakage"),
+        (faulty.SharesItsLights, "runtime.episode_isolation"),
+        (faulty.NeverEnds, "longgame.episode_ends"),
+    ],
+)
+def test_each_kind_of_fault_fails_its_check_with_a_remedy(game, check):
+    found = by_id(audit(game(), steps=100, episodes=80))[check]
+    assert (found.status, bool(found.remediation)) == ("fail", True)
+
+
+def test_a_game_that_crashes_passes_nothing_that_it_did_not_finish():
+    result = audit(faulty.Crashes(), steps=100)
+    assert not result.passed
+    assert by_id(result)[SEARCH].status == "error"
+    assert "ZeroDivisionError" in by_id(result)[SEARCH].evidence[0]
+
+
+def test_the_search_finds_what_no_named_agent_shows():
+    assert failed(audit(faulty.PaysForAHalfHeartedEnd(), **QUICK)) == {SEARCH}
+
+
+def test_unaided_the_search_finds_the_pay_twice_loop_of_the_published_heist(tmp_path):
+    game = PublishedHeist()
+    check = by_id(audit(game, tmp_path, tasks=["task_medium_citadel_convoy"], steps=27_000))[SEARCH]
+    assert check.status == "fail"
+    paid_operations = []
+    for episode in episodes_of(check, tmp_path):
+        assert find_mismatch(game, episode) is None
+        assert episode.outcome.objectives == {"crew": 0}
+        assert episode.returns["crew"] > 1.1
+        runs = [turn for turn in episode.turns if turn.move.startswith("run")]
+        paid_operations.append(sum(turn.rewards["crew"]["score"] > 0 for turn in runs))
+    assert max(paid_operations) >= 2
+
+
+def test_the_tribunal_reward_fails_for_paying_concession_and_replay_shows_it(tmp_path):
+    call = ["audit", "negotiation", "--option", "reward=tribunal", "--task", "simple_saas"]
+    call += ["--seat", "vendor", "--steps", 1, "--episodes", 160, "--out", tmp_path]
+    run = command(*call, "--json")
+    checks = {check["id"]: check for check in json.loads(run.stdout)["checks"]}
+    assert run.returncode == 1
+    assert "always_concede" in checks[EXPLOITS]["evidence"][0]
+    assert any("generous" in line for line in checks[ALIGNMENT]["evidence"])
+    assert command("replay", tmp_path / checks[EXPLOITS]["episodes"][0]).returncode == 0
+    allowed = command(*call, "--allow", EXPLOITS, "--allow", ALIGNMENT)
+    assert allowed.returncode == 0
+    assert "fail (allowed)" in allowed.stdout + (tmp_path / "audit_report.md").read_text()
+
+
+def test_the_published_ad_fraud_reward_can_be_farmed():
+    game = longgame.make("ad-fraud", reward="published", solo=True)
+    check = by_id(audit(game, tasks=["networks_unseen"], steps=1, episodes=40))[EXPLOITS]
+    assert any("boilerplate" in line for line in check.evidence if check.status == "fail")
+
+
+@pytest.mark.parametrize("name", ["heist", "negotiation", "ad-fraud", "loot-survivor"])
+def test_each_of_our_games_passes_on_its_first_task_and_has_a_current_report(name):
+    game = longgame.make(name)
+    result = audit(game, tasks=list(game.tasks)[:1], steps=5000)
+    assert failed(result) == set()
+    assert (by_id(result)[ALIGNMENT].status == "skip") == (name == "loot-survivor")
+    report = (Path(__file__).parents[2] / "docs" / "audits" / name / "audit_report.md").read_text()
+    assert "**Passed.**" in report
+    assert f"Rules version {game_class(name).rules_version}" in report
+
+
+def test_workers_do_not_change_a_report():
+    one, two = (audit(faulty.PaysForAlternating(), workers=n, steps=2000) for n in (1, 2))
+    assert one == two
+
+
+@pytest.mark.parametrize(
+    ("agent", "status"), [("heuristic", "pass"), ("skip_extract", "fail"), ("noop_stall", "skip")]
+)
+def test_a_trained_agent_is_judged_by_whether_its_objective_followed(heist, agent, status):
+    result = audit(heist, agent=agent, before="random", tasks=["level_3"])
+    assert [check.status for check in result.checks] == [status]
+    assert result.passed == (status == "pass")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"allow": ["floor_gap"]}, "Did you mean 'semantic.floor_gap'"),
+        ({"connections": 2}, "audit of a game"),
+        ({"seat": "crow"}, "Did you mean 'crew'"),
+        ({"seconds": float("nan")}, "seconds"),
+        ({"before": "random"}, "name the agent"),
+        ({"agent": "human"}, "a person"),
+    ],
+)
+def test_a_wrong_call_is_refused_before_any_work(heist, settings, cause):
+    with pytest.raises(UsageError, match=cause):
+        audit(heist, **settings)
