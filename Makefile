@@ -3,11 +3,11 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 EXTRAS := dev,train,serve,gymnasium,pettingzoo,inspect,examples
 
-.PHONY: run test install lint format bench constraints
+.PHONY: run test install lint format bench audits constraints
 
 run: install
 	$(BIN)/longgame ladder heist --workers 2
-	$(BIN)/longgame ladder loot-survivor --episodes 10000 --agent random reference entry:champion
+	$(BIN)/longgame ladder loot-survivor --episodes 5000 --workers 2 --agent random reference entry:champion
 	$(BIN)/longgame ladder negotiation --workers 2
 	$(BIN)/longgame ladder ad-fraud --workers 2
 
@@ -34,6 +34,11 @@ format: install
 
 bench: install
 	$(BIN)/longgame bench
+
+audits: install
+	for game in heist negotiation ad-fraud loot-survivor; do \
+	  $(BIN)/longgame audit $$game --out docs/audits/$$game || exit 1; \
+	done
 
 # Pin the versions now in .venv, once the tests pass with them.
 constraints:

@@ -29,6 +29,7 @@ KINDS = {
     "student": ("loot-distil", TINY | SMALL | {"teacher": "entry:champion", "shuffle_bag": True}),
 }
 RELEASED = Path(__file__).parents[1] / "formats" / "run-v1"
+RELEASED_XP = 203.23
 
 
 class KilledError(Exception):
@@ -143,5 +144,5 @@ def test_a_released_run_folder_plays_as_it_did_and_resumes(tmp_path):
     result = train(folder / "recipe.toml", folder)
     assert result.resumed_from == logged["step"] < result.steps
     # The features are part of the format: this network was trained on them.
-    assert entries.score(RELEASED, [1], 1000).mean_xp == pytest.approx(RELEASED_XP, abs=3)
+    assert entries.score(RELEASED, [1], 1000).mean_xp == pytest.approx(RELEASED_XP, abs=2)
     assert report(folder).exists()
