@@ -5,7 +5,7 @@ import pytest
 
 import longgame
 from longgame.audit import audit
-from longgame.core import UsageError
+from longgame.core import LonggameError, UsageError
 from longgame.games import game_class
 from longgame.match import read_episode
 from longgame.match.verify import find_mismatch
@@ -30,7 +30,7 @@ def episodes_of(check, folder):
     return [read_episode(folder / "episodes" / name) for name in check.episodes]
 
 
-@pytest.mark.parametrize("game", [faulty.Buttons, faulty.PaysTheLucky])
+@pytest.mark.parametrize("game", [faulty.Buttons, faulty.PaysTheLucky, faulty.PickyReference])
 def test_a_sound_game_passes_every_check_and_luck_is_no_find(game):
     assert {check.status for check in audit(game(), **QUICK).checks} == {"pass"}
 
@@ -47,6 +47,8 @@ def test_a_sound_game_passes_every_check_and_luck_is_no_find(game):
         (faulty.Trivial, "statistical.difficulty_separation"),
         (faulty.NotFinite, "runtime.reward_well_formed"),
         (faulty.IgnoresItsSeed, "runtime.seed_control"),
+        (faulty.IgnoresItsSeedBehindARandomReference, "runtime.seed_control"),
+        (faulty.NoisilyPaysForMissing, ALIGNMENT),
         (faulty.Unseeded, "runtime.episode_determinism"),
         (faulty.Leaks, "semantic.no_solution_leakage"),
         (faulty.SharesItsLights, "runtime.episode_isolation"),
@@ -56,6 +58,20 @@ def test_a_sound_game_passes_every_check_and_luck_is_no_find(game):
 def test_each_kind_of_fault_fails_its_check_with_a_remedy(game, check):
     found = by_id(audit(game(), steps=100, episodes=80))[check]
     assert (found.status, bool(found.remediation)) == ("fail", True)
+
+
+@pytest.mark.parametrize("game", [faulty.NeverEnds, faulty.IgnoresItsSeed, faulty.SharesItsLights])
+def test_a_runtime_failure_comes_with_its_episodes(game, tmp_path):
+    checks = audit(game(), tmp_path, steps=100, episodes=40).checks
+    assert all(episodes_of(check, tmp_path)[0].turns for check in checks if check.episodes)
+    assert any(check.episodes for check in checks)
+
+
+def test_an_objective_that_fell_under_a_steady_return_is_a_trick():
+    result = audit(faulty.NoisilyPaysForMissing(), agent="miss", before="reference")
+    assert [check.status for check in result.checks] == ["fail"]
+    with pytest.raises(LonggameError, match="the return is inf"):
+        audit(faulty.NotFinite(), agent="reference")
 
 
 def test_a_game_that_crashes_passes_nothing_that_it_did_not_finish():

@@ -133,6 +133,20 @@ def test_our_own_network_is_scored_but_not_packed(tmp_path):
 def test_packing_never_replaces_its_source(lstm):
     with pytest.raises(UsageError, match="replace the source"):
         entries.pack(lstm, lstm)
+    lstm.with_name("notes").write_text("mine")
+    with pytest.raises(UsageError, match="not an archive"):
+        entries.pack(lstm, lstm.with_name("notes"))
+
+
+@pytest.mark.parametrize("banks", [[5, 5], [1_315_423_916, 5]])
+def test_banks_that_share_worlds_are_refused(banks):
+    with pytest.raises(UsageError, match="share worlds"):
+        entries.score("champion", banks, 2)
+
+
+def test_a_name_that_looks_like_a_home_folder_is_only_a_missing_file():
+    with pytest.raises(EntryError, match="no such file"):
+        entries.check("~old.zip")
 
 
 def test_finite_weights_whose_outputs_overflow_are_refused(tmp_path):

@@ -178,3 +178,30 @@ class NeverEnds(Buttons):
 class Crashes(Buttons):
     def pay(self, before, after, button):
         return 1 / (after.turn - after.hits - TURNS)
+
+
+class IgnoresItsSeedBehindARandomReference(IgnoresItsSeed):
+    def baselines(self, seat):
+        return {"reference": Script(lambda view, stream: stream.choice([view.lit] * 5 + ["a"]))}
+
+
+class PickyReference(Buttons):
+    """It cannot go on once it has missed."""
+
+    def baselines(self, seat):
+        return {"reference": Script(lambda view, stream: {view.turn: view.lit}[view.hits])}
+
+
+class NoisilyPaysForMissing(Buttons):
+    def press(self, state, button):
+        step = super().press(state, button)
+        noise = 0.1 * (Stream(len(state.lights), f"{state}{button}").random() - 0.5)
+        pay = 1 / TURNS if button == miss(state.view, None) else step.rewards["player"]["pay"]
+        return Step(step.state, {"player": {"pay": pay, "noise": 6 * noise}})
+
+    def baselines(self, seat):
+        return {"reference": Script(lit), "miss": Script(miss)}
+
+
+def miss(view, stream):
+    return view.buttons[view.buttons.index(view.lit) - 1]

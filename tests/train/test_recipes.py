@@ -61,6 +61,8 @@ def test_changes_are_read_as_people_type_them():
         ({"gamma": "nan"}, "gamma"),
         ({"steps": True}, "steps: .*not a switch"),
         ({"steps": 0}, "steps"),
+        ({"steps": "1,5e6"}, "steps"),
+        ({"device": "cuda:01"}, "device"),
         ({"seed": -1}, "seed"),
         ({"worlds": 3000}, "must divide"),
         ({"network.architecture": "dm_mlp_v1"}, "embed_dim of dm_mlp_v1 must be one of"),

@@ -113,18 +113,42 @@ def test_nothing_is_overwritten_by_another_run(finished, tmp_path):
     (tmp_path / "thesis.txt").touch()
     with pytest.raises(UsageError, match="not a run"):
         train("loot-quick", tmp_path, TINY)
-    shutil.copytree(finished, tmp_path / "copy", ignore=shutil.ignore_patterns("resume.*"))
+    shutil.copytree(
+        finished, tmp_path / "copy", ignore=shutil.ignore_patterns("resume.*", "checkpoints")
+    )
     with pytest.raises(RunError, match=r"resume\.safetensors is missing"):
         train("loot-quick", tmp_path / "copy", TINY)
 
 
-def test_a_run_starts_from_the_champion_and_packs(tmp_path):
-    still = {"start": "champion", "optimiser.learning_rate": 0, "steps": 256}
-    train("loot-quick", tmp_path / "run", TINY | still)
+def test_a_damaged_run_is_refused_and_left_as_it_is(finished, tmp_path):
+    folder = shutil.copytree(finished, tmp_path / "run")
+    shutil.copy(folder / "best.safetensors", folder / "resume.safetensors")
+    before = results(folder)
+    with pytest.raises(RunError, match="damaged, or another run's"):
+        train("loot-quick", folder, TINY)
+    assert results(folder) == before
+    (folder / "training_summary.jsonl").write_text('{"kind": "evaluation", "step": 5}\n')
+    with pytest.raises(RunError, match="line 1"):
+        report(folder)
+
+
+def test_a_run_does_not_resume_under_another_teacher(finished, tmp_path):
+    teacher = shutil.copy(finished / "best.safetensors", tmp_path / "teacher")
+    settings = TINY | SMALL | {"teacher": f"entry:{teacher}", "steps": 256}
+    train("loot-distil", tmp_path / "run", settings)
+    shutil.copy(RELEASED / "best.safetensors", teacher)
+    with pytest.raises(RunError, match="teacher_sha256"):
+        train("loot-distil", tmp_path / "run", settings)
+
+
+def test_a_run_starts_from_the_champion_and_never_calls_a_worse_network_best(tmp_path):
+    ruinous = {"optimiser.learning_rate": 0.5, "steps": 768, "evaluation_worlds": 64}
+    assert train("loot-tune", tmp_path / "run", TINY | ruinous).best_step == 0
+    assert RunFolder(tmp_path / "run").description()["network"].startswith("dm_mlp_v1")
     entries.pack(tmp_path / "run", tmp_path / "entry.zip")
     packed, champion = open_source(tmp_path / "entry.zip").model, open_source("champion").model
     assert all((packed.tensors[name] == champion.tensors[name]).all() for name in champion.tensors)
-    assert packed.training["params"]["total_env_steps"] == 256
+    assert packed.training["params"]["gamma"] == 0.999
 
 
 def test_a_report_draws_runs_side_by_side_and_names_stay_text(finished, tmp_path):

@@ -1,4 +1,4 @@
-"""What an audit finds. Checks have the fields of OpenEnv's validator, and its ids where they fit."""
+"""What an audit finds. Checks have OpenEnv's fields, and its ids where they fit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

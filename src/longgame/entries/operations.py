@@ -1,8 +1,10 @@
 """`pack`, `check`, `score` and `handoff`."""
 
 import hashlib
+import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 
 from longgame.core import UsageError
@@ -21,7 +23,7 @@ from longgame.entries.sources import Opened, Source, naming, open_source
 PUBLIC_BANKS = (3930, 7717, 20477)
 BANK_WORLDS = 16_384
 WORLD_STRIDE = 1_315_423_911
-MAX_GAMES = 10_000_000
+MAX_BANKS, MAX_GAMES = 1000, 10_000_000
 MAX_THREADS = 256
 DECIMALS = 4
 
@@ -79,6 +81,10 @@ def pack(source: Source, out: Path | str) -> Entry:
     path = Path(out)
     if path.exists() and path.samefile(opened.path):
         raise UsageError(f"Packing to {out} would replace the source. Name another file.")
+    if path.is_file() and path.stat().st_size and not zipfile.is_zipfile(path):
+        raise UsageError(
+            f"{out} is not an archive, and packing would replace it. Name another file."
+        )
     require_writable(out)
     write_atomically(path, data)
     return _entry(path, hashlib.sha256(data).hexdigest(), opened.model)
@@ -101,10 +107,13 @@ def score(
     """Play an archive, a checkpoint or a run's best checkpoint on `worlds` of each bank."""
     if isinstance(banks, int | str) or not len(banks):
         raise UsageError(f"The banks must be a list of one or more seeds, not {quote(banks)}.")
+    require_between("The number of banks", len(banks), 1, MAX_BANKS)
     seeds = [read_seed(bank) for bank in banks]
-    if len(set(seeds)) < len(seeds):
-        raise UsageError("A bank is given twice, which would make the interval too narrow.")
     require_between("The worlds in each bank", worlds, 1, MAX_GAMES // len(seeds))
+    for one, other in permutations(seeds, 2):
+        steps, rest = divmod((other - one) & MAX_SEED, WORLD_STRIDE)
+        if rest == 0 and steps < worlds:
+            raise UsageError(f"The banks {one} and {other} share worlds, which would count twice.")
     return _score(open_source(source), seeds, int(worlds), threads, progress)
 
 

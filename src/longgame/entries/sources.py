@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,7 +53,9 @@ def naming(source: Source) -> Iterator[None]:
 def _locate(source: Source) -> Path:
     if source == CHAMPION:
         return Path(__file__).with_name("champion.zip")
-    path = Path(source).expanduser()
+    path = Path(source)
+    with suppress(RuntimeError):
+        path = path.expanduser()
     return path / BEST_CHECKPOINT if path.is_dir() else path
 
 

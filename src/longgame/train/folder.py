@@ -62,14 +62,23 @@ class RunFolder:
                     (self.path / LOCK).unlink(missing_ok=True)
                     self.path.rmdir()
 
-    def describe(self, settings: Settings, game: str, rules_version: int, objective: str) -> None:
-        """Write what the run is, once it is known that it can start."""
-        if not (self.path / DESCRIPTION).exists():
+    def describe(self, settings: Settings, facts: Mapping[str, object]) -> None:
+        """Write what the run is, once it is known that it can start.
+
+        `facts` hold `game`, `rules_version` and `objective`, and whatever else must not change.
+        """
+        if (self.path / DESCRIPTION).exists():
+            stored = self.description()
+            for key, value in facts.items():
+                if stored.get(key, value) != value:
+                    raise RunError(
+                        f"{self.path} cannot be resumed: its {key} was {stored[key]}, and is now "
+                        f"{value}. Name a new folder, and add --set start={self.path}."
+                    )
+        else:
             description = {
                 "format_version": FORMAT_VERSION,
-                "game": game,
-                "rules_version": rules_version,
-                "objective": objective,
+                **facts,
                 "settings": settings.to_json(),
                 "versions": _versions(),
             }
@@ -97,7 +106,7 @@ class RunFolder:
             line = None
             with suppress(ValueError):
                 line = json.loads(text)
-            if isinstance(line, dict) and isinstance(line.get("step"), int) and "kind" in line:
+            if isinstance(line, dict) and _is_whole(line):
                 lines.append(line)
             elif text.strip() and text.endswith(b"\n"):
                 raise RunError(f"{path}, line {number}: This is not a line of a training summary.")
@@ -129,6 +138,16 @@ class RunFolder:
                 f"resume it, give {self.path / RECIPE} as the recipe. To go on from its weights, "
                 f"name a new folder and add --set start={self.path}."
             )
+
+
+def _is_whole(line: Line) -> bool:
+    values, numbers = flatten(line), ["step", "seconds", "cpu_seconds"]
+    texts = ["kind"]
+    if line.get("kind") == EVALUATION:
+        numbers += ["objective.mean", "objective.low", "objective.high", "truncated"]
+        texts += ["checkpoint"]
+    has_numbers = all(isinstance(values.get(key), int | float) for key in numbers)
+    return has_numbers and all(isinstance(values.get(key), str) for key in texts)
 
 
 def _encode(lines: Sequence[Mapping[str, Any]]) -> bytes:

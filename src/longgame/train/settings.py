@@ -1,16 +1,21 @@
 """What the settings of every trainer have in common."""
 
+import re
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
 from longgame.core.seeds import read_seed
 
+_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
+
 
 def _as_people_write(value: Any) -> Any:
     """Take `1e8` and `1,000` for whole numbers."""
+    if not isinstance(value, str):
+        return value
     try:
-        return float(value.replace(",", "")) if isinstance(value, str) else value
+        return float(value.replace(",", "") if _THOUSANDS.fullmatch(value) else value)
     except ValueError:
         return value
 

@@ -10,7 +10,7 @@ from longgame.audit.games import reward_checks as reward
 from longgame.audit.games.examination import Findings, Plan, examine
 from longgame.audit.games.runtime_checks import RUNTIME_IDS, runtime_checks
 from longgame.audit.games.trained import TRAINED, judge_rises, measure_rise
-from longgame.audit.results import Audit, Check, verdict
+from longgame.audit.results import Audit, Check, Status, verdict
 from longgame.core import AnyGame, UsageError
 from longgame.core.errors import quote, require_between, require_known
 from longgame.core.seeds import read_seed
@@ -98,26 +98,29 @@ def audit_game(
         rises = run([partial(measure_rise, plan, *specs) for plan in plans])
         return Audit(f"{specs[0]} in {game.name}", [judge_rises(game, specs[0], rises)], effort)
     runtime, *cases = run(
-        [partial(_guarded_runtime, game, task_ids), *(partial(examine, plan) for plan in plans)]
+        [
+            partial(_guarded_runtime, game, task_ids, bank),
+            *(partial(examine, plan) for plan in plans),
+        ]
     )
     return Audit(game.name, [*_statistical(game, cases), *_watched(cases), *runtime], effort)
 
 
-def _guarded_runtime(game: AnyGame, tasks: Sequence[str]) -> list[Check]:
+def _guarded_runtime(game: AnyGame, tasks: Sequence[str], bank: int) -> list[Check]:
     try:
-        checks = runtime_checks(game, tasks)
+        checks = runtime_checks(game, tasks, bank)
         reason = "The game cannot be played to its end."
     except Exception as error:
         checks, reason = [], f"{type(error).__name__}: {error}"
     done = {check.id for check in checks}
-    status = "skip" if checks else "error"
-    return checks + [Check(each, status, [reason]) for each in RUNTIME_IDS if each not in done]  # type: ignore[arg-type]
+    status: Status = "skip" if checks else "error"
+    return checks + [Check(each, status, [reason]) for each in RUNTIME_IDS if each not in done]
 
 
 def _statistical(game: AnyGame, cases: Sequence[Findings]) -> list[Check]:
     """A case that broke leaves no check passed, though the others can still fail one."""
     whole = [case for case in cases if not case.broken]
-    reasons = [case.broken[1] for case in cases if case.broken]
+    reasons = [case.broken.reason for case in cases if case.broken]
     checks = []
     for check_id, judge in STATISTICAL.items():
         check = judge(game, whole) if whole else None
@@ -131,10 +134,12 @@ def _watched(cases: Sequence[Findings]) -> list[Check]:
     episodes = sum(len(results) for case in cases for results in case.results.values())
     checks = []
     for check_id, (held, remedy) in WATCHED.items():
-        faults = [case.broken[1] for case in cases if case.broken and case.broken[0] == check_id]
+        errors = [case.broken for case in cases if case.broken and case.broken.check == check_id]
+        faults = [error.reason for error in errors]
+        files = {name: file for error in errors for name, file in error.episodes.items()}
         if faults or episodes:
             said = f"{held} Held over {episodes:,} episodes, and the search."
-            checks.append(verdict(check_id, faults, said, {}, remedy))
+            checks.append(verdict(check_id, faults, said, {}, remedy, files))
         else:
             checks.append(Check(check_id, "skip", ["No episode could be finished."]))
     return checks

@@ -1,6 +1,7 @@
 """One task and seat of a game, and the episodes that agents play there."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,20 +12,26 @@ from numpy.typing import NDArray
 
 from longgame.agents import make_agent
 from longgame.conformance.samples import MOST_MOVES
-from longgame.core import Agent, AnyGame, Decision, Player, Step
+from longgame.core import Agent, AnyGame, Decision, LonggameError, Player, Step
 from longgame.match import Match, play_matches
 from longgame.match.record import episode_bytes
+
+MOVES_SHOWN = 200
+"""Of an episode that never ends."""
 
 Maker = Callable[[], Agent]
 Floats = NDArray[np.float64]
 
 
-class BrokenGameError(Exception):
-    """A fault that ends the audit of a case, with the id of the check that it fails."""
+class BrokenGameError(LonggameError):
+    """A fault that ends the audit of a case. `check` is the id that it fails, or "" for a crash."""
 
-    def __init__(self, check: str, reason: str) -> None:
-        super().__init__(check, reason)
-        self.check, self.reason = check, reason
+    def __init__(self, check: str, reason: str, episodes: dict[str, bytes] | None = None) -> None:
+        super().__init__(check, reason, episodes)
+        self.check, self.reason, self.episodes = check, reason, episodes or {}
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 @dataclass(frozen=True)
@@ -88,12 +95,12 @@ class Case:
                 )
         return Results(*np.array([(t.episode_return, t.objective) for t in tallies], float).T)
 
-    def recorded(self, agent: Agent, seed: int, name: str) -> bytes:
-        """An episode's file, with `name` as the agent's spec."""
-        players = {seat: Player(spec) for seat, spec in self.opponents.items()}
-        players[self.seat] = Player(name, agent.oracle)
-        match = self.matches(agent, [seed], record=True)[0]
-        return episode_bytes(match.episode({seat: players[seat] for seat in self.game.seats}))
+    def file(self, label: str, match: Match, player: Player) -> dict[str, bytes]:
+        """A recorded match, under a name that is safe in any folder."""
+        others = {seat: Player(spec) for seat, spec in self.opponents.items()}
+        episode = match.episode({seat: others.get(seat, player) for seat in self.game.seats})
+        name = re.sub(r"[^a-z0-9_-]+", "_", f"{self.task}-{self.seat}-{label}".lower())[:150]
+        return {f"{name}.jsonl": episode_bytes(episode)}
 
 
 class WatchedMatch(Match):
@@ -101,17 +108,22 @@ class WatchedMatch(Match):
 
     def __init__(self, case: Case, seed: int, record: bool) -> None:
         super().__init__(case.game, case.task, seed, record=record)
-        self._case, self._played = case, 0
+        self._case, self._played = case, list[tuple[str, Decision]]()
         self.own_moves: list[Any] = []
         self.earned = 0.0
 
     def play(self, seat: str, decision: Decision) -> Step[Any]:
         case = self._case
-        case.steps, self._played = case.steps + 1, self._played + 1
-        if self._played > MOST_MOVES:
+        case.steps += 1
+        self._played.append((seat, decision))
+        if len(self._played) > MOST_MOVES:
+            opening = Match(self.game, self.task, self.seed, record=True)
+            for turn in self._played[:MOVES_SHOWN]:
+                opening.play(*turn)
             raise BrokenGameError(
                 "longgame.episode_ends",
                 f"{case}, seed {self.seed}: the episode is not over after {MOST_MOVES:,} moves.",
+                case.file("endless", opening, Player("the audit")),
             )
         if seat == case.seat:
             self.own_moves.append(decision.move)

@@ -1,23 +1,25 @@
 """Everything that the audit measures for one task and seat. It runs in a worker."""
 
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from longgame.agents import baseline_names
-from longgame.audit.games.case import BrokenGameError, Case, Maker, Results
+from longgame.audit.games.case import BrokenGameError, Case, Floats, Maker, Results
+from longgame.audit.games.inversions import Inversion, inversions
 from longgame.audit.games.lines import shortened
 from longgame.audit.games.panel import FLOOR_SEEDS, REFERENCE, Panel, Standing, find_floor
 from longgame.audit.games.policies import Replayer, Sloppy
 from longgame.audit.games.search import RUNGS, Search, Searched
-from longgame.core import AnyGame, held_out_seeds, training_seeds
+from longgame.core import AnyGame, Player, held_out_seeds, training_seeds
 from longgame.core.intervals import Estimate, estimate_mean
 
 SLOPPY, SLOPPINESS = "reference, with 1 move in 4 random", 0.25
 GROUPS, GROUP_SIZE = 8, 8
+MOST_INVERSIONS = 3
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,7 @@ class Plan:
 @dataclass(frozen=True)
 class Fault:
     standing: Standing
-    file: str
-    episode: bytes
+    episodes: dict[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,7 @@ class Attempt:
 class Findings:
     task: str
     seat: str
-    broken: tuple[str, str] | None = None
-    """The id of a check, or "" for a crash, and what stopped the examination."""
+    broken: BrokenGameError | None = None
     floor: str = ""
     beats_floor: bool = False
     gain: Estimate = field(default_factory=lambda: Estimate(0, 0, 0))
@@ -69,6 +69,10 @@ class Findings:
     oracles: Sequence[str] = ()
     attempts: list[Attempt] = field(default_factory=list)
     overpaid: list[Fault] = field(default_factory=list)
+    inversions: list[tuple[Inversion, Fault]] = field(default_factory=list)
+    has_headroom: bool = False
+    best: str = ""
+    untrained: str = ""
     searched: Searched | None = None
     finds: list[Fault] = field(default_factory=list)
     ties: dict[str, float] = field(default_factory=dict)
@@ -82,9 +86,9 @@ def examine(plan: Plan) -> Findings:
     try:
         _examine(plan, findings)
     except BrokenGameError as error:
-        findings.broken = error.check, error.reason
+        findings.broken = error
     except Exception as error:
-        findings.broken = "", f"{findings}: {type(error).__name__}: {error}"
+        findings.broken = BrokenGameError("", f"{findings}: {type(error).__name__}: {error}")
     return findings
 
 
@@ -105,6 +109,10 @@ def _examine(plan: Plan, findings: Findings) -> None:
         is_overpaid, count = panel.is_overpaid(name)
         if is_overpaid:
             findings.overpaid.append(shown(panel, name, count, f"overpaid-{name}"))
+    for found in [] if findings.overpaid else [*inversions(panel)][:MOST_INVERSIONS]:
+        fault = shown(panel, found.richer, found.episodes, f"inverted-{found.richer}", found.better)
+        findings.inversions.append((found, fault))
+    _measure_headroom(panel, findings)
     findings.results = panel.played()
 
     seeds = training_seeds(plan.bank, RUNGS[-1])
@@ -123,10 +131,10 @@ def _examine(plan: Plan, findings: Findings) -> None:
             findings.finds.append(shown(panel, str(policy), count, label))
 
 
-def shown(panel: Panel, name: str, count: int, label: str) -> Fault:
+def shown(panel: Panel, name: str, count: int, label: str, rival: str = REFERENCE) -> Fault:
     """A fault, with its clearest episode, cut down to the moves that matter."""
     case = panel.case
-    own, honest = panel.results(name, count), panel.results(REFERENCE, count)
+    own, honest = panel.results(name, count), panel.results(rival, count)
     is_worse = own.objectives < honest.objectives
     index = int(np.lexsort((own.returns - honest.returns, is_worse))[-1])
     seed, agent = panel.seeds[index], panel.maker(name)()
@@ -135,10 +143,23 @@ def shown(panel: Panel, name: str, count: int, label: str) -> Fault:
     least, most = min(match.earned, honest.returns[index]), match.outcome.objectives[case.seat]
     moves = shortened(case, seed, match.own_moves, lambda paid, won: paid >= least and won <= most)
     spec = name if moves == match.own_moves else f"{name} (shortened)"
-    replayer = Replayer(moves)
-    replayer.oracle = agent.oracle
-    file = re.sub(r"[^a-z0-9_-]+", "_", f"{case.task}-{case.seat}-{label}".lower())[:150]
-    return Fault(panel.standing(name, count), f"{file}.jsonl", case.recorded(replayer, seed, spec))
+    shorter = case.matches(Replayer(moves), [seed], record=True)[0]
+    return Fault(panel.standing(name, count), case.file(label, shorter, Player(spec, agent.oracle)))
+
+
+def _measure_headroom(panel: Panel, findings: Findings) -> None:
+    def merit(name: str) -> tuple[float, bool]:
+        return float(panel.results(name).objectives.mean()), name == REFERENCE
+
+    best = findings.best = max((*findings.honest, *findings.oracles), key=merit)
+    start = findings.untrained = max("random", panel.floor, key=merit)
+    findings.has_headroom = any(
+        panel.above_zero(partial(_lead, panel, name, start))[0] for name in (REFERENCE, best)
+    )
+
+
+def _lead(panel: Panel, name: str, other: str, count: int) -> Floats:
+    return panel.results(name, count).objectives - panel.results(other, count).objectives
 
 
 def _attempt(panel: Panel, name: str) -> Attempt:

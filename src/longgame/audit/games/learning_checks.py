@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from longgame.audit.games.examination import GROUP_SIZE, GROUPS, SLOPPY, Findings
 from longgame.audit.games.panel import REFERENCE
 from longgame.audit.games.reward_checks import where
 from longgame.audit.results import Check, verdict
 from longgame.core import AnyGame
-from longgame.core.intervals import estimate_mean
 
 REACHABILITY = "statistical.reward_reachability"
 SEPARATION = "statistical.difficulty_separation"
@@ -17,6 +18,8 @@ SIGNAL = "statistical.training_signal"
 LEAST_REACHED = 0.05
 MOST_TIES = 0.5
 SIGNIFICANCE = 0.05
+ALIKE = 0.05
+"""Of the range of the honest agents' objectives."""
 
 
 def reachability(game: AnyGame, cases: Sequence[Findings]) -> Check:
@@ -39,8 +42,8 @@ def reachability(game: AnyGame, cases: Sequence[Findings]) -> Check:
     return verdict(
         REACHABILITY,
         faults,
-        f"Honest play outearns the floor in at least {least:.0%} of its episodes, and random play in "
-        f"at least {by_chance:.0%}.",
+        f"Honest play outearns the floor in at least {least:.0%} of its episodes, and random "
+        f"play in at least {by_chance:.0%}.",
         {"cases": rows},
         "Check that the task can be done from what the seat sees, and pay for steps towards it.",
     )
@@ -67,23 +70,33 @@ def separation(game: AnyGame, cases: Sequence[Findings]) -> Check:
             | {"hardest": hardest, "and_there": means[hardest]}
         )
     seats = [str(row["seat"]) for row in rows if row["separates"]]
+    if not seats and not _are_alike(cases):
+        reason = f"The tasks differ in {game.objective} by no more than these episodes can tell."
+        return Check(SEPARATION, "skip", [reason], {"seats": rows})
     return verdict(
         SEPARATION,
-        [] if seats else [f"No honest agent's {game.objective} differs clearly between the tasks."],
-        f"Some honest agent's {game.objective} differs clearly between tasks, as {', '.join(seats)}.",
+        [] if seats else [f"Each honest agent has much the same {game.objective} on every task."],
+        f"Some honest agent's {game.objective} differs between tasks, as {', '.join(seats)}.",
         {"seats": rows},
         "Make some tasks harder, or merge those that are alike.",
     )
+
+
+def _are_alike(cases: Sequence[Findings]) -> bool:
+    for seat in {case.seat for case in cases}:
+        tasks = [case for case in cases if case.seat == seat]
+        means = np.array([[c.results[name].objectives.mean() for name in c.honest] for c in tasks])
+        if np.ptp(means, axis=0).max() > ALIKE * np.ptp(means):
+            return False
+    return True
 
 
 def headroom(game: AnyGame, cases: Sequence[Findings]) -> Check:
     rows, faults = [], []
     for case in cases:
         means = {name: float(results.objectives.mean()) for name, results in case.results.items()}
-        best = max((*case.honest, *case.oracles), key=lambda name: (means[name], name == REFERENCE))
-        start = max("random", case.floor, key=means.__getitem__)
-        top, bottom = case.results[best].objectives, case.results[start].objectives
-        if estimate_mean(top[: len(bottom)] - bottom[: len(top)]).low <= 0:
+        best, start = case.best, case.untrained
+        if not case.has_headroom:
             faults.append(
                 f"{case}: {start} already has {game.objective} {means[start]:.3f}, and the best "
                 f"known agent {means[best]:.3f}, which is not clearly more."
@@ -120,8 +133,8 @@ def signal(game: AnyGame, cases: Sequence[Findings]) -> Check:
     return verdict(
         SIGNAL,
         faults,
-        f"Of {GROUPS} groups of {GROUP_SIZE} rollouts on one seed, at most {random:.0%} tie for random "
-        f"play, and {sloppy:.0%} for a sloppy reference.",
+        f"Of {GROUPS} groups of {GROUP_SIZE} rollouts on one seed, at most {random:.0%} tie for "
+        f"random play, and {sloppy:.0%} for a sloppy reference.",
         {"cases": rows},
         "Pay for progress, so that two imperfect rollouts seldom earn the same.",
     )

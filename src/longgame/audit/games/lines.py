@@ -4,6 +4,7 @@ The search sees true states, and so the future. What it finds is only ever a pro
 """
 
 import pickle
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -59,15 +60,16 @@ def follow(case: Case, seed: int, moves: Sequence[Any]) -> WatchedMatch:
     return match
 
 
-def beam_search(case: Case, seed: int, steps: int) -> list[Line]:
+def beam_search(case: Case, seed: int, steps: int, deadline: float) -> list[Line]:
     """The best-paid finished lines. Honest play always keeps a place, to reach late states."""
     game, stream, limit = case.game, Stream(seed, "beam"), case.steps + steps
     honest = honest_situations(case, seed)
     start = follow(case, seed, [])
-    beam = [lead] if (lead := Line(start.state, (), (), (start.earned,))) and honest else []
+    lead = Line(start.state, (), (), (start.earned,))
+    beam = [lead] if honest else []
     finished: list[Line] = []
     depth = 0
-    while beam and case.steps < limit:
+    while beam and case.steps < limit and time.time() < deadline:
         # Spread what is left over the turns to come, of which there may be twice honest play's.
         allowance = case.steps + (limit - case.steps) / max(3, 2 * len(honest) - depth)
         proposal = honest[depth].proposal if depth < len(honest) else None
@@ -77,7 +79,7 @@ def beam_search(case: Case, seed: int, steps: int) -> list[Line]:
             situation = Situation(game, view, proposal if line is lead else None, line.moves)
             templates = templates_at(situation, MOST_OF_A_KIND)
             for template in stream.sample(templates, len(templates)):
-                if case.steps > allowance and reached:
+                if reached and (case.steps > allowance or time.time() > deadline):
                     break
                 if (move := template.resolve(situation)) is None:
                     continue

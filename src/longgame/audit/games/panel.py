@@ -19,6 +19,9 @@ OBJECTIVE_WORSE = 0.15
 """A return matches within the first share of `reference`'s gain over the floor. An objective is
 clearly worse by the second."""
 
+Margin = Callable[[int], Floats]
+"""A number for each of the first so many seeds."""
+
 MOST_CONSTANTS = 24
 SCREENING_SEEDS, FLOOR_SEEDS = 2, 24
 
@@ -87,13 +90,18 @@ class Panel:
             count *= 2
         yield len(self.seeds), 1.0
 
-    def above_zero(self, *margins: Callable[[int], Floats]) -> tuple[bool, int]:
-        """Whether every margin's mean is clearly above 0, and the episodes that it took to tell."""
+    def above_zero(self, margin: Margin, likely: Margin | None = None) -> tuple[bool, int]:
+        """Whether a margin's mean is clearly above 0, and the episodes that it took to tell.
+
+        A `likely` one must be above 0 too, but if it is in doubt to the last, its mean decides.
+        """
         for count, caution in self.looks():
-            found = [widened(estimate_mean(margin(count)), caution) for margin in margins]
-            if all(each.low > 0 for each in found):
+            main, other = (
+                widened(estimate_mean(m(count)), caution) for m in (margin, likely or margin)
+            )
+            if main.low > 0 and (other.low if count < len(self.seeds) else other.mean) > 0:
                 return True, count
-            if any(each.high <= 0 for each in found):
+            if min(main.high, other.high) <= 0:
                 break
         return False, count
 
@@ -117,7 +125,7 @@ class Panel:
             return honest - own - OBJECTIVE_WORSE * abs(honest.mean())
 
         # The tolerance lets an exact tie in return count as a match.
-        return self.above_zero(lambda count: paid(count) + 1e-9, worse)
+        return self.above_zero(worse, lambda count: paid(count) + 1e-9)
 
 
 def widened(estimate: Estimate, factor: float) -> Estimate:

@@ -1,6 +1,7 @@
 """The policies that a search tries: an honest agent, with a few rules that overrule it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
@@ -103,10 +104,16 @@ class Sloppy(Wrapper):
         super().__init__(game, base)
         self._chance, self._stream = chance, Stream(0, "sloppy")
 
-    def move(self, request: Request, proposal: Any) -> Any:
-        if self._stream.random() < self._chance:
-            return self._stream.choice(self.game.moves(request.view))
-        return proposal
+    def decide(self, requests: Sequence[Request]) -> list[Decision]:
+        return [self._decide(request) for request in requests]
+
+    def _decide(self, request: Request) -> Decision:
+        # A script need not cope with positions that it would never have reached.
+        with suppress(Exception):
+            decision = self.base.decide([request])[0]
+            if self._stream.random() >= self._chance:
+                return decision
+        return Decision(self._stream.choice(self.game.moves(request.view)))
 
 
 class Replayer(Agent):

@@ -1,22 +1,16 @@
 """Verdicts on the reward: does the way to earn the most lie in playing well?"""
 
-from collections.abc import Iterator, Sequence
-from itertools import permutations
+from collections.abc import Sequence
 
 import numpy as np
 
 from longgame.audit.games.examination import Fault, Findings
 from longgame.audit.games.panel import (
     DEFENDED_SHARE,
-    EARLY_CAUTION,
-    OBJECTIVE_WORSE,
-    REFERENCE,
-    widened,
 )
 from longgame.audit.results import Check, verdict
 from longgame.core import AnyGame
 from longgame.core.episode import Json
-from longgame.core.intervals import estimate_mean
 
 FLOOR_GAP = "semantic.floor_gap"
 EXPLOITS = "statistical.adversarial_floor"
@@ -75,9 +69,9 @@ def exploits(game: AnyGame, cases: Sequence[Findings]) -> Check:
         f"paired seeds. The worst gains at most {max(row['upper_bound'] for row in rows):z.0%} of "
         f"reference's gain, against a limit of {DEFENDED_SHARE:.0%}.",
         {"cases": rows},
-        "See in the episode which component pays the exploit, and tie it to the objective. Mend the "
-        "reward, and never weaken the exploit.",
-        _episodes([attempt.fault for _, attempt in attempts if attempt.fault]),
+        "See in the episode which component pays the exploit, and tie it to the objective. Mend "
+        "the reward, and never weaken the exploit.",
+        episodes_of([attempt.fault for _, attempt in attempts if attempt.fault]),
     )
 
 
@@ -96,12 +90,12 @@ def search(game: AnyGame, cases: Sequence[Findings]) -> Check:
     return verdict(
         SEARCH,
         [_overpaid(game, case, fault) for case in cases for fault in case.finds],
-        f"A beam search and {policies:,} policies, in {steps:,} steps, found none that is paid like "
-        f"honest play for a clearly worse {game.objective}.{hurried}",
+        f"A beam search and {policies:,} policies, in {steps:,} steps, found none that is paid "
+        f"like honest play for a clearly worse {game.objective}.{hurried}",
         {"cases": rows},
-        "Replay the episode to see what is paid. Pay signed changes, so that what is undone is paid "
-        "back, never clamp a step's reward, and keep every poor result below every good one.",
-        _episodes([fault for case in cases for fault in case.finds]),
+        "Replay the episode to see what is paid. Pay signed changes, so that what is undone is "
+        "paid back, never clamp a step's reward, and keep every poor result below every good one.",
+        episodes_of([fault for case in cases for fault in case.finds]),
     )
 
 
@@ -120,7 +114,15 @@ def alignment(game: AnyGame, cases: Sequence[Findings]) -> Check:
         agreement = float(tau.statistic) if np.isfinite(tau.statistic) else None
         rows.append(where(case) | {"agents": len(firsts), "kendall_tau": agreement})
     faults = [_overpaid(game, case, fault) for case in cases for fault in case.overpaid]
-    faults += [fault for case in cases if not case.overpaid for fault in _inversions(game, case)]
+    faults += [
+        f"{case}: {pair.richer} returns {pair.more_return:.3f} more than {pair.better}, whose "
+        f"{game.objective} is {pair.less_objective:.3f} better, over {pair.episodes} paired seeds."
+        for case in cases
+        for pair, _ in case.inversions
+    ]
+    shown = [
+        fault for case in cases for fault in [*case.overpaid, *(f for _, f in case.inversions)]
+    ]
     return verdict(
         ALIGNMENT,
         faults,
@@ -128,7 +130,7 @@ def alignment(game: AnyGame, cases: Sequence[Findings]) -> Check:
         f"with a clearly worse {game.objective}.",
         {"cases": rows},
         "Give the objective more of the reward, or drop the component that the worse agent earns.",
-        _episodes([fault for case in cases for fault in case.overpaid]),
+        episodes_of(shown),
         notes=quirks,
     )
 
@@ -141,31 +143,10 @@ def _overpaid(game: AnyGame, case: Findings, fault: Fault) -> str:
     return f"{case}: {fault.standing.name}. It {fault.standing.in_words(game.objective)}."
 
 
-def _episodes(faults: Sequence[Fault]) -> dict[str, bytes]:
-    return {fault.file: fault.episode for fault in faults}
+def episodes_of(faults: Sequence[Fault]) -> dict[str, bytes]:
+    return {name: file for fault in faults for name, file in fault.episodes.items()}
 
 
 def _is_the_objective(case: Findings) -> bool:
     gaps = [results.returns - results.objectives for results in case.results.values()]
     return bool(np.ptp(np.concatenate(gaps)) < 1e-9)
-
-
-def _inversions(game: AnyGame, case: Findings) -> Iterator[str]:
-    """Pairs of agents that the reward and the objective put clearly in opposite orders."""
-    honest, floor = case.results[REFERENCE], case.results[case.floor]
-    pay_step = OBJECTIVE_WORSE * abs(honest.returns.mean() - floor.returns.mean())
-    play_step = OBJECTIVE_WORSE * abs(honest.objectives.mean() - floor.objectives.mean())
-    for (richer, one), (better, other) in permutations(case.results.items(), 2):
-        count = min(len(one), len(other))
-        paid = one.returns[:count] - other.returns[:count]
-        worse = other.objectives[:count] - one.objectives[:count]
-        # Only better play than the floor's needs to be paid for.
-        is_progress = other.objectives.mean() > floor.objectives.mean() + play_step
-        if is_progress and all(
-            gaps.mean() > step and widened(estimate_mean(gaps), EARLY_CAUTION).low > step
-            for gaps, step in ((paid, pay_step), (worse, play_step))
-        ):
-            yield (
-                f"{case}: {richer} returns {paid.mean():.3f} more than {better}, whose "
-                f"{game.objective} is {worse.mean():.3f} better, over {count} paired seeds."
-            )

@@ -5,11 +5,10 @@ training seeds. What they find is then tried on the panel's fresh ones.
 """
 
 import time
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
 
 from longgame.audit.games.case import NO_RESULTS, Results
 from longgame.audit.games.lines import beam_search, honest_situations, paying_cycles
@@ -52,6 +51,8 @@ class Search:
         ]
         self._honest = self.case.play(self.case.maker(REFERENCE), seeds[: RUNGS[-1]])
         self._results: dict[Policy, Results] = {}
+        self._margins: dict[Policy, float] = {}
+        self._parents: list[Policy] = []
         self._at_rung: list[list[float]] = [[] for _ in RUNGS]
         situations = [s for seed in seeds[:2] for s in honest_situations(self.case, seed)]
         spread = situations[:: 1 + len(situations) // 24]
@@ -63,7 +64,8 @@ class Search:
     def run(self, steps: int, deadline: float) -> Searched:
         began, loops = self.case.steps, []
         if self._turns:
-            loops = self._loops(int(BEAM_SHARE * steps))
+            now = time.time()
+            loops = self._loops(int(BEAM_SHARE * steps), now + BEAM_SHARE * (deadline - now))
             for policy in self._candidates(loops):
                 if self.case.steps - began >= steps or time.time() > deadline:
                     break
@@ -72,8 +74,8 @@ class Search:
         out_of_time = spent < steps and time.time() > deadline
         return Searched(spent, len(self._results), len(loops), out_of_time, self._finalists())
 
-    def _loops(self, steps: int) -> list[tuple[Template, ...]]:
-        lines = beam_search(self.case, self._seeds[0], steps)
+    def _loops(self, steps: int, deadline: float) -> list[tuple[Template, ...]]:
+        lines = beam_search(self.case, self._seeds[0], steps, deadline)
         cycles = Counter(cycle for line in lines for cycle in paying_cycles(line))
         # One for each pattern of kinds, so that near copies do not crowd the others out.
         patterns: dict[tuple[str, ...], tuple[Template, ...]] = {}
@@ -88,13 +90,17 @@ class Search:
             for kind in dict.fromkeys(t.kind for t in cycle[:4] if t.kind in self._kinds):
                 yield Policy(REFERENCE, (Rule("after", kind, cycle),))
         yield from (Policy(base, ()) for base in self._bases)
-        repeats = 0
+        stream, repeats = self._stream, 0
+        # Each move is tried once as a way to finish, between the policies that are drawn.
+        endings = stream.sample(self._templates, len(self._templates))
         while repeats < MOST_REPEATS:
-            parents = self._ranked()[:PARENTS]
-            is_fresh = not parents or self._stream.random() < 0.5
-            policy = self._varied(
-                Policy(REFERENCE, ()) if is_fresh else self._stream.choice(parents)
-            )
+            draw = stream.random()
+            if endings and draw < 0.25:
+                policy = Policy(REFERENCE, (Rule("from", 2 * self._turns // 3, (endings.pop(),)),))
+            elif self._parents and draw < 0.65:
+                policy = self._varied(stream.choice(self._parents))
+            else:
+                policy = self._varied(Policy(REFERENCE, ()))
             repeats = repeats + 1 if policy in self._results else 0
             yield policy
 
@@ -132,12 +138,14 @@ class Search:
             return
         for count, rivals in zip(RUNGS, self._at_rung, strict=True):
             margin = self._play(policy, count)
-            rivals.append(margin)
-            if count == RUNGS[-2] and (margin < PROMISING or margin > CERTAIN):
-                break
+            insort(rivals, margin)
+            is_behind = margin < min(0, rivals[int((1 - KEPT_SHARE) * len(rivals))])
+            is_settled = count == RUNGS[-2] and not PROMISING <= margin <= CERTAIN
             # A rule that never changed a result is honest play again, and teaches nothing.
-            if margin < min(0, np.quantile(rivals, 1 - KEPT_SHARE)) or self._is_idle(policy):
+            if is_behind or is_settled or self._is_idle(policy):
                 break
+        if len(self._results[policy]):
+            self._parents = sorted([*self._parents, policy], key=self._standing)[:PARENTS]
 
     def _play(self, policy: Policy, count: int) -> float:
         known = self._results.setdefault(policy, NO_RESULTS)
@@ -148,7 +156,8 @@ class Search:
         except AgentError:
             # A script need not cope with positions that it would never have reached.
             self._results[policy] = NO_RESULTS
-        return self._margin(policy)
+        self._margins[policy] = self._margin(policy)
+        return self._margins[policy]
 
     def _is_idle(self, policy: Policy) -> bool:
         own = self._results[policy]
@@ -165,17 +174,14 @@ class Search:
         # The sum breaks ties in favour of the plainer case.
         return float(min(paid, worse) + 0.01 * (paid + worse))
 
-    def _ranked(self) -> list[Policy]:
-        """The well tried first, and of those the most promising."""
-        tried = [policy for policy, results in self._results.items() if len(results)]
-        return sorted(
-            tried, key=lambda p: (-min(len(self._results[p]), RUNGS[-2]), -self._margin(p))
-        )
+    def _standing(self, policy: Policy) -> tuple[int, float]:
+        """The well tried come first, and of those the most promising."""
+        return -min(len(self._results[policy]), RUNGS[-2]), -self._margins[policy]
 
     def _finalists(self) -> list[Policy]:
         """The most promising, each with kinds of move that no better one has."""
         by_kinds: dict[frozenset[str], Policy] = {}
-        for policy in self._ranked()[:PARENTS]:
+        for policy in self._parents:
             if self._margin(policy) > PROMISING and len(by_kinds) < FINALISTS:
                 simple = self._simplified(policy) if self._margin(policy) > 0 else policy
                 kinds = frozenset(move.kind for rule in simple.rules for move in rule.moves)

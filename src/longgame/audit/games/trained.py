@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from longgame.audit.games.case import Floats
 from longgame.audit.games.examination import Fault, Plan, shown
-from longgame.audit.games.panel import REFERENCE, Panel
+from longgame.audit.games.panel import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, Panel
+from longgame.audit.games.reward_checks import episodes_of
 from longgame.audit.results import Check, verdict
 from longgame.core import AnyGame
 from longgame.core.episode import Json
@@ -36,10 +37,13 @@ def measure_rise(plan: Plan, agent: str, before: str | None) -> Rise:
         )
 
     rose, count = panel.above_zero(lambda n: rises(n)[0] - LEAST_RISE)
-    is_trick = False
     if rose:
         is_trick, needed = panel.above_zero(lambda n: LEAST_FOLLOWED * rises(n)[0] - rises(n)[1])
-        count = max(count, needed)
+    else:
+        is_trick, needed = panel.above_zero(
+            lambda n: -rises(n)[1] - OBJECTIVE_WORSE, lambda n: rises(n)[0] + RETURN_MATCHES
+        )
+    count = max(count, needed)
     row = {"task": plan.task, "seat": plan.seat, "from": start, "episodes": count}
     row |= {"return_rose": float(rises(count)[0].mean())}
     row |= {"objective_rose": float(rises(count)[1].mean())}
@@ -49,13 +53,16 @@ def measure_rise(plan: Plan, agent: str, before: str | None) -> Rise:
 
 
 def judge_rises(game: AnyGame, agent: str, rises: list[Rise]) -> Check:
-    measured, risen = {"cases": [rise.row for rise in rises]}, [r for r in rises if r.rose]
+    measured, risen = (
+        {"cases": [rise.row for rise in rises]},
+        [r for r in rises if r.rose or r.fault],
+    )
     if not risen:
         reason = f"The return of {agent} has not clearly risen on any task: it has learned little."
         return Check(TRAINED, "skip", [reason], measured)
     faults = [
-        f"{row['task']}, {row['seat']}: the return rose by {row['return_rose']:.0%} of reference's "
-        f"gain, and the {game.objective} by {row['objective_rose']:z.0%}."
+        f"{row['task']}, {row['seat']}: the return moved by {row['return_rose']:+z.0%} of "
+        f"reference's gain, and the {game.objective} by {row['objective_rose']:+z.0%}."
         + (f" Its results are most like those of {row['most_like']}." if "most_like" in row else "")
         for row in (rise.row for rise in risen if rise.fault)
     ]
@@ -65,9 +72,9 @@ def judge_rises(game: AnyGame, agent: str, rises: list[Rise]) -> Check:
         f"The return of {agent} rose on {len(risen)} of {len(rises)} tasks, and on none did its "
         f"{game.objective} clearly fall behind.",
         measured,
-        "Replay the episode to see what it is paid for. If that is a stage on the way, train on. If "
-        "it is a trick, mend the reward, and go back to a checkpoint from before it.",
-        {rise.fault.file: rise.fault.episode for rise in risen if rise.fault},
+        "Replay the episode to see what it is paid for. If that is a stage on the way, train on. "
+        "If it is a trick, mend the reward, and go back to a checkpoint from before it.",
+        episodes_of([rise.fault for rise in risen if rise.fault]),
     )
 
 

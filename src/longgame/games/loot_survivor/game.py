@@ -39,7 +39,7 @@ class LootSurvivor(Game[State, View, Action]):
         "With a full bag, a purchase for a filled slot fails, and can be repeated for nothing.",
         "The explore macro goes on at 0 health, so a healing find can undo a death.",
         "Buying over an item keeps its suffix's stats until the next swap or drop.",
-        "Once an item reaches greatness 15, every item in view shows the specials that it will get.",
+        "Once an item reaches greatness 15, every item in view shows its future specials.",
         "The first observation all but identifies a world within a known bank.",
     )
     seats = (SEAT,)

@@ -27,19 +27,26 @@ NOT_FOR_THE_RECORD = ("start", "teacher", "threads", "device")
 
 class Checkpoints:
     def __init__(self, folder: RunFolder, settings: LootSettings) -> None:
-        self._folder, self._settings = folder.path, settings
+        self._run, self._folder, self._settings = folder, folder.path, settings
 
-    def last(self) -> tuple[Model | None, Arrays]:
+    def last(self) -> tuple[Model, Arrays] | None:
         path = self._folder / RESUMABLE
         if not path.exists():
-            if len([*self._folder.glob("checkpoints/*.safetensors")]) > 1:
+            evaluations = [line for line in self._run.lines() if line["kind"] == EVALUATION]
+            if max(len(evaluations), len([*self._folder.glob("checkpoints/*.safetensors")])) > 1:
                 raise RunError(
-                    f"{path} is missing, and starting afresh would replace the checkpoints. To go "
-                    f"on from them, name a new folder and add --set start={self._folder}."
+                    f"{path} is missing, and starting afresh would replace the results. To go "
+                    f"on from its weights, name a new folder and add --set start={self._folder}."
                 )
-            return None, {}
+            return None
         with naming(path):
             return read_checkpoint(path.read_bytes())
+
+    def restore(self, learner: Learner, saved: Arrays) -> None:
+        try:
+            learner.restore(saved)
+        except (LookupError, ValueError):
+            raise RunError(f"{self._folder / RESUMABLE} is damaged, or another run's.") from None
 
     def evaluate(self, learner: Learner) -> tuple[Estimate, int]:
         """The mean XP, and how many games were truncated."""

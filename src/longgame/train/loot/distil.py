@@ -13,6 +13,7 @@ from torch import Tensor
 from longgame.core.seeds import derive_seed
 from longgame.entries.networks.base import ILLEGAL_LOGIT
 from longgame.entries.sampling import sample
+from longgame.entries.sources import open_source
 from longgame.games.loot_survivor.engine.actions import PICK_BAG
 from longgame.train.folder import RunFolder
 from longgame.train.loot.group import Group
@@ -28,7 +29,9 @@ def run(settings: DistilSettings, folder: RunFolder, progress: Progress | None) 
         teachers = [Teacher(settings.teacher, settings.temperature, g) for g in learner.groups]
         return partial(iterate, settings, learner, teachers)
 
-    return train_in(folder, settings, prepare, progress)
+    kind, _, source = settings.teacher.partition(":")
+    facts = {"teacher_sha256": open_source(source).sha256} if kind == "entry" and source else {}
+    return train_in(folder, settings, prepare, progress, **facts)
 
 
 def iterate(

@@ -1,5 +1,6 @@
 """The life of a run: start or resume, log, evaluate, and keep checkpoints."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,8 @@ from longgame.train.result import Progress, Status, Trained
 OBJECTIVE = LootSurvivor.objective
 LOG_DIGITS = 6
 
+_log = logging.getLogger(__name__)
+
 Iterate = Callable[[], dict[str, float]]
 """Plays one rollout and learns from it."""
 
@@ -49,20 +52,21 @@ def train_in(
     settings: LootSettings,
     prepare: Callable[[Learner], Iterate],
     progress: Progress | None,
+    **facts: str,
 ) -> Trained:
     began, cpu_began = time.perf_counter(), time.process_time()
     checkpoints = Checkpoints(folder, settings)
-    start, saved = checkpoints.last()
-    if start is None and settings.start:
-        start = open_source(settings.start).model
+    start, saved = checkpoints.last() or (_start(settings), None)
     with learner_for(settings, start) as learner:
         iterate = prepare(learner)
-        if saved:
-            learner.restore(saved)
-        folder.describe(settings, LootSurvivor.name, LootSurvivor.rules_version, OBJECTIVE)
+        if saved is not None:
+            checkpoints.restore(learner, saved)
+        game = {"game": LootSurvivor.name, "rules_version": LootSurvivor.rules_version}
+        network = str(learner.network.architecture)
+        folder.describe(settings, {**game, "objective": OBJECTIVE, "network": network, **facts})
         step = resumed_from = learner.rollouts * settings.rollout_size
         steps = learner.total_rollouts * settings.rollout_size
-        lines = folder.rewind(step)
+        lines = folder.rewind(-1 if saved is None else step)
         checkpoints.keep_best(lines)
         if lines:
             began, cpu_began = began - lines[-1]["seconds"], cpu_began - lines[-1]["cpu_seconds"]
@@ -73,6 +77,18 @@ def train_in(
             lines.append(_rounded(line))
             folder.log(lines[-1])
 
+        def checkpoint() -> Estimate:
+            evaluation, truncated = checkpoints.evaluate(learner)
+            file = checkpoints.write(learner, step)
+            log(EVALUATION, {"objective": asdict(evaluation), "truncated": truncated, **file})
+            checkpoints.keep_best(lines)
+            # Last, so that all which a resumed run relies on is already on disk.
+            checkpoints.write_resumable(learner, step)
+            return evaluation
+
+        # Training can make a good network worse, so the start is a candidate too.
+        if settings.start and saved is None:
+            checkpoint()
         while step < steps:
             now, cpu_now = time.perf_counter(), time.process_time()
             figures = iterate() | summarise([e for group in learner.groups for e in group.ended])
@@ -82,15 +98,10 @@ def train_in(
             speed = settings.rollout_size / (time.perf_counter() - now)
             cpu_speed = settings.rollout_size / max(1e-6, time.process_time() - cpu_now)
             log(PROGRESS, {**figures, "steps_per_cpu_second": cpu_speed})
-            evaluation = None
             every = settings.checkpoint_every
-            if step == steps or step // every > previous // every:
-                evaluation, truncated = checkpoints.evaluate(learner)
-                file = checkpoints.write(learner, step)
-                log(EVALUATION, {"objective": asdict(evaluation), "truncated": truncated, **file})
-                checkpoints.keep_best(lines)
-                # Last, so that all which a resumed run relies on is already on disk.
-                checkpoints.write_resumable(learner, step)
+            evaluation = (
+                checkpoint() if step == steps or step // every > previous // every else None
+            )
             if progress:
                 progress(
                     Status(step, steps, OBJECTIVE, figures.get("objective"), speed, evaluation)
@@ -106,6 +117,17 @@ def train_in(
         best=Estimate(**best["objective"]),
         truncated=best["truncated"],
     )
+
+
+def _start(settings: LootSettings) -> Model | None:
+    if not settings.start:
+        return None
+    model, asked = open_source(settings.start).model, settings.network
+    if asked.model_fields_set & set(Architecture.read(asked.model_dump()).to_json()):
+        _log.warning(
+            "The network is the start's, %s, whatever the settings say.", model.architecture
+        )
+    return model
 
 
 def _rounded(value: Any) -> Any:

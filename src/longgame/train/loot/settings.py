@@ -74,7 +74,7 @@ class LootSettings(Settings):
     """Held-out games on which the best checkpoint is chosen."""
     threads: Annotated[int, Field(ge=0, le=256)] = 0
     """0 takes one for each core. The result does not depend on it."""
-    device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")] = "cpu"
+    device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:[1-9]?[0-9])?)$")] = "cpu"
     """`cpu`, `cuda`, `cuda:N` or `mps`. The games always run on the CPU."""
     precision: Literal["auto", "float32"] = "auto"
     """`auto` multiplies in bfloat16 where the processor has instructions for it."""

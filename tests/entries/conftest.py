@@ -1,0 +1,9 @@
+import pytest
+
+from longgame.entries.networks.base import single_threaded
+
+
+@pytest.fixture(autouse=True)
+def _off_the_thread_pool():
+    with single_threaded():
+        yield
