@@ -167,6 +167,17 @@ def test_an_idle_socket_is_told_why_it_is_closed_and_frees_its_place(impatient):
     assert "Traceback" not in impatient.log
 
 
+def test_an_episode_may_last_far_longer_than_the_idle_limit(impatient):
+    with impatient.socket("loot-survivor") as env:
+        env.reset()
+        # OpenEnv looks for idle sessions every 5 seconds.
+        deadline = time.monotonic() + 7.5
+        while time.monotonic() < deadline:
+            assert "observation" in env.step("auto equip")
+            time.sleep(0.1)
+    eventually(lambda: impatient.open_episodes() == 0)
+
+
 def test_a_session_that_nobody_comes_back_to_expires(impatient):
     call = {"jsonrpc": "2.0", "id": 1, "method": "openenv/session/create", "params": {}}
     session = impatient.http.post("/env/heist/mcp", json=call).json()["result"]["session_id"]

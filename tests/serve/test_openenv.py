@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -202,6 +203,22 @@ def test_a_seed_fixes_the_episode_among_many_at_once(server, negotiation):
     assert alone[0] != alone[1]
 
 
+def test_a_plain_step_is_answered_as_openenvs_own_handler_would(server):
+    def replies(**more):
+        with server.socket("negotiation") as env:
+            env.reset(seed=1)
+            steps = [
+                {"type": "step", "data": {"move": move, **more}}
+                for move in ("hm", "walk away", "accept")
+            ]
+            return [env.say(json.dumps(step)) for step in steps]
+
+    # A step with metadata is left to OpenEnv.
+    plain = replies()
+    assert plain == replies(metadata={})
+    assert (plain[1]["done"], plain[2]["code"]) == (True, "EXECUTION_ERROR")
+
+
 def test_a_session_made_by_openenv_resumes_after_its_socket_drops(server):
     call = {"jsonrpc": "2.0", "id": 1, "method": "openenv/session/create", "params": {}}
     session = server.http.post("/env/heist/mcp", json=call).json()["result"]["session_id"]
@@ -221,3 +238,12 @@ def test_the_example_for_verifiers_names_resets_that_the_server_takes(server):
     taskset = tomllib.loads(example.read_text())["env"]["taskset"]
     with server.socket(taskset["base_url"].rpartition("/")[2]) as env:
         assert all(env.reset(**reset)["observation"]["moves"] for reset in taskset["resets"])
+
+
+def test_the_manuals_clients_play_to_the_end(server, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "server.md").read_text()
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        example = {"__name__": "example"}
+        exec(code, example)
+        example["main"](server.url)
+    assert len(capsys.readouterr().out.splitlines()) == 2

@@ -56,6 +56,17 @@ def test_the_stream_does_not_count_the_moves_within_a_seats_turn(server):
     assert events(1) == events(4) == [(1, "start"), (2, "to_move"), (3, "end")]
 
 
+def test_a_player_cannot_tell_whether_an_agent_still_takes_turns(server):
+    def public(fraudster):
+        path, players = server.match("ad-fraud", seed=1, seats={"fraudster": fraudster})
+        seen = players["investigator"].view(wait=60)
+        while not seen["done"]:
+            seen = players["investigator"].send(seen["turn"], "pass", wait=60).json()
+        return [(event["id"], event.get("seats")) for event in server.events(path)[1:]]
+
+    assert public("early_commit") == public("last_minute") == [(2, ["investigator"]), (3, None)]
+
+
 def test_a_lane_that_ends_early_gives_nothing_away(server):
     made = server.create(
         "races", game="heist", agents=["premature_op", "noop_stall"], task="level_4"

@@ -15,6 +15,7 @@ from longgame.serve.deals import SeatedDeal
 from longgame.serve.observations import Seen, seen_by
 from longgame.serve.refusals import RefusalError, explain_faults
 from longgame.serve.roster import REMOTE
+from longgame.serve.sockets import bind_to_socket
 from longgame.serve.tables import Lobby, Table, as_lost
 
 NO_EPISODE = (
@@ -28,9 +29,7 @@ class Reset(SeatedDeal):
 
 
 class SeatObservation(Observation, Seen):  # type: ignore[misc]
-    def model_dump(self, *, exclude: Any = (), **_: Any) -> Json:
-        # OpenEnv only writes this out, so the usual deep copy of the view would be wasted.
-        return {name: value for name, value in vars(self).items() if name not in exclude}
+    pass
 
 
 class SeatState(State):  # type: ignore[misc]
@@ -58,9 +57,9 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         self._loop: asyncio.AbstractEventLoop | None = None
 
     async def reset_async(self, /, **arguments: Any) -> SeatObservation:
-        self._loop = asyncio.get_running_loop()
+        self._loop = None if bind_to_socket(self) else asyncio.get_running_loop()
         # Even a refused reset ends the last episode, or a trainer could step on in it unawares.
-        self._leave()
+        self.leave()
         try:
             request = Reset.model_validate(arguments)
             game = self._lobby.roster.game(self._game.name, request.options or {})
@@ -73,40 +72,43 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         except Exception as error:
             raise as_lost(error) from None
         self._table, self._seat, self._label = table, request.seat_in(game), request.episode_id
-        return await self._advance(table, None)
+        return SeatObservation(**await self._advance(table, None))
 
     async def step_async(self, action: Action, **_: Any) -> SeatObservation:
+        return SeatObservation(**await self.play(action.move))
+
+    async def play(self, move: object) -> Json:
         if self._table is None:
             raise UsageError(NO_EPISODE)
         if self._is_stored:
             raise UsageError("The episode has ended, so there are no more moves. Call reset.")
-        return await self._advance(self._table, Decision(action.move))
+        return await self._advance(self._table, Decision(move))
 
-    async def _advance(self, table: Table, decision: Decision | None) -> SeatObservation:
+    async def _advance(self, table: Table, decision: Decision | None) -> Json:
         try:
             if decision is not None:
                 table.play(self._seat, decision)
             while table.desks and (seat := table.agent_to_move()):
                 await table.let_agent_move(seat)
-            observation = SeatObservation(**seen_by(table.match, self._seat))
-            if observation.done:
+            seen = seen_by(table.match, self._seat)
+            if seen["done"]:
                 await self._lobby.saver.save(table.finished("openenv"))
                 self._is_stored = True
                 table.close()
         except Exception as error:
-            self._leave()
+            self.leave()
             raise as_lost(error) from None
-        return observation
+        return seen
 
-    def _leave(self) -> None:
+    def leave(self) -> None:
         table, self._table, self._is_stored = self._table, None, False
         if table is not None:
             table.close()
 
     def close(self) -> None:
-        # OpenEnv calls this from a thread.
+        # OpenEnv calls this from a thread. A session that is bound to a socket ends with that.
         if self._loop is not None:
-            self._loop.call_soon_threadsafe(self._leave)
+            self._loop.call_soon_threadsafe(self.leave)
 
     def reset(self, *arguments: Any, **named: Any) -> NoReturn:
         raise NotImplementedError("OpenEnv calls reset_async.")

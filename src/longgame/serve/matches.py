@@ -14,6 +14,9 @@ from longgame.serve.refusals import LostError, RefusalError
 from longgame.serve.shows import Show
 from longgame.serve.tables import Lobby, Table, as_lost
 
+AGENT_WAIT_SECONDS = 2
+"""Any reply waits this long for the server's agents, so that a script's turn does not show."""
+
 
 class HostedMatch(Show):
     """Nothing here counts moves across seats, since how many a seat made can be a secret."""
@@ -35,7 +38,7 @@ class HostedMatch(Show):
             seat: {"agent": p.spec, "oracle": p.oracle, "forfeited": seat in self.table.forfeited}
             for seat, p in self.table.players.items()
         }
-        to_move = () if self.lost else self.match.to_move
+        to_move = () if self.lost else self._awaited()
         return self._common_facts() | {"seats": seats, "to_move": to_move}
 
     # A remote player's side
@@ -75,12 +78,13 @@ class HostedMatch(Show):
 
     async def view(self, seat: str, wait: float, *, recap: bool = False) -> Json:
         """What a seat sees, once it can move, or the match has ended, or `wait` seconds are up."""
-        deadline = time.monotonic() + wait
+        asked_at = time.monotonic()
         while self.status == "playing":
+            patience = wait if self._awaited() else max(wait, AGENT_WAIT_SECONDS)
             if self._failure or not self.match.to_move:
                 # Nobody hears of the end before the episode is in the database.
                 await self.changed.wait(1)
-            elif not self._can_move(seat) and (left := deadline - time.monotonic()) > 0:
+            elif not self._can_move(seat) and (left := asked_at + patience - time.monotonic()) > 0:
                 await self.changed.wait(left)
             else:
                 break
@@ -97,6 +101,10 @@ class HostedMatch(Show):
             "moves": seen["moves"] if self._can_move(seat) else (),
             "forfeited": seat in self.table.forfeited,
         }
+
+    def _awaited(self) -> tuple[str, ...]:
+        """The remote seats that are to move. Whether an agent had a turn at all can be a secret."""
+        return tuple(seat for seat in self.match.to_move if seat in self.tokens)
 
     def _can_move(self, seat: str) -> bool:
         return seat in self.match.to_move and seat not in self.table.forfeited
@@ -146,9 +154,9 @@ class HostedMatch(Show):
         """After any move: start the clocks of those to move, and tell whoever waits."""
         to_move, deadline = self.match.to_move, time.monotonic() + self.lobby.limits.idle_seconds
         self._deadlines = {seat: self._deadlines.get(seat, deadline) for seat in to_move}
-        if to_move and to_move != self._announced:
-            self._announced = to_move
-            self.feed.add("to_move", seats=to_move)
+        if (awaited := self._awaited()) and awaited != self._announced:
+            self._announced = awaited
+            self.feed.add("to_move", seats=awaited)
         if not to_move or self.shown in to_move:
             self.show_view(0)
         self.changed.fire()

@@ -67,6 +67,7 @@ class _ShowFacts(_Message):
 class MatchFacts(_ShowFacts):
     seats: dict[str, Seat]
     to_move: list[str]
+    """The remote seats that the match is waiting for."""
 
 
 class CreatedMatch(MatchFacts):

@@ -1,11 +1,17 @@
-"""The limits and explanations that OpenEnv's WebSocket lacks."""
+"""Around OpenEnv's WebSocket: the limits and explanations that it lacks, and quicker steps."""
 
 import asyncio
 import json
 import time
+from contextvars import ContextVar
+from typing import Any, Protocol
 
+from pydantic_core import to_json
+from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from longgame.core import LonggameError
+from longgame.core.episode import Json
 from longgame.serve.guards import parse_strictly
 from longgame.serve.rates import Bucket
 from longgame.serve.refusals import FULL, explain_faults
@@ -13,6 +19,22 @@ from longgame.serve.settings import Limits
 
 MESSAGES_BETWEEN_PAUSES = 16
 _ERROR_START = '{"type":"error"'
+
+
+class Session(Protocol):
+    async def play(self, move: object) -> Json: ...
+
+    def leave(self) -> None: ...
+
+
+_current: ContextVar["_Socket | None"] = ContextVar("socket", default=None)
+
+
+def bind_to_socket(session: Session) -> bool:
+    """Let the current socket step a session and end it, unless the session outlives its sockets."""
+    if socket := _current.get():
+        socket.session = session
+    return socket is not None
 
 
 class SocketGuard:
@@ -24,10 +46,18 @@ class SocketGuard:
             await self.app(scope, receive, send)
             return
         socket = _Socket(receive, send, self.limits)
+        is_resumable = QueryParams(scope["query_string"]).get("session_id")
+        _current.set(None if is_resumable else socket)
         try:
             await self.app(scope, socket.receive, socket.send)
         finally:
             socket.timer.cancel()
+            if socket.session:
+                socket.session.leave()
+
+
+class _BadMessageError(Exception):
+    """Holds an error code and a reason."""
 
 
 class _Socket:
@@ -37,6 +67,7 @@ class _Socket:
         self._receive, self._send, self._limits = receive, send, limits
         self._bucket = Bucket(limits.messages_per_second)
         self._count = 0
+        self.session: Session | None = None
         self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
         self._waiting_since: float | None = None
         self._is_idle = False
@@ -69,9 +100,32 @@ class _Socket:
                 await self._refuse("SESSION_ERROR", f"{idle} An unfinished episode is not scored.")
                 return {"type": "websocket.disconnect", "code": 1000}
             self._waiting_since = None
-            if message["type"] != "websocket.receive" or not (fault := self._fault_in(message)):
+            if message["type"] != "websocket.receive":
                 return message
-            await self._refuse(*fault)
+            try:
+                fields = self._read(message)
+            except _BadMessageError as fault:
+                await self._refuse(*fault.args)
+                continue
+            match fields:
+                case {"type": "step", "data": {"move": move, **more}, **rest} if (
+                    self.session and not (more or rest)
+                ):
+                    await self._step(self.session, move)
+                case _:
+                    return message
+
+    async def _step(self, session: Session, move: object) -> None:
+        """Answer a plain step as OpenEnv would, without the four models that it builds for one."""
+        try:
+            seen = await session.play(move)
+        except LonggameError as error:
+            await self._refuse("EXECUTION_ERROR", str(error))
+            return
+        data = {"reward": seen.pop("reward"), "done": seen.pop("done"), "observation": seen}
+        seen["metadata"] = {}
+        reply = to_json({"type": "observation", "data": data}, inf_nan_mode="null")
+        await self._send({"type": "websocket.send", "text": reply.decode()})
 
     async def send(self, message: Message) -> None:
         if message.get("text", "").startswith(_ERROR_START):
@@ -79,20 +133,22 @@ class _Socket:
         else:
             await self._send(message)
 
-    def _fault_in(self, message: Message) -> tuple[str, str] | None:
-        text, limits = message.get("text"), self._limits
+    def _read(self, message: Message) -> dict[str, Any]:
+        text, most = message.get("text"), self._limits.message_bytes
         if not self._bucket.take():
-            rate = limits.messages_per_second
-            return "RATE_LIMITED", f"A socket may send {rate:,} messages a second. Send it again."
+            rate = f"{self._limits.messages_per_second:,} messages a second"
+            raise _BadMessageError("RATE_LIMITED", f"A socket may send {rate}. Send it again.")
         if text is None:
-            return "INVALID_JSON", "Send JSON in a text frame, not a binary one."
-        if len(data := text.encode()) > limits.message_bytes:
-            return "VALIDATION_ERROR", f"A message has at most {limits.message_bytes:,} bytes."
+            raise _BadMessageError("INVALID_JSON", "Send JSON in a text frame, not a binary one.")
+        if len(data := text.encode()) > most:
+            raise _BadMessageError("VALIDATION_ERROR", f"A message has at most {most:,} bytes.")
         try:
-            is_object = isinstance(parse_strictly(data), dict)
+            fields = parse_strictly(data)
         except ValueError as error:
-            return "INVALID_JSON", f"Invalid JSON: {error}."
-        return None if is_object else ("INVALID_JSON", "A message is a JSON object.")
+            raise _BadMessageError("INVALID_JSON", f"Invalid JSON: {error}.") from None
+        if not isinstance(fields, dict):
+            raise _BadMessageError("INVALID_JSON", "A message is a JSON object.")
+        return fields
 
     async def _refuse(self, code: str, reason: str) -> None:
         reply = {"type": "error", "data": {"message": reason, "code": code}}
