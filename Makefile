@@ -7,7 +7,7 @@ EXTRAS := dev,train,serve,gymnasium,pettingzoo,inspect,examples
 
 run: install
 	$(BIN)/longgame ladder heist --workers 2
-	$(BIN)/longgame ladder loot-survivor --episodes 10000
+	$(BIN)/longgame ladder loot-survivor --episodes 10000 --agent random reference entry:champion
 	$(BIN)/longgame ladder negotiation --workers 2
 	$(BIN)/longgame ladder ad-fraud --workers 2
 
