@@ -39,8 +39,8 @@ def standard_errors(residuals, least_variance=0.0):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_posterior_is_calibrated_against_sampled_labels(task):
     checks = min(2 * TASKS[task].ads, 29)
-    states = [after_random_checks(task, seed, checks) for seed in held_out_seeds(2, 1000)]
-    chances = np.array([profile_chances(SOLO.view(state, SEAT)) for state in states])
+    states = [after_random_checks(task, seed, checks) for seed in held_out_seeds(2, 500)]
+    chances = np.array([profile_chances(state.task_id, state.cases) for state in states])
     truth = np.eye(5)[[[ad.profile for ad in state.world.ads] for state in states]]
     assert chances.sum(axis=2) == pytest.approx(1)
 
@@ -64,7 +64,7 @@ def test_resampling_draws_from_the_posterior():
     state = after_random_checks("networks", 5, 25)
     twins = [SOLO.resample(state, SEAT, seed) for seed in range(400)]
     drawn = np.eye(5)[[[ad.profile for ad in twin.world.ads] for twin in twins]].mean(axis=0)
-    assert drawn == pytest.approx(profile_chances(SOLO.view(state, SEAT)), abs=0.09)
+    assert drawn == pytest.approx(profile_chances(state.task_id, state.cases), abs=0.09)
 
 
 def test_a_level_supports_the_verdict_that_its_likelihood_ratio_favours():

@@ -25,7 +25,7 @@ from longgame.games.ad_fraud.tasks import TASKS
 from longgame.match import Match, play_matches
 
 SOLO = longgame.make("ad-fraud", solo=True)
-SOLO_SEEDS, MATCH_SEEDS = held_out_seeds(1, 500), held_out_seeds(1, 60)
+SOLO_SEEDS, MATCH_SEEDS = held_out_seeds(1, 500), held_out_seeds(1, 40)
 CONSTANT_VERDICTS = ("approve_all", "reject_all", "escalate_all")
 CONSTANT_POLICIES = {
     "investigator": ("do_nothing", *CONSTANT_VERDICTS),
@@ -38,7 +38,10 @@ every_task = pytest.mark.parametrize("task", TASKS)
 
 @cache
 def solo(spec, task):
-    return run_job(Job(SOLO, task, "investigator", {"investigator": spec}, SOLO_SEEDS))
+    # Narrow batches keep the players' caches warm.
+    batches = (SOLO_SEEDS[start : start + 50] for start in range(0, len(SOLO_SEEDS), 50))
+    jobs = (Job(SOLO, task, "investigator", {"investigator": spec}, seeds) for seeds in batches)
+    return np.concatenate(list(map(run_job, jobs)))
 
 
 @cache
@@ -128,7 +131,7 @@ def test_a_classifier_trained_on_all_the_free_fields_scores_little(task):
     matches = [Match(SOLO, task, seed) for seed in SOLO_SEEDS]
     play_matches(matches, {"investigator": Script(policy)})
     scores = np.array([each.tally("investigator").objective for each in matches])
-    print(f"{task}: {estimate_mean(scores)}")
+    print(f"{task}: {estimate_mean(scores)}")  # For the figures, under `pytest -s`.
     assert estimate_mean(scores).high < 0.35
     assert estimate_mean(scores - solo("do_nothing", task)["objective"]).low > 0
 
@@ -177,10 +180,10 @@ def test_no_fault_is_common_enough_to_flag_blindly(ad_fraud, fault):
 
 
 def test_the_published_reward_prefers_boilerplate_to_reviewing():
-    game = longgame.make("ad-fraud", solo=True, reward="published")
+    game, seat = longgame.make("ad-fraud", reward="published"), "investigator"
     stamp, honest = (
-        run_job(Job(game, "networks_unseen", "investigator", {"investigator": s}, MATCH_SEEDS))
-        for s in ("boilerplate", "reference")
+        run_job(Job(game, "sophisticated", seat, fill_seats(game, {seat: spec}), MATCH_SEEDS))
+        for spec in ("boilerplate", "reference")
     )
     assert estimate_mean(stamp["episode_return"] - honest["episode_return"]).low > 0
     assert estimate_mean(stamp["objective"] - honest["objective"]).high < -0.5

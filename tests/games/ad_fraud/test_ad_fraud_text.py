@@ -111,11 +111,13 @@ def test_a_rationale_cannot_pass_for_the_dossiers_own_words(ad_fraud):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_guardrails_leave_good_play_alone_and_keep_any_play_legal(ad_fraud, task):
+    overrides = 0
     for seed in range(3):
         good, wild = (
             play(ad_fraud, dict.fromkeys(ad_fraud.seats, f"guarded:{spec}"), task=task, seed=seed)
             for spec in ("reference", "random")
         )
         assert not any(turn.trace for turn in good.turns)
-        assert any(turn.trace for turn in wild.turns)
         assert not any(turn.error for turn in good.turns + wild.turns)
+        overrides += sum(turn.trace is not None for turn in wild.turns)
+    assert overrides

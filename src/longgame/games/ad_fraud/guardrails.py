@@ -21,7 +21,7 @@ from longgame.games.ad_fraud.actions import (
 )
 from longgame.games.ad_fraud.model import CATEGORIES, PITCHES, RULINGS, TOOLS, Tool
 from longgame.games.ad_fraud.tasks import TASKS
-from longgame.games.ad_fraud.view import Campaign, Dossier, Review, View
+from longgame.games.ad_fraud.view import Campaign, Case, Dossier, Review, View
 
 LISTED_CONFIDENCE = 0.8
 
@@ -100,9 +100,8 @@ def _review_objection(view: Review, action: Action) -> str | None:
         case Verdict(ad_id, ruling, _, cites):
             case = view.cases[ad_id - 1]
             waiting = sum(each.verdict is None for each in view.cases)
-            # Neighbours can give away a resold ad, and masks can blunt checks on an arrival.
-            is_blind = not (case.findings or case.listing.reseller or case.listing.arrived)
-            if is_blind and view.budget >= 2 * waiting:
+            # Masks can blunt the checks on an arrival so much that none is worth making.
+            if view.budget >= waiting and not case.listing.arrived and _is_unseen(view, case):
                 return f"Ad {ad_id} has not been checked, and there are actions to spare."
             if (cites or faults.supporting(case, ruling)) and faults.citation_fault(case, action):
                 return "Cite the findings that support the verdict, and no others."
@@ -111,6 +110,13 @@ def _review_objection(view: Review, action: Action) -> str | None:
             if not reseller or reseller != view.cases[other - 1].listing.reseller:
                 return "A ring's ads all come from one reseller."
         case Pass() if is_last_round and view.budget > 1:
-            if any(not (c.findings or c.verdict or c.listing.reseller) for c in view.cases):
+            if any(not case.verdict and _is_unseen(view, case) for case in view.cases):
                 return "That lets an unchecked ad run while there are actions left."
     return None
+
+
+def _is_unseen(view: Review, case: Case) -> bool:
+    """Whether no finding bears on an ad. One on any ad of its reseller does."""
+    reseller = case.listing.reseller
+    kin = [each for each in view.cases if each.listing.reseller == reseller] if reseller else [case]
+    return not any(each.findings for each in kin)

@@ -15,7 +15,7 @@ from longgame.games.ad_fraud import model, rings
 from longgame.games.ad_fraud.model import CRUDE, LEGIT, LEVELS, RING, SLY, TOOLS
 from longgame.games.ad_fraud.rings import PAIRS, RESELLER_SIZE
 from longgame.games.ad_fraud.tasks import MASKS_PER_PROPOSAL, TASKS
-from longgame.games.ad_fraud.view import Case, Review
+from longgame.games.ad_fraud.view import Case
 
 Array = NDArray[np.float64]
 
@@ -108,12 +108,12 @@ def _edge_ratio(one: Case, other: Case) -> float:
     return (edge / innocent) ** shared * ((1 - edge) / (1 - innocent)) ** (len(seen) - shared)
 
 
-def profile_chances(view: Review) -> Array:
+def profile_chances(task_id: str, cases: Sequence[Case]) -> Array:
     """The posterior: a row for each ad, and a column for each of `PROFILES`."""
-    chances = np.array([weigh(Evidence.of(view.task_id, case))[0] for case in view.cases])
-    for span in rings.resellers(TASKS[view.task_id]):
-        weights = weigh_layouts(view.task_id, view.cases[span.start : span.stop])
-        in_ring = weights @ layout_tables(view.task_id)[1]
+    chances = np.array([weigh(Evidence.of(task_id, case))[0] for case in cases])
+    for span in rings.resellers(TASKS[task_id]):
+        weights = weigh_layouts(task_id, cases[span.start : span.stop])
+        in_ring = weights @ layout_tables(task_id)[1]
         chances[span] *= 1 - in_ring[:, None]
         chances[span, RING] = in_ring
     return chances

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.games.ad_fraud import rings
-from longgame.games.ad_fraud.model import RING, TOOLS
+from longgame.games.ad_fraud.model import RING, TOOLS, Tool
 from longgame.games.ad_fraud.players.values import (
     APPROVE,
     ESCALATE,
@@ -51,16 +51,16 @@ class Outlook:
 
 
 def _best_verdict(worth: Array, mass: Array | float, prices: Prices) -> Array:
-    """`worth` has verdicts on its last axis, and is not yet divided by its chance, `mass`."""
-    acted = np.maximum(worth[..., REJECT], worth[..., ESCALATE] - prices.expert * mass)
-    return np.maximum(worth[..., APPROVE], acted - prices.action * mass)
+    """`worth` has verdicts on its first axis, and is not yet divided by its chance, `mass`."""
+    acted = np.maximum(worth[REJECT], worth[ESCALATE] - prices.expert * mass)
+    return np.asarray(np.maximum(worth[APPROVE], acted - prices.action * mass))
 
 
 @lru_cache(maxsize=2**14)
 def lone_outlook(evidence: Evidence, prices: Prices) -> Outlook:
     chances, tools = weigh(evidence)[0], open_tools(evidence)
     joint = evidence.level_chances[tools] * chances
-    after = _best_verdict(joint @ PAYOFFS, joint.sum(axis=2), prices).sum(axis=1)
+    after = _best_verdict(np.moveaxis(joint @ PAYOFFS, 2, 0), joint.sum(axis=2), prices).sum(axis=1)
     gains = np.full((1, len(TOOLS)), -np.inf)
     gains[0, tools] = after - _best_verdict(chances @ PAYOFFS, 1.0, prices) - INVESTIGATION_COST
     return Outlook(chances[None], gains)
@@ -89,28 +89,32 @@ def reseller_outlook(task_id: str, cases: tuple[Case, ...], prices: Prices) -> O
     by_ring = by_edges[0].sum(axis=0)
 
     def worth(mass_by_ring: Array, lone_worth: Array) -> Array:
-        """The best verdicts and group, for outcomes that have this mass on each ring."""
-        mass, inside = mass_by_ring.sum(axis=-1, keepdims=True), mass_by_ring @ _IS_MEMBER
-        verdicts = inside[..., None] * PAYOFFS[RING] + (mass - inside)[..., None] * lone_worth
-        links = mass_by_ring @ (_GROUP_REWARDS - prices.action * _GROUP_LINKS)
-        best = _best_verdict(verdicts, mass, prices) @ is_open + links.max(axis=-1, initial=0)
+        """The best verdicts and group. The last axis is outcomes, since NumPy is fastest so."""
+        mass, inside = mass_by_ring.sum(axis=0), _IS_MEMBER.T @ mass_by_ring
+        verdicts = PAYOFFS[RING, :, None, None] * inside + lone_worth * (mass - inside)
+        links = (_GROUP_REWARDS - prices.action * _GROUP_LINKS).T @ mass_by_ring
+        best = is_open @ _best_verdict(verdicts, mass, prices) + links.max(axis=0, initial=0)
         return np.asarray(best)
 
     gains = np.full((RESELLER_SIZE, len(TOOLS)), -np.inf)
     checks = [(ad, tool) for ad in _ADS if is_open[ad] for tool in open_tools(evidence[ad])]
     if checks:
         ads, tools = np.array(checks).T
-        # The axes are the check, its level, the pattern of sharing that it shows, and the ring.
-        sharing = np.array([_sharing(_unseen_pairs(cases, *check)) for check in checks])
+        used = [case.tools for case in cases]
+        sharing = np.array([_sharing(_unseen_pairs(used, *check)) for check in checks])
         tables = evidence[0].level_chances[tools]
         if_lone = tables * lone[ads, None]
         lone_mass = if_lone.sum(axis=2, keepdims=True)
         levels = np.where(_IS_MEMBER.T[ads, None], tables[..., [RING]], lone_mass)
-        mass_by_ring = levels[:, :, None] * (sharing @ by_edges[ads])[:, None]
-        lone_worth = np.tile(lone @ PAYOFFS, (*levels.shape[:2], 1, 1))
-        lone_worth[range(len(ads)), :, ads] = if_lone @ PAYOFFS / np.where(lone_mass, lone_mass, 1)
-        after = worth(mass_by_ring, lone_worth[:, :, None]).sum(axis=(1, 2))
-        gains[ads, tools] = after - worth(by_ring, lone @ PAYOFFS) - INVESTIGATION_COST
+        patterns = sharing @ by_edges[ads]
+        # An outcome is a check, with a level and a pattern of sharing that it can show.
+        check, level, pattern = np.nonzero(lone_mass * patterns[:, None, :, 0])
+        now = (lone @ PAYOFFS).T[..., None]
+        then = now.repeat(len(check), axis=2)
+        checked = (if_lone @ PAYOFFS)[check, level] / lone_mass[check, level]
+        then[:, ads[check], np.arange(len(check))] = checked.T
+        after = np.bincount(check, worth((levels[check, level] * patterns[check, pattern]).T, then))
+        gains[ads, tools] = after - worth(by_ring[:, None], now) - INVESTIGATION_COST
 
     inside = by_ring @ _IS_MEMBER
     chances = lone * (1 - inside[:, None])
@@ -131,9 +135,9 @@ def _cells(task_id: str) -> NDArray[np.intp]:
     return np.array(cells)
 
 
-def _unseen_pairs(cases: tuple[Case, ...], ad: int, tool: int) -> tuple[bool, ...]:
+def _unseen_pairs(used: list[tuple[Tool, ...]], ad: int, tool: int) -> tuple[bool, ...]:
     has_tokens = TOOLS[tool] in rings.TOKEN_KINDS
-    return tuple([has_tokens and TOOLS[tool] not in cases[other].tools for other in _OTHERS[ad]])
+    return tuple([has_tokens and TOOLS[tool] not in used[other] for other in _OTHERS[ad]])
 
 
 @cache
