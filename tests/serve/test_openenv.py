@@ -189,6 +189,12 @@ def test_plain_http_play_is_pointed_to_what_works(server):
         assert "/api/matches" in reply.text
 
 
+def test_a_client_at_a_wrong_root_is_told_the_right_ones(server):
+    with server.env("hiest") as env, pytest.raises(RuntimeError, match="/env/heist, "):
+        env.reset()
+    assert server.get("/env/heist", follow_redirects=True)["ws"] == "/env/heist/ws"
+
+
 def test_a_seed_fixes_the_episode_among_many_at_once(server, negotiation):
     def episode(seed):
         with server.socket("negotiation") as env:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import APIRouter, Depends, FastAPI, WebSocket
 from fastapi.security import HTTPBearer
 
 from longgame.core import AnyGame
@@ -24,6 +24,7 @@ from longgame.store import EpisodeStore
 DESCRIPTION = "Matches, races and stored episodes. Each game's OpenEnv root is `/env/GAME`."
 
 router = APIRouter(tags=["Server"])
+wrong_roots = APIRouter(include_in_schema=False)
 
 
 def create_app(store: EpisodeStore, settings: Settings, token: str | None = None) -> FastAPI:
@@ -50,6 +51,7 @@ def create_app(store: EpisodeStore, settings: Settings, token: str | None = None
         app.include_router(routes)
     for name, child in env_apps.items():
         app.mount(f"/env/{name}", child)
+    app.include_router(wrong_roots)
     app.add_middleware(Guard, settings=settings, token=token)
     return app
 
@@ -74,6 +76,17 @@ async def health(lobby: InLobby) -> Json:
 async def list_games(lobby: InLobby) -> Json:
     """The games, with their tasks, their options' defaults, and the agents for each seat."""
     return {"games": [_listing(lobby.roster, game) for game in lobby.roster.games.values()]}
+
+
+@wrong_roots.websocket("/ws")
+@wrong_roots.websocket("/env/{name}/ws")
+async def point_to_the_roots(socket: WebSocket) -> None:
+    """OpenEnv's client shows an error that it is sent, but not why a handshake was refused."""
+    roots = ", ".join(f"/env/{name}" for name in socket.app.state.stage.lobby.roster.games)
+    error = {"message": f"No game is served here. The roots are {roots}.", "code": "SESSION_ERROR"}
+    await socket.accept()
+    await socket.send_json({"type": "error", "data": error})
+    await socket.close()
 
 
 def _listing(roster: Roster, game: AnyGame) -> Json:

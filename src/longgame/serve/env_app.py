@@ -63,5 +63,12 @@ def make_env_app(lobby: Lobby, game: AnyGame) -> FastAPI:
             response_model=None,
             summary="Refused: use /ws, or /api/matches",
         )
+
+    @app.get("/", include_in_schema=False)
+    async def index() -> Json:
+        return {
+            route: f"/env/{game.name}/{route}" for route in ("ws", "schema", "metadata", "docs")
+        }
+
     app.add_middleware(SocketGuard, limits=lobby.limits)
     return app
