@@ -31,10 +31,16 @@ class Limits(_Section):
     spectators: Annotated[int, Field(ge=1)] = 1024
 
 
+def _agent_name(name: str) -> str:
+    if not re.fullmatch(r"[\w.:-]{1,64}", name):
+        raise ValueError("A name is 1 to 64 letters, digits, or any of _ . : -")
+    return name
+
+
 class ListedAgent(_Section):
     """An agent that visitors may name. They never see its spec."""
 
-    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$")]
+    name: Annotated[str, AfterValidator(_agent_name)]
     game: str
     spec: str
     seats: list[str] = []
