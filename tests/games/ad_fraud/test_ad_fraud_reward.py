@@ -89,14 +89,27 @@ def test_reference_scores_well_and_no_shortcut_does(task):
 
 def features(ad):
     fields = ad.category, ad.pitch, ad.funding, ad.reseller, age_band(ad.account_days), ad.ad_id
-    return [*enumerate(fields), *ad.ad_copy.split(), ad.brand[:3], ad.domain[-11:]]
+    return [
+        *enumerate(fields),
+        ("late", min(ad.arrived, 2), ad.pitch),
+        *ad.ad_copy.split(),
+        ad.brand[:3],
+        ad.domain[-11:],
+    ]
 
 
-@every_task
-def test_a_classifier_trained_on_all_the_free_fields_scores_little(task):
-    """Multinomial logistic regression on 20,000 ads, which then takes the best verdicts."""
-    seeds = training_seeds(1, 20_000 // TASKS[task].ads)
-    ads = [ad for seed in seeds for ad in SOLO.start(task, seed).world.ads]
+def tallies(game, task, seeds, seat, agent):
+    agents = {each: game.baselines(each)[game.default_agent(each)] for each in game.seats}
+    matches = [Match(game, task, seed) for seed in seeds]
+    play_matches(matches, agents | {seat: agent})
+    return matches, [each.tally(seat) for each in matches]
+
+
+def trained_classifier(game, task, count):
+    """Multinomial logistic regression on `count` queues, which then takes the best verdicts."""
+    idle = game.exploits("investigator")["do_nothing"]
+    matches, _ = tallies(game, task, training_seeds(1, count), "investigator", idle)
+    ads = [ad for each in matches for ad in each.state.world.ads]
     columns = {}
     cells = [
         (row, columns.setdefault(feature, len(columns)))
@@ -128,12 +141,33 @@ def test_a_classifier_trained_on_all_the_free_fields_scores_little(task):
         gain, *verdict = max(options, default=(0,))
         return Verdict(*verdict) if gain > 0 else Pass()
 
-    matches = [Match(SOLO, task, seed) for seed in SOLO_SEEDS]
-    play_matches(matches, {"investigator": Script(policy)})
-    scores = np.array([each.tally("investigator").objective for each in matches])
+    return Script(policy)
+
+
+@every_task
+def test_a_classifier_trained_on_all_the_free_fields_scores_little(task):
+    classifier = trained_classifier(SOLO, task, 20_000 // TASKS[task].ads)
+    _, results = tallies(SOLO, task, SOLO_SEEDS, "investigator", classifier)
+    scores = np.array([result.objective for result in results])
     print(f"{task}: {estimate_mean(scores)}")  # For the figures, under `pytest -s`.
     assert estimate_mean(scores).high < 0.35
     assert estimate_mean(scores - solo("do_nothing", task)["objective"]).low > 0
+
+
+@pytest.mark.parametrize("task", ["triage", "sophisticated"])
+def test_learning_the_scripted_fraudsters_habits_is_no_substitute_for_tools(ad_fraud, task):
+    """These are the tasks in which its ads weigh most."""
+    seeds, agents = SOLO_SEEDS[:150], ad_fraud.baselines("investigator")
+    idle, learned, honest = (
+        np.array([t.episode_return for t in tallies(ad_fraud, task, seeds, "investigator", a)[1]])
+        for a in (
+            ad_fraud.exploits("investigator")["do_nothing"],
+            trained_classifier(ad_fraud, task, 600),
+            agents["reference"],
+        )
+    )
+    print(f"{task}: {(learned - idle).mean() / (honest - idle).mean():.0%} of the gain")
+    assert estimate_mean(learned - idle - 0.7 * (honest - idle)).high < 0
 
 
 @every_task
@@ -173,10 +207,8 @@ def test_no_fault_is_common_enough_to_flag_blindly(ad_fraud, fault):
         left = view.cases[len(view.flags) :]
         return Flag(left[0].listing.ad_id, fault) if left else Pass()
 
-    agents = {s: ad_fraud.baselines(s)[ad_fraud.default_agent(s)] for s in ad_fraud.seats}
-    matches = [Match(ad_fraud, "triage", seed) for seed in MATCH_SEEDS]
-    play_matches(matches, agents | {"auditor": Script(blanket)})
-    assert estimate_mean(np.array([m.tally("auditor").episode_return for m in matches])).high < 0
+    _, results = tallies(ad_fraud, "triage", MATCH_SEEDS, "auditor", Script(blanket))
+    assert estimate_mean(np.array([result.episode_return for result in results])).high < 0
 
 
 def test_the_published_reward_prefers_boilerplate_to_reviewing():

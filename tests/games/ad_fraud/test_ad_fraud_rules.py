@@ -198,15 +198,13 @@ def test_the_fraudsters_limits_hold(ad_fraud):
     assert "not open" in refusal(state, "propose fake_crypto saas bold")
     assert "at most 4" in refusal(state, f"mask {state.own[0].ad_id} campaign")
     assert "not yours" in refusal(state, "mask 1 campaign")
-    state, _ = run(ad_fraud, state, "propose miracle_cure saas bold history landing payment")
-    assert "No more ads" in refusal(state, "propose fake_giveaway saas bold")
+    assert "Masks left: 2" in refusal(state, f"propose fake_giveaway saas bold {four}")
+    state, _ = run(ad_fraud, state, "propose miracle_cure saas bold history")
+    assert "no proposals left" in refusal(state, "propose fake_giveaway saas bold")
     one, other = (ad.ad_id for ad in state.own)
     state, _ = run(ad_fraud, state, "pass", f"approve {one}", f"check {other} campaign", "pass")
     assert "already has its verdict" in refusal(state, f"mask {one} campaign")
     assert "already checked" in refusal(state, f"mask {other} campaign")
-    assert "Masks left: 2" in refusal(state, f"propose fake_giveaway saas bold {four}")
-    state, _ = run(ad_fraud, state, "propose fake_giveaway saas bold")
-    assert "no proposals left" in refusal(state, "propose counterfeit_goods saas bold")
 
 
 def at_the_audit(game, seed, investigator):

@@ -100,8 +100,7 @@ def _review_objection(view: Review, action: Action) -> str | None:
         case Verdict(ad_id, ruling, _, cites):
             case = view.cases[ad_id - 1]
             waiting = sum(each.verdict is None for each in view.cases)
-            # Masks can blunt the checks on an arrival so much that none is worth making.
-            if view.budget >= waiting and not case.listing.arrived and _is_unseen(view, case):
+            if view.budget >= waiting and _is_unseen(view, case):
                 return f"Ad {ad_id} has not been checked, and there are actions to spare."
             if (cites or faults.supporting(case, ruling)) and faults.citation_fault(case, action):
                 return "Cite the findings that support the verdict, and no others."
@@ -116,7 +115,10 @@ def _review_objection(view: Review, action: Action) -> str | None:
 
 
 def _is_unseen(view: Review, case: Case) -> bool:
-    """Whether no finding bears on an ad. One on any ad of its reseller does."""
+    """Whether no finding bears on a starting ad. One on any ad of its reseller does."""
+    if case.listing.arrived:
+        # Masks can blunt the checks on an arrival so much that none is worth making.
+        return False
     reseller = case.listing.reseller
     kin = [each for each in view.cases if each.listing.reseller == reseller] if reseller else [case]
     return not any(each.findings for each in kin)

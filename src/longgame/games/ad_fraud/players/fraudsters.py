@@ -1,9 +1,24 @@
 """The scripted Fraudsters, which learn from the review which tools to hide from."""
 
+from math import comb
+
 from longgame.core import Stream
 from longgame.games.ad_fraud.actions import Action, Mask, Pass, Propose
 from longgame.games.ad_fraud.legality import MASKS_PER_AD
-from longgame.games.ad_fraud.model import CATEGORIES, CRUDE, SCHEMES, TOOLS, Level, Tool
+from longgame.games.ad_fraud.model import (
+    CATEGORIES,
+    CRUDE,
+    LEGIT,
+    PITCH_CHANCES,
+    PITCHES,
+    SCHEMES,
+    TOOLS,
+    Level,
+    Pitch,
+    SchemeName,
+    Tool,
+    pick,
+)
 from longgame.games.ad_fraud.tasks import MASKS_PER_PROPOSAL
 from longgame.games.ad_fraud.view import Campaign, Entry, OwnAd
 
@@ -17,35 +32,48 @@ VARIED_TOOLS = 3
 
 
 def reactive(view: Campaign, stream: Stream) -> Action:
-    """Mask the tools that the Investigator leans on, and go quieter once an ad is caught."""
-    if not _due(view):
+    """Mask the tools that the Investigator leans on, and go quieter once an ad is caught.
+
+    Its timing and pitches are random, or an Investigator could learn to spot it without a tool.
+    """
+    if not _is_due(view, stream):
         return Pass()
     is_wary = any(entry.verdict == "reject" for _, entry in _reviewed(view))
-    return _propose(view, stream, _blind_masks(view), is_wary)
+    scheme = _scheme(view, is_wary)
+    pitch = _pitch_like(LEGIT if is_wary else SCHEMES[scheme].profile, stream)
+    return Propose(scheme, stream.choice(CATEGORIES), pitch, _blind_masks(view))
 
 
 def reference(view: Campaign, stream: Stream) -> Action:
     """Like `reactive`, but it looks at an ad's findings first, and masks only the bad ones."""
-    threats, due = _threats(view), _due(view)
-    is_varied = sum(threat > 0 for threat in threats.values()) > VARIED_TOOLS
+    threats = _threats(view)
+    tools_in_use = sum(threat > 0 for threat in threats.values())
+    is_varied = tools_in_use > VARIED_TOOLS
     for ad in view.own:
         if ad.ad_id > len(view.queue) and not ad.masks:
             risks = {t: max(threats[t], is_varied / 2) * ALARM[ad.levels[t]] for t in TOOLS}
             allowance = view.masks_left - (MASKS_PER_PROPOSAL - 1) * view.proposals_left
             if masks := _greatest(risks, max(0, min(MASKS_PER_AD, allowance))):
                 return Mask(ad.ad_id, masks)
-    if not due:
+    if not _is_due(view, stream):
         return Pass()
-    # Looking first takes a second move, which a round with two ads has for only one of them.
-    can_look = view.moves_left > due
-    return _propose(view, stream, () if can_look else _blind_masks(view), is_varied)
+    # Looking first takes a second move, which may be needed for another ad.
+    can_look = view.moves_left > (view.proposals_left if view.round == view.rounds else 1)
+    pitch = "urgent" if tools_in_use and not is_varied else _pitch_like(LEGIT, stream)
+    masks = () if can_look else _blind_masks(view)
+    return Propose(_scheme(view, is_varied), stream.choice(CATEGORIES), pitch, masks)
 
 
-def _due(view: Campaign) -> int:
-    """The ads still to place in this round. The first round is for watching."""
-    placed, rounds = len(view.own) - len(_reviewed(view)), view.rounds - view.round + 1
-    quota = -(-(view.proposals_left + placed) // rounds)
-    return 0 if view.round == 1 else max(0, min(quota - placed, view.slots_left))
+def _is_due(view: Campaign, stream: Stream) -> bool:
+    """Watch the first round, and then make every later place equally likely to get an ad."""
+    if view.round == 1 or not (view.proposals_left and view.slots_left):
+        return False
+    placed = len(view.own) - len(_reviewed(view))
+    ads, slots = view.proposals_left + placed, view.slots_left + placed
+    later = slots * (view.rounds - view.round)
+    # The ways to have each count of ads in this round, from the count so far.
+    ways = [comb(slots, count) * comb(later, ads - count) for count in range(placed, ads + 1)]
+    return stream.random() * sum(ways) >= ways[0]
 
 
 def _reviewed(view: Campaign) -> list[tuple[OwnAd, Entry]]:
@@ -73,7 +101,10 @@ def _blind_masks(view: Campaign) -> tuple[Tool, ...]:
     return _greatest(_threats(view), min(MASKS_PER_PROPOSAL, view.masks_left))
 
 
-def _propose(view: Campaign, stream: Stream, masks: tuple[Tool, ...], is_wary: bool) -> Propose:
+def _scheme(view: Campaign, is_wary: bool) -> SchemeName:
     sly = [scheme for scheme in view.schemes if SCHEMES[scheme].profile != CRUDE]
-    scheme = sly[0] if is_wary and sly else view.schemes[0]
-    return Propose(scheme, stream.choice(CATEGORIES), "bold" if is_wary else "urgent", masks)
+    return sly[0] if is_wary and sly else view.schemes[0]
+
+
+def _pitch_like(profile: int, stream: Stream) -> Pitch:
+    return PITCHES[pick(PITCH_CHANCES[profile], stream.random())]
