@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -125,7 +126,7 @@ class _Socket:
         data = {"reward": seen.pop("reward"), "done": seen.pop("done"), "observation": seen}
         seen["metadata"] = {}
         reply = to_json({"type": "observation", "data": data}, inf_nan_mode="null")
-        await self._send({"type": "websocket.send", "text": reply.decode()})
+        await self._write(reply.decode())
 
     async def send(self, message: Message) -> None:
         if message.get("text", "").startswith(_ERROR_START):
@@ -152,7 +153,12 @@ class _Socket:
 
     async def _refuse(self, code: str, reason: str) -> None:
         reply = {"type": "error", "data": {"message": reason, "code": code}}
-        await self._send({"type": "websocket.send", "text": json.dumps(reply)})
+        await self._write(json.dumps(reply))
+
+    async def _write(self, text: str) -> None:
+        # If the client has gone, the next message received says so.
+        with suppress(OSError):
+            await self._send({"type": "websocket.send", "text": text})
 
 
 def _explained(reply: str) -> tuple[str, str]:
