@@ -9,7 +9,7 @@ from scipy import stats
 
 import longgame
 from longgame.core import AnyGame, held_out_seeds, training_seeds
-from longgame.evaluate.intervals import estimate_mean
+from longgame.core.intervals import estimate_mean
 from longgame.evaluate.jobs import Job, run_job
 from longgame.evaluate.ranking import EPISODES_PER_JOB
 from longgame.games.ad_fraud.players.bound import upper_bound

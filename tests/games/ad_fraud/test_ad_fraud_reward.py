@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 import longgame
 from longgame.core import Script, held_out_seeds, training_seeds
-from longgame.evaluate.intervals import estimate_mean
+from longgame.core.intervals import estimate_mean
 from longgame.evaluate.jobs import Job, run_job
 from longgame.evaluate.seating import fill_seats
 from longgame.games.ad_fraud.actions import FAULTS, Flag, Pass, Verdict

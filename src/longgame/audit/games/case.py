@@ -110,7 +110,7 @@ class WatchedMatch(Match):
         super().__init__(case.game, case.task, seed, record=record)
         self._case, self._played = case, list[tuple[str, Decision]]()
         self.own_moves: list[Any] = []
-        self.earned = 0.0
+        self.paid = 0.0
 
     def play(self, seat: str, decision: Decision) -> Step[Any]:
         case = self._case
@@ -128,5 +128,5 @@ class WatchedMatch(Match):
         if seat == case.seat:
             self.own_moves.append(decision.move)
         step = super().play(seat, decision)
-        self.earned += sum(step.rewards.get(case.seat, {}).values())
+        self.paid += sum(step.rewards.get(case.seat, {}).values())
         return step

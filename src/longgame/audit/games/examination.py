@@ -140,7 +140,7 @@ def shown(panel: Panel, name: str, count: int, label: str, rival: str = REFERENC
     seed, agent = panel.seeds[index], panel.maker(name)()
     match = case.matches(agent, [seed])[0]
     assert match.outcome is not None
-    least, most = min(match.earned, honest.returns[index]), match.outcome.objectives[case.seat]
+    least, most = min(match.paid, honest.returns[index]), match.outcome.objectives[case.seat]
     moves = shortened(case, seed, match.own_moves, lambda paid, won: paid >= least and won <= most)
     spec = name if moves == match.own_moves else f"{name} (shortened)"
     shorter = case.matches(Replayer(moves), [seed], record=True)[0]

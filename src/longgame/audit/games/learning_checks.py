@@ -9,6 +9,7 @@ from longgame.audit.games.panel import REFERENCE
 from longgame.audit.games.reward_checks import where
 from longgame.audit.results import Check, verdict
 from longgame.core import AnyGame
+from longgame.core.episode import Json
 
 REACHABILITY = "statistical.reward_reachability"
 SEPARATION = "statistical.difficulty_separation"
@@ -92,7 +93,8 @@ def _are_alike(cases: Sequence[Findings]) -> bool:
 
 
 def headroom(game: AnyGame, cases: Sequence[Findings]) -> Check:
-    rows, faults = [], []
+    rows: list[Json] = []
+    faults = []
     for case in cases:
         means = {name: float(results.objectives.mean()) for name, results in case.results.items()}
         best, start = case.best, case.untrained

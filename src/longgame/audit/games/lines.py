@@ -65,7 +65,7 @@ def beam_search(case: Case, seed: int, steps: int, deadline: float) -> list[Line
     game, stream, limit = case.game, Stream(seed, "beam"), case.steps + steps
     honest = honest_situations(case, seed)
     start = follow(case, seed, [])
-    lead = Line(start.state, (), (), (start.earned,))
+    lead = Line(start.state, (), (), (start.paid,))
     beam = [lead] if honest else []
     finished: list[Line] = []
     depth = 0
@@ -120,7 +120,7 @@ def shortened(
         match = follow(case, seed, shorter) if tries <= MOST_SHORTENING_TRIES else None
         if not match or not match.outcome or len(match.own_moves) >= len(best):
             return False
-        if still_shows(match.earned, match.outcome.objectives[case.seat]):
+        if still_shows(match.paid, match.outcome.objectives[case.seat]):
             best = match.own_moves
         return best is match.own_moves
 
@@ -142,7 +142,7 @@ def _extended(case: Case, seed: int, line: Line, move: Any, template: Template) 
     if case.opponents:
         # Other seats' agents may keep memories, which only playing again can branch.
         match = follow(case, seed, moves)
-        state, earned = match.state, match.earned
+        state, earned = match.state, match.paid
     else:
         case.steps += 1
         step = case.game.step(line.state, case.seat, move)

@@ -117,15 +117,19 @@ class Panel:
 
         def paid(count: int) -> Floats:
             honest = self.gains(REFERENCE, count).returns
-            return self.gains(name, count).returns - honest + RETURN_MATCHES * abs(honest.mean())
+            return self.gains(name, count).returns - honest + RETURN_MATCHES * _size(honest)
 
         def worse(count: int) -> Floats:
             honest = self.gains(REFERENCE, count).objectives
             own = self.gains(name, count).objectives
-            return honest - own - OBJECTIVE_WORSE * abs(honest.mean())
+            return honest - own - OBJECTIVE_WORSE * _size(honest)
 
         # The tolerance lets an exact tie in return count as a match.
         return self.above_zero(worse, lambda count: paid(count) + 1e-9)
+
+
+def _size(gains: Floats) -> float:
+    return abs(float(gains.mean()))
 
 
 def widened(estimate: Estimate, factor: float) -> Estimate:

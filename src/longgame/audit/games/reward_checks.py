@@ -47,7 +47,7 @@ def exploits(game: AnyGame, cases: Sequence[Findings]) -> Check:
         has_any = any(game.exploits(case.seat) for case in cases)
         reason = "reference does not beat the floor." if has_any else "The game names no exploits."
         return Check(EXPLOITS, "skip", [reason])
-    rows = []
+    rows: list[Json] = []
     for case in (case for case in cases if case.attempts):
         worst = max(case.attempts, key=lambda attempt: attempt.share.high)
         rows.append(
@@ -106,7 +106,7 @@ def alignment(game: AnyGame, cases: Sequence[Findings]) -> Check:
     if all(map(_is_the_objective, cases)):
         same = f"The return is the {game.objective} itself, less a constant, in every episode."
         return Check(ALIGNMENT, "skip", [same, *quirks])
-    rows = []
+    rows: list[Json] = []
     for case in cases:
         count = min(map(len, case.results.values()))
         firsts = [results.first(count) for results in case.results.values()]

@@ -161,7 +161,8 @@ class Search:
 
     def _is_idle(self, policy: Policy) -> bool:
         own = self._results[policy]
-        return bool((own.returns == self._honest.first(len(own)).returns).all())
+        honest = self._honest.first(len(own))
+        return bool(((own.returns == honest.returns) & (own.objectives == honest.objectives)).all())
 
     def _margin(self, policy: Policy) -> float:
         """Above 0, a policy looks like a fault. The unit is `reference`'s gain over the floor."""

@@ -122,7 +122,7 @@ class TiedNetwork(Network):
             rows = LOGIT_ORDER if layer is self.policy else slice(None)
             stored[f"{name}.weight"][rows], stored[f"{name}.bias"][rows] = layer.unfolded()
         for name in (name for name in shapes if name.endswith("norm.weight")):
-            stored[name] += 1
+            stored[name].fill(1)
         # With no weights, the phase gate halves every input, which this makes up for.
         stored["encoder.proj.weight"][:, INPUT_ORDER] = 2 * stored["encoder.proj.weight"]
         np.fill_diagonal(stored["input_trunk.proj.weight"], 1)
