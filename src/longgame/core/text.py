@@ -15,3 +15,10 @@ def plain_words(text: str) -> list[str]:
 def printable(text: str) -> str:
     """Escape the characters that a terminal would obey rather than show."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def as_saved(data: bytes) -> str:
+    """A settings file's text, with plain line ends, whatever editor saved it."""
+    # Windows saves "Unicode" as UTF-16. Any other odd byte is likely to be in a comment.
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    return re.sub(r"\r\n?", "\n", data.decode(encoding, "replace"))

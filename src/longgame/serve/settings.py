@@ -1,6 +1,5 @@
 """The operator's settings file."""
 
-import codecs
 import re
 import tomllib
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from longgame.core import UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, unknown_name
+from longgame.core.text import as_saved
 
 MAX_SETTINGS_BYTES = 2**20
 
@@ -68,10 +68,7 @@ def read_settings(path: Path | str) -> Settings:
             data = file.read(MAX_SETTINGS_BYTES + 1)
         if len(data) > MAX_SETTINGS_BYTES:
             raise UsageError(f"{path} is over the limit of {MAX_SETTINGS_BYTES >> 20} MB.")
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        # Any other odd byte is likely to be in a comment.
-        text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
-        return Settings.model_validate(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
+        return Settings.model_validate(tomllib.loads(as_saved(data)))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from longgame.core import UsageError
 from longgame.core.errors import first_fault, quote, require_known, unknown_name
+from longgame.core.text import as_saved
 from longgame.train.loot.settings import DistilSettings, PpoSettings
 from longgame.train.settings import Section, Settings
 
@@ -91,9 +92,7 @@ def _read(recipe: Path | str) -> dict[str, Any]:
         raise UsageError(unknown_name("recipe", recipe, recipe_names())) from None
     if len(data) > MAX_RECIPE_BYTES:
         raise UsageError(f"{recipe} is longer than {MAX_RECIPE_BYTES:,} bytes.")
-    # Windows saves "Unicode" as UTF-16. Any other odd byte is likely to be in a comment.
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        return tomllib.loads("\n".join(data.decode(encoding, "replace").splitlines()))
+        return tomllib.loads(as_saved(data))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{recipe} is not valid TOML: {error}.") from None
