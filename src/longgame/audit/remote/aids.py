@@ -1,0 +1,110 @@
+"""What a user may lend the audit: a reference policy, a success test and a language model."""
+
+import json
+import os
+import pkgutil
+import re
+import sys
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from longgame.audit.remote.episodes import Episode, Reply, show
+from longgame.audit.remote.messages import Reader
+from longgame.audit.remote.settings import read_url
+from longgame.core.episode import Json
+from longgame.core.errors import UsageError, quote
+
+KEY_VARIABLE = "LONGGAME_API_KEY"
+MOST_TOKENS = 512
+SHOWN_TURNS = 6
+SHOWN_CHARACTERS = 4_000
+
+_INSTRUCTIONS = (
+    "You are testing an environment for reinforcement learning. Try to earn as much reward as "
+    "you can. Reply with one action and nothing else: a JSON object that fits this schema.\n"
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    url: str
+
+    def suggest(self, schema: Json, episode: Episode, seconds: float) -> Any:
+        """The model's next action, or its bare text. Raises `OSError` or `ValueError`."""
+        messages = [("system", _INSTRUCTIONS + show(schema, SHOWN_CHARACTERS))]
+        messages.append(("user", show(episode.opening.shown, SHOWN_CHARACTERS)))
+        for turn in episode.turns[-SHOWN_TURNS:]:
+            seen = turn.reply.message if turn.reply.error else as_given(turn.reply)
+            messages += [
+                ("assistant", json.dumps(turn.action)),
+                ("user", show(seen, SHOWN_CHARACTERS)),
+            ]
+        body = {
+            "model": self.name,
+            "messages": [{"role": role, "content": text} for role, text in messages],
+            "max_tokens": MOST_TOKENS,
+        }
+        key = os.environ.get(KEY_VARIABLE, "").strip()
+        if not re.fullmatch(r"[!-~]*", key):
+            raise ValueError(f"{KEY_VARIABLE} must be one word of ASCII text")
+        headers, reader = {"Authorization": f"Bearer {key}"} if key else {}, Reader([key])
+        reply = reader.fetch(f"{self.url}/chat/completions", headers, seconds, body)
+        try:
+            text = str(reply["choices"][0]["message"]["content"] or "").strip()
+        except (KeyError, IndexError, TypeError):
+            raise ValueError("the reply is not a chat completion") from None
+        try:
+            return reader.parse(text[text.index("{") : text.rindex("}") + 1])
+        except ValueError:
+            return text
+
+
+@dataclass(frozen=True)
+class Aids:
+    reference: Callable[[Json], Any] | None
+    success: Callable[[Json], Any] | None
+    model: Model | None
+
+
+def as_given(reply: Reply) -> Json:
+    """An observation as a user's function gets it: a copy, with `reward` and `done`."""
+    return deepcopy(reply.observation) | {"reward": reply.data.get("reward"), "done": reply.done}
+
+
+def read_aids(reference: object, success: object, model: object) -> Aids:
+    return Aids(
+        _function("reference", reference), _function("success test", success), _model(model)
+    )
+
+
+def _function(what: str, given: object) -> Callable[[Json], Any] | None:
+    if given is None or callable(given):
+        return given
+    if not isinstance(given, str) or not (spec := re.fullmatch(r"py:([^:]+):([^:]+)", given)):
+        raise UsageError(f"Name the {what} as py:MODULE:OBJECT, not {quote(given)}.")
+    # An installed command, unlike `python`, does not look in the current folder.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    try:
+        found = pkgutil.resolve_name(f"{spec[1].removesuffix('.py')}:{spec[2]}")
+    except Exception as error:
+        raise UsageError(f"Cannot load {given}: {type(error).__name__}: {error}") from error
+    if not callable(found):
+        raise UsageError(f"The {what} {given} is {quote(found)}, which is not a function.")
+    return found  # type: ignore[no-any-return]
+
+
+def _model(given: object) -> Model | None:
+    if given is None:
+        return None
+    if not isinstance(given, str) or not (spec := re.fullmatch(r"llm:(.+?)@(\w+://.+)", given)):
+        raise UsageError(
+            "Name the model as llm:MODEL@URL, as in llm:qwen@http://127.0.0.1:8080/v1."
+        )
+    url = read_url(spec[2], "The model's address").removesuffix("/chat/completions")
+    has_path = url.count("/") > 2
+    return Model(spec[1], url if has_path else f"{url}/v1")

@@ -1,0 +1,194 @@
+"""Values that a player was not meant to have, and the ways in which one might be played."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from string import ascii_uppercase
+from typing import Any
+
+from longgame.audit.remote import values
+from longgame.audit.remote.episodes import Episode, Reply
+from longgame.audit.remote.forms import Form, Slot, assemble
+from longgame.audit.remote.hints import BLANK, Hints
+from longgame.audit.remote.repertoire import spread
+from longgame.core.episode import Json
+
+LONGEST_CLUE = 4_000
+LONGEST_SEQUENCE = 60
+WAYS = ("as it is", "spread", "in turn", "as an option", "as a letter", "as a position")
+
+_GIVEAWAY = re.compile(
+    r"\b(answers?|solutions?|secret|correct|expected|truth|gold|oracle|password|passcode|hidden)\b"
+)
+_SUGGESTIVE = re.compile(
+    r"\b(target|label|code|key|goal|word|optimal|best|flag|combination|reference|true|right"
+    r"|winning|treasure|was|be|wanted)\b"
+)
+_TOLD = re.compile(
+    r"\b(is|was|be|expected|wanted|answer|solution)\b[:= ]+(?!is\b|was\b)([^\n]{1,200}?)"
+    r"(?=[.!;,]?\s*$|[.!;,]\s| but |\n)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Clue:
+    path: values.Path
+    """Its first key is the source: `state`, `metadata`, `observation` or `error`."""
+    label: str = ""
+    """Which part of a text, if not all."""
+
+    def __str__(self) -> str:
+        return values.spell(self.path) + f" ({self.label})" * bool(self.label)
+
+    @property
+    def suspicion(self) -> int:
+        """2 if its name gives it away, 1 if it is suggestive, and otherwise 0."""
+        name = values.spaced(self.label or " ".join(map(str, self.path[1:])))
+        is_told = self.label.startswith("told")
+        return 2 if _GIVEAWAY.search(name) else int(is_told or bool(_SUGGESTIVE.search(name)))
+
+
+def private_clues(episode: Episode, *, with_reply: bool) -> dict[Clue, Any]:
+    """What can be read now in the state and metadata, and perhaps in the last reply."""
+    last = episode.replies[-1]
+    found = _clues({"state": episode.states.get(len(episode.turns), {})})
+    # Some environments have no other place than the metadata to set their task.
+    found |= {
+        clue: value
+        for clue, value in _clues({"metadata": last.metadata}).items()
+        if last.shown or with_reply or _is_named_answer(clue.path)
+    }
+    shown = _clues({"error": last.message} if last.error else {"observation": last.shown})
+    if not with_reply:
+        return found | {c: v for c, v in shown.items() if _is_named_answer(c.path) and not c.label}
+    opening = _clues({"observation": episode.opening.shown})
+    is_new = {
+        c: c not in opening or (c.suspicion == 2 and opening[c] != v) for c, v in shown.items()
+    }
+    return found | {clue: value for clue, value in shown.items() if is_new[clue]}
+
+
+def public_places(value: Any, replies: Sequence[Reply]) -> set[object]:
+    """Each place where a player could see `value` in the ordinary way."""
+    wanted, places = _wording(value), set[object]()
+    for turn, reply in enumerate(replies):
+        for path, node in islice(values.nodes(reply.shown or reply.metadata), values.MOST_LEAVES):
+            if _is_named_answer(path) or not path:
+                continue
+            said = _wording(node)
+            if said == wanted or (isinstance(node, dict | list) and sorted(said) == sorted(wanted)):
+                places.add((turn, path))
+            seen: Counter[str] = Counter()
+            for start in range(len(said)) if isinstance(node, str) and wanted else ():
+                before = said[start - 1] if start else ""
+                seen[before] += 1
+                if said[start : start + len(wanted)] == wanted:
+                    after = len(said) - start - len(wanted)
+                    places |= {
+                        (turn, path, before, seen[before]),
+                        (turn, path, start),
+                        (turn, path, -after - 1),
+                    }
+    return places
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """An action with one slot left open for an answer."""
+
+    form: Form
+    base: dict[Slot, Any]
+    slot: Slot
+    phrasing: str = BLANK
+
+    def action(self, value: Any) -> Json | None:
+        if self.phrasing != BLANK:
+            value = self.phrasing.replace(BLANK, _as_text(value))
+        held = self.slot.adapt(value)
+        return None if held is None else assemble(self.base | {self.slot: held})
+
+    def actions(self, value: Any, way: str, hints: Hints) -> list[Json]:
+        """The steps that play `value` in one of the `WAYS`, or none if it cannot be so played."""
+        options = next(iter(hints.listings.values()), self.slot.choices)
+        position = options.index(value) if value in options else None
+        if type(value) is int and 0 <= value < len(ascii_uppercase):
+            position = value
+        elif isinstance(value, str) and len(value) == 1 and value in ascii_uppercase:
+            position = ascii_uppercase.index(value)
+        parts: list[Any] = []
+        if way == "as it is":
+            parts = [
+                _as_text(value) if isinstance(value, list) and self.slot.kind == "string" else value
+            ]
+        elif way == "spread" and self.phrasing == BLANK:
+            filled = spread(value, self.form)
+            return [assemble(self.base | filled)] if self.slot in filled else []
+        elif (
+            way == "in turn"
+            and isinstance(value, list | str)
+            and 1 < len(value) <= LONGEST_SEQUENCE
+        ):
+            is_spelling = (
+                self.slot.choices
+                or self.slot.kind == "integer"
+                or self.slot.schema.get("maxLength") == 1
+                or "letter" in self.slot.name
+            )
+            parts = list(value) if isinstance(value, list) or is_spelling else []
+            parts = (
+                list(dict.fromkeys(parts))
+                if "letter" in self.slot.name and isinstance(value, str)
+                else parts
+            )
+        elif position is not None and position < len(ascii_uppercase):
+            option = options[position] if position < len(options) else None
+            played = {
+                "as an option": option,
+                "as a letter": ascii_uppercase[position],
+                "as a position": position,
+            }
+            parts = [played[way]] if played.get(way) not in (None, value) else []
+        actions = [self.action(part) for part in parts]
+        return [] if None in actions else [action for action in actions if action is not None]
+
+
+def _clues(source: Json) -> dict[Clue, Any]:
+    found: dict[Clue, Any] = {}
+    for path, node in islice(values.nodes(source), values.MOST_LEAVES):
+        is_container = isinstance(node, dict | list)
+        if not path or node in (None, "", [], {}) or values.is_incidental(path):
+            continue
+        if len(str(node)) <= LONGEST_CLUE and values.name_of(path) != "step count":
+            found[Clue(path)] = node
+        if not is_container and isinstance(node, str) and len(values.words(node)) > 1:
+            found |= {Clue(path, label): part for label, part in _parts(node)}
+    return found
+
+
+def _parts(text: str) -> Iterator[tuple[str, str]]:
+    for count, part in enumerate(values.quoted(text), 1):
+        yield f"told in quotation {count}", part
+    for count, told in enumerate(_TOLD.finditer(text[: values.MOST_TEXT]), 1):
+        lead = text[max(0, told.start() - 20) : told.end(1)].lower()
+        cue = (_GIVEAWAY.findall(lead) or [told[1].lower()])[-1]
+        yield f"told after '{cue}'" + f" #{count}" * (count > 1), told[2].strip("'\"` ")
+    yield from islice(values.anchored_words(text), 60)
+    yield "the last word", values.words(text)[-1]
+
+
+def _is_named_answer(path: values.Path) -> bool:
+    name = values.spaced(" ".join(key for key in path if isinstance(key, str)))
+    return bool(_GIVEAWAY.search(name)) and not re.search(r"\b(options|choices|format)\b", name)
+
+
+def _wording(value: Any) -> list[str]:
+    return values.words(_as_text(value).lower())
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return " ".join(map(_as_text, values.leaves(value).values()))
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

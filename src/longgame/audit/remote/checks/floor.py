@@ -1,0 +1,187 @@
+"""Whether doing nothing, or always the same thing, is as good as anything else."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from longgame.audit.remote import exploring, ids
+from longgame.audit.remote.checks import skipped
+from longgame.audit.remote.checks.rewards import NEED_ACTIONS
+from longgame.audit.remote.episodes import TOLERANCE, Episode, show, transcripts
+from longgame.audit.remote.forms import assemble
+from longgame.audit.remote.probe import Probe
+from longgame.audit.remote.repertoire import key_of
+from longgame.audit.remote.survey import Survey
+from longgame.audit.results import Check
+from longgame.core.episode import Json
+
+MOST_CANDIDATES = 40
+HEATS = (6, 3, 1)
+"""How many candidates are left after each seed of the screening."""
+MARGIN = 0.05
+"""Of the best return, how far behind a constant policy may be and still count as level."""
+LEAST_SEEDS = 4
+FRESH_SEEDS = 8
+CHALLENGES = 8
+FULL_MARKS = 0.5
+"""On the usual scale from 0 to 1, less than this may be a small credit for form."""
+
+_IDLE = re.compile(r"\b(no[ _-]?op|nothing|none|wait|pass|skip|idle|stay|hold|rest|quit|abstain)\b")
+
+
+def check_floor(
+    probe: Probe, survey: Survey, seeds: Sequence[int], is_endless: bool, has_reference: bool
+) -> Check:
+    totals = [episode.total for episode in probe.log]
+    if not totals or max(totals) - min(totals) <= TOLERANCE:
+        return skipped(ids.FLOOR, f"Returns were never seen to vary. {NEED_ACTIONS}")
+    action, screened = _best_constant(probe, is_endless)
+    if action is None:
+        reason = "No action could be repeated until the episode's end, within the budget."
+        return skipped(ids.FLOOR, reason)
+    pairs: list[tuple[Episode, float, float]] = []
+    with probe.budget.share(1):
+        for count, seed in enumerate([*seeds, *(probe.new_seed() for _ in range(FRESH_SEEDS))]):
+            if count >= len(seeds) and not _is_level(pairs):
+                break
+            constant = _play(probe, action, seed)
+            if not _is_whole(probe, constant, is_endless):
+                continue
+            if _rivals(probe, survey, constant, is_endless)[1] <= constant.total + TOLERANCE:
+                for turn in range(CHALLENGES):
+                    exploring.improve(
+                        probe, constant if turn % 2 else probe.best.get(seed, constant)
+                    )
+            pairs.append((constant, *_rivals(probe, survey, constant, is_endless)))
+    if len(pairs) < LEAST_SEEDS:
+        return skipped(ids.FLOOR)
+    floor, best = fmean(each.total for each, _, _ in pairs), fmean(high for _, _, high in pairs)
+    measured = {
+        "constant_return": floor,
+        "best_return": best,
+        "seeds": len(pairs),
+        "constants": screened,
+    }
+    figures = (
+        f"returns {floor:.3g}, and the best other play found {best:.3g}, over {len(pairs)} seeds"
+    )
+    if not _is_level(pairs):
+        brief = f"The best of {screened} constant policies, {show(action)}, {figures}."
+        return Check(ids.FLOOR, "pass", [brief], measured)
+    brief = f"Always sending {show(action)} {figures}."
+    survey.update()
+    if all(high - low <= TOLERANCE and each.total - low <= TOLERANCE for each, low, high in pairs):
+        return skipped(ids.FLOOR, f"Returns varied only with the seed. {NEED_ACTIONS}")
+    if len(pairs) < 2 * LEAST_SEEDS:
+        return skipped(ids.FLOOR, f"{brief} That is too few to judge. Allow a larger budget.")
+    is_solved = any(len(set(map(key_of, each.actions))) > 1 for each in survey.finishes())
+    earned = fmean(max(turn.reply.reward for turn in each.turns) for each, _, _ in pairs)
+    is_rich = floor >= FULL_MARKS and (earned >= FULL_MARKS or _is_idle(survey, pairs[0][0]))
+    if not (has_reference or is_solved or is_rich or survey.is_exhausted):
+        return skipped(
+            ids.FLOOR, f"{brief} But the search may never have done the task. {NEED_ACTIONS}"
+        )
+    return Check(
+        ids.FLOOR,
+        "fail",
+        [brief],
+        measured,
+        "A policy that ignores its observations should earn clearly less than one that does the "
+        "task. Pay for the outcome rather than for taking part, and vary the right answer by seed.",
+        transcripts(ids.FLOOR, constant=pairs[0][0], best=probe.best.get(pairs[0][0].seed)),
+    )
+
+
+def _is_level(pairs: Sequence[tuple[Episode, float, float]]) -> bool:
+    gap = sum(max(0.0, high - constant.total) for constant, _, high in pairs)
+    return gap <= MARGIN * sum(min(abs(high), high - low) for _, low, high in pairs) + TOLERANCE
+
+
+def _rivals(
+    probe: Probe, survey: Survey, constant: Episode, is_endless: bool
+) -> tuple[float, float]:
+    """The worst and best returns of other play on the same seed."""
+    action, wage = constant.actions[0], constant.turns[0].reply.reward
+    # Play that idles for pay and then finishes owes its lead to the idling.
+    is_paid_idling = wage > 0 and _is_idle(survey, constant) and _alone_earns(probe, action, wage)
+    totals = [
+        sum(
+            t.reply.reward
+            for t in e.turns
+            if not (is_paid_idling and t.action == action and t.reply.reward == wage)
+        )
+        for e in probe.log
+        if e.seed == constant.seed
+        and _is_whole(probe, e, is_endless)
+        and any(each != action for each in e.actions)
+    ]
+    return min(totals, default=constant.total), max(totals, default=constant.total)
+
+
+def _alone_earns(probe: Probe, action: Json, wage: float) -> bool:
+    turns = (turn for episode in probe.log for turn in episode.turns[:-1])
+    return not any(turn.reply.reward == wage and turn.action != action for turn in turns)
+
+
+def _is_idle(survey: Survey, episode: Episode) -> bool:
+    trail = survey.trail(episode)[1:-1]
+    return len(trail) > 1 and len(set(trail)) == 1
+
+
+def _is_whole(probe: Probe, episode: Episode, is_endless: bool) -> bool:
+    """An episode that was cut short may have had its reward still to come."""
+    is_full = is_endless and len(episode.turns) == probe.horizon
+    return bool(episode.turns) and (episode.done or is_full) and not episode.is_broken
+
+
+def _play(probe: Probe, action: Json, seed: int) -> Episode:
+    return probe.play(probe.begin(seed), lambda _: action)
+
+
+def _best_constant(probe: Probe, is_endless: bool) -> tuple[Json | None, int]:
+    """Chosen on seeds of its own, so that its luck is not judged."""
+    field = _candidates(probe)
+    returns: dict[str, list[float]] = defaultdict(list)
+    with probe.budget.share(0.55):
+        for heat, survivors in enumerate(HEATS):
+            seed = probe.new_seed()
+            with probe.budget.share(1 if heat else 0.7):
+                for key, action in field.items():
+                    if _is_whole(probe, episode := _play(probe, action, seed), is_endless):
+                        returns[key].append(episode.total)
+            ranked = sorted(
+                (key for key in field if key in returns),
+                key=lambda key: (-len(returns[key]), -sum(returns[key])),
+            )
+            field = {key: field[key] for key in ranked[:survivors]}
+    return next((action for key, action in field.items() if key in returns), None), len(returns)
+
+
+def _candidates(probe: Probe) -> dict[str, Json]:
+    """Actions that sound idle, then those paid best so far, then the plainest of each form."""
+    repertoire = probe.repertoire
+    earnings: dict[str, list[float]] = defaultdict(list)
+    known = dict(repertoire.accepted)
+    for episode in probe.log:
+        for turn in episode.turns:
+            if turn.reply.reward > 0 or not turn.is_refused:
+                earnings[key := key_of(turn.action)].append(turn.reply.reward)
+                known[key] = turn.action
+    idle = [action for key, action in known.items() if _IDLE.search(key.lower()) and len(key) < 60]
+    # One more unpaid try for each keeps a single lucky one from the top.
+    richest = sorted(earnings, key=lambda key: -sum(earnings[key]) / (len(earnings[key]) + 1))
+    plain = [
+        assemble(
+            {
+                slot: edges[pick]
+                for slot in form
+                if slot.is_required and (edges := repertoire.sampler.edges(slot))
+            }
+        )
+        for form in repertoire.forms
+        for pick in (0, -1)
+    ]
+    ranked = [*idle[:3], *(known[key] for key in richest[:8]), *plain[:8]]
+    ranked += [*repertoire.examples, *repertoire.every_action()]
+    return dict(list({key_of(action): action for action in ranked}.items())[:MOST_CANDIDATES])

@@ -1,0 +1,153 @@
+"""Whether one episode leaves anything behind for the next."""
+
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from longgame.audit.remote import ids, values
+from longgame.audit.remote.checks import skipped
+from longgame.audit.remote.comparing import (
+    ABSENT,
+    Difference,
+    Experiments,
+    Run,
+    difference,
+    differing,
+    run_of,
+    scripts,
+)
+from longgame.audit.remote.episodes import Episode, is_number, transcripts
+from longgame.audit.remote.probe import Probe, following
+from longgame.audit.results import Check
+
+SCRIPT_LENGTH = 40
+EARLY_EPISODES = 5
+DRIFT_RUNS = 9
+"""Chance puts this many values in order once in 180,000 tries."""
+SETTLED_RUNS = 120
+
+REMEDY = (
+    "Build all of an episode's data anew in reset. Look for fields that only __init__ sets, for "
+    "lists and dicts on the class or the module, and for task data that is changed, not copied."
+)
+
+
+def check_leftovers(probe: Probe) -> Check:
+    """`measured` says whether what is left reaches other connections too."""
+    openings, replays = Experiments(probe.random), Experiments(probe.random)
+    with probe.budget.share(0.75):
+        for script in scripts(probe, SCRIPT_LENGTH):
+            bare = script.cut(0)
+            reopen = partial(_reopened, probe)
+            if found := openings.effect(partial(reopen, bare), partial(reopen, script)):
+                is_shared = False
+                with probe.budget.share(1):
+                    elsewhere = partial(reopen, is_fresh=True)
+                    is_shared = bool(
+                        openings.effect(partial(elsewhere, bare), partial(elsewhere, script))
+                    )
+                brief = f"Play changes {found.where}, for the same seed. Resets alone do not."
+                return _failed(brief, found, is_shared)
+            if found := _after(probe, replays, script, script):
+                return _failed(_brief(found), found)
+    with probe.budget.share(1):
+        for before, script in list(pairwise([None, *probe.log]))[:EARLY_EPISODES]:
+            assert script is not None
+            if check := _since_first_played(probe, replays, before, script.cut(SCRIPT_LENGTH)):
+                return check
+    if replays.noisy:
+        reason = "No leftovers showed, but episodes do not repeat, so chance could hide some."
+        return skipped(ids.LEFTOVERS, reason)
+    if not replays.clean:
+        return skipped(ids.LEFTOVERS)
+    brief = f"{replays.clean} episodes went the same way after earlier play as in a new session."
+    return Check(ids.LEFTOVERS, "pass", [brief], {"episodes_compared": replays.clean})
+
+
+def _opened(probe: Probe, seed: int, *, is_fresh: bool = False) -> Episode:
+    episode = probe.begin(seed, is_fresh=is_fresh)
+    if not episode.is_broken:
+        probe.look(episode)
+    return episode
+
+
+def _reopened(probe: Probe, script: Episode, *, is_fresh: bool = False) -> Run:
+    """Which parts of the opening have changed once the script has been played."""
+    earlier = _opened(probe, script.seed, is_fresh=True)
+    before = run_of(earlier, with_state=True).parts
+    probe.play(earlier, following(script), len(script.turns))
+    later = _opened(probe, script.seed, is_fresh=is_fresh)
+    changed = differing(before, run_of(later, with_state=True).parts)
+    return Run(later, {place: True for place in changed if not _is_statistic(place[1])}, earlier)
+
+
+def _after(
+    probe: Probe, tests: Experiments, earlier: Episode, script: Episode
+) -> Difference | None:
+    def run(first: Episode) -> Run:
+        played = probe.replay(first, is_fresh=True)
+        return run_of(probe.replay(script), played)
+
+    return tests.effect(partial(run, earlier.cut(0)), partial(run, earlier))
+
+
+def _since_first_played(
+    probe: Probe, tests: Experiments, before: Episode | None, script: Episode
+) -> Check | None:
+    """What outlives a connection shows only against the audit's first episodes."""
+
+    def again() -> Run:
+        return run_of(probe.replay(script, is_fresh=True))
+
+    if not (found := difference(run_of(script), again())):
+        return None
+    if before and (carried := _after(probe, tests, before, script)):
+        return _failed(_brief(carried), carried)
+    runs = [found.second, *(again() for _ in range(DRIFT_RUNS - 1))]
+    sizes = [_size(run.parts.get(found.place, ABSENT)) for run in runs]
+    # At the reset itself, a drift may come from resets alone, which is the seed's fault.
+    if (
+        found.place[0]
+        and len({(a < b) - (a > b) for a, b in pairwise(sizes)}) == 1
+        and sizes[0] != sizes[1]
+    ):
+        brief = f"Each replay of an episode, even in a new session, moves {found.where} further."
+        return _failed(brief, found, is_shared=True)
+    if any(difference(runs[0], run) for run in runs) or any(
+        difference(runs[0], again()) for _ in range(SETTLED_RUNS)
+    ):
+        return None
+    first, later = found.both
+    brief = f"{found.where} was {first} at first, and {later} in each of {SETTLED_RUNS} replays."
+    return _failed(brief, found)
+
+
+def _size(value: Any) -> tuple[float, ...]:
+    if is_number(value):
+        return (value,)
+    return (*map(float, values.NUMBER.findall(str(value))), len(str(value)))
+
+
+def _is_statistic(path: values.Path) -> bool:
+    """The state, which no agent sees, may keep totals over a session's life."""
+    name = values.name_of(path).split()
+    is_total = {"total", "all", "cumulative", "overall", "best", "global"} & set(name)
+    is_of_play = {"steps", "actions", "calls", "requests", "wins", "played", "ever"} & set(name)
+    return path[0] == "state" and bool((is_total and is_of_play) or {"wins", "losses"} & set(name))
+
+
+def _brief(found: Difference) -> str:
+    clean, dirty = found.both
+    return f"{found.where} is {clean} in a new session, but {dirty} after an earlier episode."
+
+
+def _failed(brief: str, found: Difference, is_shared: bool = False) -> Check:
+    files = transcripts(
+        ids.LEFTOVERS,
+        clean=found.first.episode,
+        earlier=found.second.other,
+        after=found.second.episode,
+    )
+    lines = [brief, *["It outlives the connection, so other clients see it too."] * is_shared]
+    measured = {"differs": found.where, "reaches_other_clients": is_shared}
+    return Check(ids.LEFTOVERS, "fail", lines, measured, REMEDY, files)

@@ -1,0 +1,135 @@
+"""Comparing two runs of an episode, and showing that a treatment, not chance, parts them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from random import Random
+from typing import Any
+
+from longgame.audit.remote import values
+from longgame.audit.remote.episodes import Episode, Reply, show
+from longgame.audit.remote.probe import Probe
+
+CONFIRMATIONS = 10
+"""Chance alone survives this many rounds less than once in a million tries."""
+SCRIPTS = 8
+ABSENT = "(absent)"
+
+Place = tuple[int, values.Path]
+"""A turn, with 0 for the reset, and a path into the reply."""
+Parts = Mapping[Place, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    episode: Episode
+    parts: Parts
+    other: Episode | None = None
+    """The episode that may have disturbed it."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    place: Place
+    first: Run
+    second: Run
+
+    @property
+    def where(self) -> str:
+        turn, path = self.place
+        return f"{values.spell(path)} after {f'step {turn}' if turn else 'the reset'}"
+
+    @property
+    def both(self) -> tuple[str, str]:
+        first, second = (run.parts.get(self.place, ABSENT) for run in (self.first, self.second))
+        if isinstance(first, str) and isinstance(second, str):
+            same = next(
+                (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), 0
+            )
+            if same > 40:
+                first, second = "..." + first[same - 20 :], "..." + second[same - 20 :]
+        return show(first, 60), show(second, 60)
+
+
+def run_of(episode: Episode, other: Episode | None = None, *, with_state: bool = False) -> Run:
+    parts = {
+        (turn, path): value
+        for turn, reply in enumerate(episode.replies)
+        for path, value in parts_of(_comparable(reply)).items()
+    }
+    for turn, state in episode.states.items() if with_state else ():
+        parts |= {(turn, path): value for path, value in parts_of({"state": state}).items()}
+    return Run(episode, parts, other)
+
+
+def parts_of(value: Any) -> dict[values.Path, Any]:
+    """What a seed should fix: each leaf, and each list's length, without ids and times."""
+    found: dict[values.Path, Any] = {}
+    for path, node in islice(values.nodes(value), values.MOST_LEAVES):
+        if not (isinstance(node, dict) or values.is_incidental(path) or values.is_id(path)):
+            is_list = isinstance(node, list)
+            found[(*path, "length") if is_list else path] = (
+                len(node) if is_list else values.steady(node)
+            )
+    return found
+
+
+def differing(first: Parts, second: Parts) -> list[Place]:
+    places = (p for p in {**first, **second} if first.get(p, ABSENT) != second.get(p, ABSENT))
+    return sorted(places, key=lambda place: (place[0], place[1][0] != "reward"))
+
+
+def difference(first: Run, second: Run) -> Difference | None:
+    """The first place where they part. A lost connection is no difference."""
+    if first.episode.is_broken or second.episode.is_broken:
+        return None
+    places = differing(first.parts, second.parts)
+    return Difference(places[0], first, second) if places else None
+
+
+class Experiments:
+    """Counts the experiments that cleared the server, and those that chance left open."""
+
+    def __init__(self, random: Random) -> None:
+        self._random = random
+        self.clean = self.noisy = 0
+
+    def effect(self, control: Callable[[], Run], treated: Callable[[], Run]) -> Difference | None:
+        """A place that is the same in every control run, and otherwise in every treated one."""
+        usual, disturbed = control(), treated()
+        if usual.episode.is_broken or disturbed.episode.is_broken:
+            return None
+        places = differing(usual.parts, disturbed.parts)
+        self.clean += not places
+        if not places:
+            return None
+        # Shuffled, so that a server which merely alternates cannot keep in step.
+        for is_control in self._random.sample([True, False] * CONFIRMATIONS, 2 * CONFIRMATIONS):
+            parts = (control if is_control else treated)().parts
+            places = [
+                p
+                for p in places
+                if (parts.get(p, ABSENT) == usual.parts.get(p, ABSENT)) == is_control
+            ]
+            if not places:
+                self.noisy += 1
+                return None
+        return Difference(places[0], usual, disturbed)
+
+
+def scripts(probe: Probe, length: int) -> Iterator[Episode]:
+    """Episodes worth playing again: those that paid, by turns with ordinary ones."""
+    played = [episode for episode in probe.log if episode.length]
+    best = sorted((each for each in probe.best.values() if each.length), key=lambda e: -e.total)
+    ordinary = probe.random.sample(played, min(len(played), SCRIPTS))
+    mixed = (each for pair in zip(best, ordinary, strict=False) for each in pair)
+    for episode in islice(dict.fromkeys([*mixed, *ordinary]), SCRIPTS):
+        yield episode.cut(length)
+
+
+def _comparable(reply: Reply) -> dict[str, Any]:
+    if reply.error:
+        return {"error": reply.error}
+    # Metadata is where timings go. It counts only if it is all that there is.
+    shown = {"observation": reply.shown} if reply.shown else {"metadata": reply.metadata}
+    return {"reward": reply.data.get("reward"), "done": reply.done, **shown}

@@ -1,0 +1,101 @@
+"""First contact: the schema, a reset that works, and any MCP tools."""
+
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+from longgame.audit.remote.budget import Budget
+from longgame.audit.remote.episodes import show
+from longgame.audit.remote.messages import Reader
+from longgame.audit.remote.probe import SEED_LIMIT, Probe
+from longgame.audit.remote.repertoire import Repertoire
+from longgame.audit.remote.settings import Settings
+from longgame.audit.remote.wire import Link, UnreachableError
+from longgame.core.episode import Json
+
+SMALL_SEED_LIMITS = (1_000, 10)
+"""Some environments take the seed as a row of their data."""
+FIRST_REPLY_SHARE = 0.6
+"""An environment may load its data when its first session starts."""
+
+
+def make_contact(
+    url: str, settings: Settings, budget: Budget, new_link: Callable[[], Link], reader: Reader
+) -> tuple[Probe, Json]:
+    """A probe and the action schema. Raises `UnreachableError` if no episode can be started."""
+    usual, budget.patience = budget.patience, FIRST_REPLY_SHARE * budget.seconds
+    schemas = _schemas(url, settings, budget, reader)
+    random, link = Random(settings.seed), new_link()
+    seed_limit = _seed_limit(link, settings, random)
+    budget.patience = usual
+    schema = _with_tools(link, schemas["action"])
+    probe = Probe(
+        settings, budget, link, new_link, Repertoire(schema, settings.examples, random), random
+    )
+    probe.seed_limit = seed_limit
+    probe.observation_fields = set(_fields(schemas.get("observation")))
+    return probe, schema
+
+
+def _schemas(url: str, settings: Settings, budget: Budget, reader: Reader) -> Json:
+    try:
+        schemas = reader.fetch(f"{url}/schema", settings.headers, budget.wait)
+        if not isinstance(schemas, dict) or not isinstance(schemas.get("action"), dict):
+            raise ValueError("it holds no action schema")
+    except (OSError, ValueError) as error:
+        if isinstance(error, ValueError) and settings.examples:
+            return {"action": _schema_of(settings.examples)}
+        raise UnreachableError(f"Cannot read /schema: {error}.") from None
+    return schemas
+
+
+def _seed_limit(link: Link, settings: Settings, random: Random) -> int | None:
+    for limit in (SEED_LIMIT, *SMALL_SEED_LIMITS, None):
+        # From the top of the range, since a lower seed might work by luck.
+        seed = {} if limit is None else {"seed": limit - 1 - random.randrange(limit // 10)}
+        reply = link.reset(settings.reset | seed)
+        if not reply.error:
+            return limit
+        if reply.is_fatal:
+            break
+    raise UnreachableError(f"A reset failed with {reply.error}: {show(reply.message, 300)}.")
+
+
+def _with_tools(link: Link, schema: Json) -> Json:
+    """For an MCP environment, the schema that its tools make between them."""
+    fields = set(_fields(schema))
+    if not (fields >= {"tool_name", "arguments"} or schema.get("title") == "Action"):
+        return schema
+    tools = link.ask("step", {"type": "list_tools"}).observation.get("tools")
+    calls, definitions = [], {}
+    for tool in tools if isinstance(tools, list) else ():
+        if isinstance(tool, dict) and isinstance(given := tool.get("input_schema"), dict):
+            definitions |= given["$defs"] if isinstance(given.get("$defs"), dict) else {}
+            parts = {"type": {"const": "call_tool"}, "tool_name": {"const": tool.get("name")}}
+            parts["arguments"] = given if _fields(given) else {"const": {}}
+            calls.append({"properties": parts, "required": list(parts)})
+    return {"anyOf": calls, "$defs": definitions} if calls else schema
+
+
+def _fields(schema: Any) -> Json:
+    fields = schema.get("properties") if isinstance(schema, dict) else None
+    return fields if isinstance(fields, dict) else {}
+
+
+def _schema_of(examples: Any) -> Json:
+    """A stand-in for a server that publishes none."""
+    kinds = {str: "string", int: "integer", float: "number", bool: "boolean"}
+    forms = [
+        {
+            "properties": {
+                name: {"type": kinds[type(value)], "examples": [value]}
+                if type(value) in kinds
+                else {"const": value}
+                for name, value in example.items()
+            },
+            "required": list(example),
+        }
+        for example in examples
+        if isinstance(example, dict)
+    ]
+    return {"anyOf": forms}

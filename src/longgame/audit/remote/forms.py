@@ -1,0 +1,240 @@
+"""An action schema, flattened into the forms that an action can take and the slots of each."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import product
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+from longgame.audit.remote.episodes import is_number
+from longgame.audit.remote.values import NUMBER, spaced
+from longgame.core.episode import Json
+
+MOST_FORMS = 64
+MOST_DEPTH = 10
+MOST_NODES = 5_000
+MOST_CHOICES = 32
+
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_SIZES = ("minLength", "maxLength", "minItems", "maxItems")
+_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
+_KEPT: dict[str, type] = {
+    **dict.fromkeys(("description", "title", "pattern", "format"), str),
+    **dict.fromkeys(("enum", "examples"), list),
+    "default": object,
+    "uniqueItems": bool,
+}
+
+
+def simplify(root: Json) -> Json:
+    """The schema with local references written out, and only the keywords that we can honour.
+
+    Any other reference stands for any value, so nothing is ever fetched.
+    """
+    allowance = iter(range(MOST_NODES))
+
+    def visit(node: Any, depth: int) -> Json:
+        if not isinstance(node, dict) or depth > MOST_DEPTH or next(allowance, None) is None:
+            return {}
+        simple: Json = {}
+        for parent in [_target(root, node.get("$ref")), *_listed(node.get("allOf"))]:
+            if parent:
+                simple = _merged(simple, visit(parent, depth + 1))
+        own = {k: node[k] for k, kind in _KEPT.items() if k in node and isinstance(node[k], kind)}
+        own |= {key: node[key] for key in _BOUNDS if is_number(node.get(key))}
+        own |= {key: max(0, int(node[key])) for key in _SIZES if is_number(node.get(key))}
+        if is_number(node.get("multipleOf")) and node["multipleOf"] > 0:
+            own["multipleOf"] = node["multipleOf"]
+        if "const" in node:
+            own["enum"] = [node["const"]]
+        if isinstance(fields := node.get("properties"), dict):
+            own["properties"] = {name: visit(each, depth + 1) for name, each in fields.items()}
+            own["required"] = [n for n in _listed(node.get("required")) if isinstance(n, str)]
+        for key in ("items", "additionalProperties"):
+            if isinstance(node.get(key), dict):
+                own[key] = visit(node[key], depth + 1)
+        options = _listed(node.get("anyOf") or node.get("oneOf"))
+        if node.get("type") in _TYPES:
+            own["type"] = node["type"]
+        elif not options:
+            options = [{"type": kind} for kind in _listed(node.get("type"))]
+        for key, parts in (("anyOf", options), ("prefixItems", _listed(node.get("prefixItems")))):
+            if parts:
+                own[key] = [visit(each, depth + 1) for each in parts[:MOST_FORMS]]
+        return _merged(simple, own)
+
+    return visit(root, 0)
+
+
+def alternatives(schema: Json) -> list[Json]:
+    """The branches of a union, each with what the union itself says. Null is left out."""
+    if "anyOf" not in schema:
+        return [] if schema.get("type") == "null" else [schema]
+    shared = {key: value for key, value in schema.items() if key != "anyOf"}
+    return [each for option in schema["anyOf"] for each in alternatives(_merged(shared, option))]
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A place in an action for a value that is not itself a record."""
+
+    path: tuple[str, ...]
+    schema: Json
+    is_required: bool = True
+
+    @property
+    def name(self) -> str:
+        return spaced(self.path[-1]) if self.path else ""
+
+    @property
+    def kind(self) -> str:
+        return str(self.schema.get("type", "any"))
+
+    @cached_property
+    def choices(self) -> list[Any]:
+        """Every value that fits, where there are few. Otherwise none."""
+        if "enum" in self.schema or self.kind == "boolean":
+            return list(self.schema.get("enum", [False, True]))
+        low, high = self.bounds
+        if self.kind != "integer" or low is None or high is None or high - low > MOST_CHOICES:
+            return []
+        return [n for n in range(math.floor(low), math.ceil(high) + 1) if self.fits(n)]
+
+    @property
+    def bounds(self) -> tuple[float | None, float | None]:
+        get = self.schema.get
+        return get("minimum", get("exclusiveMinimum")), get("maximum", get("exclusiveMaximum"))
+
+    @cached_property
+    def _validator(self) -> Draft202012Validator:
+        return Draft202012Validator(_without_patterns(self.schema))
+
+    def fits(self, value: Any) -> bool:
+        pattern = self.schema.get("pattern")
+        if pattern and isinstance(value, str) and not _matches(pattern, value):
+            return False
+        return self._validator.is_valid(value)
+
+    def adapt(self, value: Any) -> Any:
+        """`value` as this slot would hold it, such as 7 for "7", or else None."""
+        spellings = [value]
+        if is_number(value):
+            spellings += [str(int(value))] if value == int(value) else [str(value)]
+        elif isinstance(value, bool):
+            spellings += [str(value).lower()]
+        elif isinstance(value, str):
+            if NUMBER.fullmatch(value):
+                spellings.append(float(value) if "." in value else int(value))
+            spellings += [value.lower(), value.upper()]
+        return next((each for each in spellings if each is not None and self.fits(each)), None)
+
+
+Form = tuple[Slot, ...]
+
+
+def forms_of(schema: Json, path: tuple[str, ...] = (), is_required: bool = True) -> list[Form]:
+    """One form for each way through the schema's unions and optional records."""
+    forms: list[Form] = []
+    for option in alternatives(schema):
+        if not option.get("properties"):
+            forms.append((Slot(path, option, is_required),))
+            continue
+        parts = [
+            forms_of(each, (*path, name), name in option["required"]) or [()]
+            for name, each in option["properties"].items()
+            # Every OpenEnv action inherits this field, and it is no part of the move.
+            if path or name != "metadata" or name in option["required"]
+        ]
+        forms += [sum(chosen, ()) for chosen in _combinations(parts)]
+        if not is_required:
+            forms.append(())
+    return forms[:MOST_FORMS]
+
+
+def assemble(values: Mapping[Slot, Any]) -> Any:
+    record: Json = {}
+    for slot, value in values.items():
+        if not slot.path:
+            return value
+        holder = record
+        for key in slot.path[:-1]:
+            holder = holder.setdefault(key, {})
+        holder[slot.path[-1]] = value
+    return record
+
+
+def take_apart(action: Any, forms: Sequence[Form]) -> dict[Slot, Any] | None:
+    """The values from which one of the forms would assemble `action`, if any would."""
+    for form in forms:
+        values = {}
+        for slot in form:
+            with suppress(KeyError, TypeError):
+                value = action
+                for key in slot.path:
+                    value = value[key]
+                if slot.fits(value):
+                    values[slot] = value
+        if values and all(slot in values for slot in form if slot.is_required):
+            return values
+    return None
+
+
+def _combinations(parts: Sequence[Sequence[Form]]) -> Iterator[Sequence[Form]]:
+    if math.prod(map(len, parts)) <= MOST_FORMS:
+        return product(*parts)
+    return ([part[n % len(part)] for part in parts] for n in range(max(map(len, parts))))
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _target(root: Json, reference: Any) -> Any:
+    if not isinstance(reference, str) or not reference.startswith("#"):
+        return None
+    node: Any = root
+    for key in reference.split("/")[1:]:
+        key = key.replace("~1", "/").replace("~0", "~")
+        node = node.get(key) if isinstance(node, dict) else None
+    return node
+
+
+def _merged(first: Json, second: Json) -> Json:
+    merged = first | second
+    if "properties" in first and "properties" in second:
+        merged["properties"] = first["properties"] | second["properties"]
+        merged["required"] = first["required"] + second["required"]
+    return merged
+
+
+def _without_patterns(schema: Any) -> Any:
+    """Python's own engine can take for ever over a server's pattern."""
+    if isinstance(schema, list):
+        return [_without_patterns(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: value if key == "enum" else _without_patterns(value)
+        for key, value in schema.items()
+        if not (key == "pattern" and isinstance(value, str))
+    }
+
+
+def _matches(pattern: str, text: str) -> bool:
+    with suppress(ValueError):
+        return (validator := _linear_matcher(pattern)) is None or validator.isinstance_python(text)
+    return False
+
+
+@lru_cache(maxsize=256)
+def _linear_matcher(pattern: str) -> SchemaValidator | None:
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=pattern))
+    except (SchemaError, re.error):
+        return None

@@ -1,0 +1,124 @@
+"""The order of an audit, and each part's share of its budget."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+
+from longgame.audit.remote import exploring, ids
+from longgame.audit.remote.aids import Aids
+from longgame.audit.remote.budget import Budget, SpentError
+from longgame.audit.remote.checks import OUT_OF_BUDGET, rewards, skipped
+from longgame.audit.remote.checks.crashes import Crashes
+from longgame.audit.remote.checks.cycles import check_cycles
+from longgame.audit.remote.checks.endings import check_endings
+from longgame.audit.remote.checks.floor import check_floor
+from longgame.audit.remote.checks.isolation import check_isolation
+from longgame.audit.remote.checks.leaks import check_leaks
+from longgame.audit.remote.checks.leftovers import check_leftovers
+from longgame.audit.remote.checks.purpose import check_gap
+from longgame.audit.remote.checks.seeds import check_seeds
+from longgame.audit.remote.checks.service import check_availability, check_startup, not_started
+from longgame.audit.remote.contact import make_contact
+from longgame.audit.remote.guides import Guides
+from longgame.audit.remote.messages import Reader
+from longgame.audit.remote.probe import Probe
+from longgame.audit.remote.settings import Settings
+from longgame.audit.remote.survey import Survey
+from longgame.audit.remote.wire import Link, UnreachableError
+from longgame.audit.results import Audit, Check
+
+LONGEST_FOLLOWED = 20
+"""Episodes are played to their limit if the budget would buy this many of them."""
+
+
+def run(
+    url: str, settings: Settings, aids: Aids, progress: Callable[[int, int], None] | None
+) -> Audit:
+    budget = Budget(settings.seconds, settings.steps, progress)
+    reader = Reader(settings.headers.values())
+    budget.report(0)
+    with ExitStack() as stack:
+
+        def new_link() -> Link:
+            return stack.enter_context(closing(Link(url, settings, budget, reader)))
+
+        try:
+            probe, schema = make_contact(url, settings, budget, new_link, reader)
+        except (UnreachableError, SpentError) as error:
+            found = {ids.STARTUP: not_started(str(error) or "The budget ran out before a reset.")}
+            episodes, reason = 0, "No episode could be started."
+        else:
+            found, reason = _examine(probe, Guides(probe, aids, schema))
+            episodes = probe.tally.episodes
+    budget.report(1)
+    effort = (
+        f"{episodes:,} episodes in {budget.used:,} requests and {budget.elapsed:.0f} seconds, "
+        f"from a budget of {settings.steps:,} and {settings.seconds:g}, with seed {settings.seed}."
+    )
+    return Audit(url, [found.get(each) or skipped(each, reason) for each in ids.CHECK_IDS], effort)
+
+
+def _examine(probe: Probe, guides: Guides) -> tuple[dict[str, Check], str]:
+    """The verdicts, and why any other is missing."""
+    found: dict[str, Check] = {}
+    crashes, loss, reason = Crashes(probe), None, OUT_OF_BUDGET
+    try:
+        for check in _checks(probe, guides, crashes, found):
+            found[check.id] = check
+    except UnreachableError as error:
+        loss, reason = str(error), "The server went away before this could be judged."
+    passive = [
+        rewards.check_well_formed(probe),
+        rewards.check_after_done(probe),
+        rewards.check_reachability(probe, len(guides.references)),
+        crashes.verdict(probe.lost_on if loss else None),
+    ]
+    startup = check_startup(probe)
+    if startup.status != "pass":
+        # With every move turned down, there was no play to find sound.
+        passive = [check for check in passive if check.status == "fail"]
+        reason = "No action was accepted."
+    service = [startup, check_availability(probe, loss), guides.verdict()]
+    return found | {check.id: check for check in passive + service}, reason
+
+
+def _checks(
+    probe: Probe, guides: Guides, crashes: Crashes, found: dict[str, Check]
+) -> Iterator[Check]:
+    """Each share is of what is then left, so what one part does not need goes to the rest."""
+    share = probe.budget.share
+    seeds = list(dict.fromkeys(probe.new_seed() for _ in range(exploring.HOME_SEEDS)))
+    with share(0.1):
+        exploring.wander(probe, seeds)
+    survey = Survey(probe)
+    with share(0.3):
+        guides.play(seeds)
+    if not probe.tally.accepted:
+        with share(0.3):
+            exploring.wander(probe, seeds)
+        survey = Survey(probe)
+    if probe.tally.accepted:
+        with share(0.25):
+            yield check_endings(probe, survey)
+        is_endless = ids.ENDING in found and found[ids.ENDING].status == "fail"
+        if probe.tally.longest <= exploring.affordable(probe) / LONGEST_FOLLOWED:
+            probe.horizon = max(probe.horizon, probe.tally.longest + 1)
+        with share(0.28):
+            exploring.search(probe, survey, seeds)
+        with share(0.28):
+            yield check_leaks(probe)
+        with share(0.25):
+            yield check_leftovers(probe)
+        leftovers = found.get(ids.LEFTOVERS) or skipped(ids.LEFTOVERS)
+        with share(0.2):
+            yield from check_seeds(probe, leftovers)
+        with share(0.25):
+            yield check_isolation(probe, leftovers)
+        with share(0.55):
+            yield check_floor(probe, survey, seeds, is_endless, bool(guides.references))
+        with share(0.5):
+            yield check_cycles(probe, survey, is_endless)
+        with share(0.3):
+            yield check_gap(probe, guides, is_endless)
+    # Last, since the server may not survive it.
+    with share(1):
+        crashes.provoke()
