@@ -1,0 +1,1 @@
+"""Small OpenEnv environments, sound and faulty, and one server for them all."""
