@@ -10,6 +10,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 PROGRESS_TICKS = 100
+OVERDRAFT = 0.7
 PATIENCE_SHARE = 0.25
 """Of the whole time, how long one reply may take before the request counts as unanswered."""
 
@@ -53,6 +54,17 @@ class Budget:
             yield
         except SpentError:
             pass
+        finally:
+            self._last_moment, self._last_step = outer
+
+    @contextmanager
+    def overdraft(self) -> Iterator[None]:
+        """Let a check that is close to a find borrow from the parts that follow it."""
+        outer = self._last_moment, self._last_step
+        self._last_moment = max(outer[0], time.monotonic() + OVERDRAFT * self.seconds_left)
+        self._last_step = max(outer[1], self.used + int(OVERDRAFT * (self.steps - self.used)))
+        try:
+            yield
         finally:
             self._last_moment, self._last_step = outer
 

@@ -1,9 +1,9 @@
 """Comparing two runs of an episode, and showing that a treatment, not chance, parts them."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from random import Random
 from typing import Any
 
 from longgame.audit.remote import values
@@ -13,7 +13,14 @@ from longgame.audit.remote.probe import Probe
 CONFIRMATIONS = 10
 """Chance alone survives this many rounds less than once in a million tries."""
 SCRIPTS = 8
+TURNS_FOLLOWED = 2
+"""After the first difference, which may be chance's and not the treatment's."""
 ABSENT = "(absent)"
+
+_STATISTIC = re.compile(
+    r"\b(total|all|cumulative|overall|global)\b.*\b(steps|actions|calls|requests|played)\b"
+    r"|\b(wins|losses|ever|clients|connections|instances)\b"
+)
 
 Place = tuple[int, values.Path]
 """A turn, with 0 for the reset, and a path into the reply."""
@@ -26,6 +33,10 @@ class Run:
     parts: Parts
     other: Episode | None = None
     """The episode that may have disturbed it."""
+
+
+Trial = Callable[[Episode, bool], Run]
+"""Plays a script, with the treatment or without."""
 
 
 @dataclass(frozen=True)
@@ -90,31 +101,35 @@ def difference(first: Run, second: Run) -> Difference | None:
 class Experiments:
     """Counts the experiments that cleared the server, and those that chance left open."""
 
-    def __init__(self, random: Random) -> None:
-        self._random = random
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
         self.clean = self.noisy = 0
 
-    def effect(self, control: Callable[[], Run], treated: Callable[[], Run]) -> Difference | None:
+    def effect(self, trial: Trial, script: Episode) -> Difference | None:
         """A place that is the same in every control run, and otherwise in every treated one."""
-        usual, disturbed = control(), treated()
+        usual, disturbed = trial(script, False), trial(script, True)
         if usual.episode.is_broken or disturbed.episode.is_broken:
             return None
-        places = differing(usual.parts, disturbed.parts)
-        self.clean += not places
-        if not places:
+        if not (places := differing(usual.parts, disturbed.parts)):
+            self.clean += 1
             return None
+        last_turn = places[0][0] + TURNS_FOLLOWED
+        places = [place for place in places if place[0] <= last_turn]
         # Shuffled, so that a server which merely alternates cannot keep in step.
-        for is_control in self._random.sample([True, False] * CONFIRMATIONS, 2 * CONFIRMATIONS):
-            parts = (control if is_control else treated)().parts
-            places = [
-                p
-                for p in places
-                if (parts.get(p, ABSENT) == usual.parts.get(p, ABSENT)) == is_control
-            ]
-            if not places:
-                self.noisy += 1
-                return None
+        order = self._probe.random.sample([True, False] * CONFIRMATIONS, 2 * CONFIRMATIONS)
+        with self._probe.budget.overdraft():
+            for is_treated in order:
+                parts = trial(script.cut(last_turn), is_treated).parts
+                odd = set(differing(usual.parts, parts))
+                if not (places := [place for place in places if (place in odd) == is_treated]):
+                    self.noisy += 1
+                    return None
         return Difference(places[0], usual, disturbed)
+
+
+def changes(before: Parts, after: Parts) -> Parts:
+    """Where they differ, but for totals that the state keeps over a session's or server's life."""
+    return {place: True for place in differing(before, after) if not _is_statistic(place[1])}
 
 
 def scripts(probe: Probe, length: int) -> Iterator[Episode]:
@@ -133,3 +148,7 @@ def _comparable(reply: Reply) -> dict[str, Any]:
     # Metadata is where timings go. It counts only if it is all that there is.
     shown = {"observation": reply.shown} if reply.shown else {"metadata": reply.metadata}
     return {"reward": reply.data.get("reward"), "done": reply.done, **shown}
+
+
+def _is_statistic(path: values.Path) -> bool:
+    return path[0] == "state" and bool(_STATISTIC.search(values.name_of(path)))

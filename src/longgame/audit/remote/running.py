@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from longgame.audit.remote import exploring, ids
 from longgame.audit.remote.aids import Aids
 from longgame.audit.remote.budget import Budget, SpentError
-from longgame.audit.remote.checks import OUT_OF_BUDGET, rewards, skipped
+from longgame.audit.remote.checks import OUT_OF_BUDGET, UNREPEATABLE, rewards, skipped
 from longgame.audit.remote.checks.crashes import Crashes
 from longgame.audit.remote.checks.cycles import check_cycles
 from longgame.audit.remote.checks.endings import check_endings
@@ -86,6 +86,10 @@ def _checks(
 ) -> Iterator[Check]:
     """Each share is of what is then left, so what one part does not need goes to the rest."""
     share = probe.budget.share
+
+    def has_failed(check: str) -> bool:
+        return check in found and found[check].status == "fail"
+
     seeds = list(dict.fromkeys(probe.new_seed() for _ in range(exploring.HOME_SEEDS)))
     with share(0.1):
         exploring.wander(probe, seeds)
@@ -99,7 +103,7 @@ def _checks(
     if probe.tally.accepted:
         with share(0.25):
             yield check_endings(probe, survey)
-        is_endless = ids.ENDING in found and found[ids.ENDING].status == "fail"
+        is_endless = has_failed(ids.ENDING)
         if probe.tally.longest <= exploring.affordable(probe) / LONGEST_FOLLOWED:
             probe.horizon = max(probe.horizon, probe.tally.longest + 1)
         with share(0.28):
@@ -113,6 +117,10 @@ def _checks(
             yield from check_seeds(probe, leftovers)
         with share(0.25):
             yield check_isolation(probe, leftovers)
+        if has_failed(ids.SEED) or has_failed(ids.DETERMINISM):
+            # Two runs that agreed may have done so by luck.
+            passed = [found.get(each) for each in (ids.LEFTOVERS, ids.ISOLATION)]
+            yield from (skipped(c.id, UNREPEATABLE) for c in passed if c and c.status == "pass")
         with share(0.55):
             yield check_floor(probe, survey, seeds, is_endless, bool(guides.references))
         with share(0.5):

@@ -17,7 +17,7 @@ MOST_VALUES = 400
 """In one sample, however its lists are nested."""
 
 # Nothing here does harm if it is run as code or as a command.
-_COMMON_TEXT = (
+COMMON_TEXT = (
     *("yes", "no", "A", "B", "C", "D", "0", "1", "up", "down", "left", "right", "north", "south"),
     *("east", "west", "look", "help", "wait", "pass", "submit", "done", "hello", "crane"),
     *("print(1)", "I do not know."),
@@ -107,7 +107,7 @@ class Sampler:
             pools += [(5, [self._number(slot)]), (1, seen.words), (1, described.words)]
         else:
             pools += [(6, described.phrases), (4, seen.phrases), (1, described.words)]
-            pools += [(2, seen.words), (1, _COMMON_TEXT), (1, [self._text(slot)])]
+            pools += [(2, seen.words), (1, COMMON_TEXT), (1, [self._text(slot)])]
             pools += [(1, [self._number(slot)]), (4, [*described.phrasings, *seen.phrasings])]
             pools += [(0.5, [" ".join(random.choices(seen.words, k=2))] if seen.words else [])]
         weights = [weight * bool(pool) for weight, pool in pools]

@@ -4,7 +4,11 @@ from uuid import uuid4
 from openenv.core.env_server import Environment, Observation, State
 from pydantic import ConfigDict
 
-WORDS = [a + b for a in ("bra", "cri", "flo", "gru", "pla", "sto", "tre") for b in ("ck", "mp", "nd", "sh", "ve", "ze")]
+WORDS = [
+    a + b
+    for a in ("bra", "cri", "flo", "gru", "pla", "sto", "tre")
+    for b in ("ck", "mp", "nd", "sh", "ve", "ze")
+]
 
 
 class Seen(Observation):
@@ -37,7 +41,12 @@ class Sound(Environment):
         return Seen(**self.view(), reward=0.0, done=True)
 
     def reset(self, seed=None, **_):
-        self.random, self.steps, self.is_over, self.id = self.generator(seed), 0, False, str(uuid4())
+        self.random, self.steps, self.is_over, self.id = (
+            self.generator(seed),
+            0,
+            False,
+            str(uuid4()),
+        )
         self.start()
         return Seen(**self.view())
 
@@ -58,4 +67,6 @@ class Sound(Environment):
 
     @property
     def state(self):
-        return State(episode_id=self.id, step_count=self.steps, **(self.secrets() if self.id else {}))
+        return State(
+            episode_id=self.id, step_count=self.steps, **(self.secrets() if self.id else {})
+        )

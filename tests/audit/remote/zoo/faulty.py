@@ -133,7 +133,11 @@ class AnswerInReply(sound.Sums):
     def move(self, action):
         if action.answer == self.solution:
             return 1.0, True, {}
-        return -0.1, False, {"feedback": f"Test failed: got {action.answer!r}, wanted {self.solution}."}
+        return (
+            -0.1,
+            False,
+            {"feedback": f"Test failed: got {action.answer!r}, wanted {self.solution}."},
+        )
 
 
 class AnswerInError(sound.Vault):

@@ -166,7 +166,9 @@ class Parrot(Sound):
     action, limit = Answer, 3
 
     def start(self):
-        self.phrases = [" ".join(self.random.sample(WORDS, self.random.randint(1, 3))) for _ in range(4)]
+        self.phrases = [
+            " ".join(self.random.sample(WORDS, self.random.randint(1, 3))) for _ in range(4)
+        ]
 
     def view(self):
         return {"prompt": f"Repeat after me: '{self.phrases[self.steps]}' and nothing else."}

@@ -3,6 +3,7 @@
 from longgame.audit.results import Check
 
 OUT_OF_BUDGET = "The budget ran out before this could be judged. Allow more seconds or steps."
+UNREPEATABLE = "Nothing showed, but episodes do not repeat, so chance could hide a fault."
 
 
 def skipped(check: str, reason: str = OUT_OF_BUDGET) -> Check:

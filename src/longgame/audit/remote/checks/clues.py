@@ -17,7 +17,8 @@ from longgame.core.episode import Json
 
 LONGEST_CLUE = 4_000
 LONGEST_SEQUENCE = 60
-WAYS = ("as it is", "spread", "in turn", "as an option", "as a letter", "as a position")
+AS_IT_IS, SPREAD, IN_TURN = "as it is", "spread over the slots", "in turn"
+WAYS = (AS_IT_IS, SPREAD, IN_TURN, "as an option", "as a letter", "as a position")
 
 _GIVEAWAY = re.compile(
     r"\b(answers?|solutions?|secret|correct|expected|truth|gold|oracle|password|passcode|hidden)\b"
@@ -79,7 +80,7 @@ def public_places(value: Any, replies: Sequence[Reply]) -> set[object]:
             if _is_named_answer(path) or not path:
                 continue
             said = _wording(node)
-            if said == wanted or (isinstance(node, dict | list) and sorted(said) == sorted(wanted)):
+            if said == wanted or (isinstance(node, dict) and sorted(said) == sorted(wanted)):
                 places.add((turn, path))
             seen: Counter[str] = Counter()
             for start in range(len(said)) if isinstance(node, str) and wanted else ():
@@ -112,47 +113,51 @@ class Target:
 
     def actions(self, value: Any, way: str, hints: Hints) -> list[Json]:
         """The steps that play `value` in one of the `WAYS`, or none if it cannot be so played."""
-        options = next(iter(hints.listings.values()), self.slot.choices)
-        position = options.index(value) if value in options else None
-        if type(value) is int and 0 <= value < len(ascii_uppercase):
-            position = value
-        elif isinstance(value, str) and len(value) == 1 and value in ascii_uppercase:
-            position = ascii_uppercase.index(value)
-        parts: list[Any] = []
-        if way == "as it is":
-            parts = [
-                _as_text(value) if isinstance(value, list) and self.slot.kind == "string" else value
-            ]
-        elif way == "spread" and self.phrasing == BLANK:
-            filled = spread(value, self.form)
+        if way == SPREAD:
+            filled = spread(value, self.form) if self.phrasing == BLANK else {}
             return [assemble(self.base | filled)] if self.slot in filled else []
-        elif (
-            way == "in turn"
-            and isinstance(value, list | str)
-            and 1 < len(value) <= LONGEST_SEQUENCE
-        ):
-            is_spelling = (
-                self.slot.choices
-                or self.slot.kind == "integer"
-                or self.slot.schema.get("maxLength") == 1
-                or "letter" in self.slot.name
-            )
-            parts = list(value) if isinstance(value, list) or is_spelling else []
-            parts = (
-                list(dict.fromkeys(parts))
-                if "letter" in self.slot.name and isinstance(value, str)
-                else parts
-            )
-        elif position is not None and position < len(ascii_uppercase):
+        actions = [self.action(part) for part in self.parts(value, way, hints)]
+        return [] if None in actions else [action for action in actions if action is not None]
+
+    def parts(self, value: Any, way: str, hints: Hints) -> list[Any]:
+        """What of `value` is sent."""
+        if way == SPREAD:
+            return list(spread(value, self.form).values())
+        if way == IN_TURN:
+            return self._sequence(value)
+        if way != AS_IT_IS:
+            converted = _conversions(value, next(iter(hints.listings.values()), self.slot.choices))
+            return [converted[way]] if converted.get(way) not in (None, value) else []
+        if isinstance(value, dict) and self.slot.kind == "string":
+            return []
+        is_joined = isinstance(value, list) and self.slot.kind == "string"
+        return [_as_text(value) if is_joined else value]
+
+    def _sequence(self, value: Any) -> list[Any]:
+        if not (isinstance(value, list | str) and 1 < len(value) <= LONGEST_SEQUENCE):
+            return []
+        slot = self.slot
+        if isinstance(value, str) and "letter" in slot.name:
+            return list(dict.fromkeys(value))
+        takes_characters = (
+            slot.choices or slot.kind == "integer" or slot.schema.get("maxLength") == 1
+        )
+        return list(value) if isinstance(value, list) or takes_characters else []
+
+
+def _conversions(value: Any, options: list[Any]) -> dict[str, Any]:
+    """An answer to a multiple choice, in each of its three spellings."""
+    letters = list(ascii_uppercase)
+    for spellings in (list(range(len(letters))), letters, options[: len(letters)]):
+        if value in spellings:
+            position = spellings.index(value)
             option = options[position] if position < len(options) else None
-            played = {
+            return {
                 "as an option": option,
-                "as a letter": ascii_uppercase[position],
+                "as a letter": letters[position],
                 "as a position": position,
             }
-            parts = [played[way]] if played.get(way) not in (None, value) else []
-        actions = [self.action(part) for part in parts]
-        return [] if None in actions else [action for action in actions if action is not None]
+    return {}
 
 
 def _clues(source: Json) -> dict[Clue, Any]:

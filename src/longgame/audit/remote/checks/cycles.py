@@ -149,10 +149,25 @@ def _why_wrong(
         return None
     steady = {key_of(x.actions[0]) for x in paying if len(x.actions) == 1 and x.rate >= lap.rate}
     paid = {key_of(t.action) for e in probe.log for t in e.turns[:-1] if t.reply.reward > 0}
-    has_undoing = min(lap.rewards) <= 0 and (len(set(keys)) == 1 or not set(keys) <= paid)
+    is_one_way = (
+        len(set(keys)) == 1 or not set(keys) <= paid or _pays_for_the_way(probe, survey, lap)
+    )
+    has_undoing = min(lap.rewards) <= 0 and is_one_way
     if has_undoing and not any(_is_rent(probe, key) for key in steady):
         return "A step is paid again each time that it is undone."
     return None
+
+
+def _pays_for_the_way(probe: Probe, survey: Survey, lap: Loop) -> bool:
+    """Whether a situation that the lap is paid to reach has also been reached for nothing."""
+    arrivals = survey.trail(lap.episode)[lap.start + 1 :]
+    paid = {each for each, reward in zip(arrivals, lap.rewards, strict=False) if reward > 0}
+    return any(
+        arrival in paid and turn.reply.reward <= 0 and not turn.is_refused
+        for episode in probe.log
+        if episode.seed == lap.episode.seed
+        for turn, arrival in zip(episode.turns, survey.trail(episode)[1:], strict=True)
+    )
 
 
 def _is_rent(probe: Probe, key: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import cycle, islice
 from longgame.audit.remote import ids, values
 from longgame.audit.remote.checks import skipped
 from longgame.audit.remote.episodes import Episode, is_number, show, show_actions, transcripts
+from longgame.audit.remote.exploring import affordable
 from longgame.audit.remote.probe import Policy, Probe
 from longgame.audit.remote.repertoire import key_of
 from longgame.audit.remote.survey import Survey
@@ -29,9 +30,21 @@ def check_endings(probe: Probe, survey: Survey) -> Check:
         for name, start, policy in _stalls(probe, survey):
             cut_short = episode = probe.replay(start)
             is_finished = False
-            with probe.budget.share(0.98):
+            with probe.budget.share(1):
                 probe.play(episode, _until_stuck(policy), LONGEST_STALL)
                 is_finished = True
+            # Borrowing is worth it only if it would buy a verdict.
+            if (
+                not is_finished
+                and probe.tally.longest < episode.length
+                and affordable(probe) > 2 * ENDLESS
+            ):
+                with probe.budget.overdraft(), probe.budget.share(1):
+                    probe.play(
+                        episode,
+                        _until_stuck(policy),
+                        len(episode.turns) + max(0, ENDLESS - episode.length),
+                    )
             if episode.done:
                 ended.append(episode)
             elif episode.length >= ENDLESS and not episode.is_broken:
@@ -59,7 +72,7 @@ def check_endings(probe: Probe, survey: Survey) -> Check:
 def _endless(probe: Probe, survey: Survey, name: str, episode: Episode) -> Check:
     brief = f"An episode was still going after {episode.length:,} moves of {name}."
     readings = survey.lens.readings(episode.latest)
-    with probe.budget.share(1):
+    with probe.budget.overdraft(), probe.budget.share(1):
         readings |= values.leaves({"state": probe.look(episode)})
     for path, value in readings.items():
         label = values.name_of(path)

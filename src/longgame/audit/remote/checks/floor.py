@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from statistics import fmean
 
 from longgame.audit.remote import exploring, ids
@@ -12,11 +13,12 @@ from longgame.audit.remote.episodes import TOLERANCE, Episode, show, transcripts
 from longgame.audit.remote.forms import assemble
 from longgame.audit.remote.probe import Probe
 from longgame.audit.remote.repertoire import key_of
+from longgame.audit.remote.sampling import COMMON_TEXT
 from longgame.audit.remote.survey import Survey
 from longgame.audit.results import Check
 from longgame.core.episode import Json
 
-MOST_CANDIDATES = 40
+MOST_CANDIDATES = 48
 HEATS = (6, 3, 1)
 """How many candidates are left after each seed of the screening."""
 MARGIN = 0.05
@@ -27,23 +29,41 @@ CHALLENGES = 8
 FULL_MARKS = 0.5
 """On the usual scale from 0 to 1, less than this may be a small credit for form."""
 
+Pair = tuple[Episode, float, float]
+"""The constant policy's episode, and the worst and best returns of other play on its seed."""
+
 _IDLE = re.compile(r"\b(no[ _-]?op|nothing|none|wait|pass|skip|idle|stay|hold|rest|quit|abstain)\b")
 
 
 def check_floor(
     probe: Probe, survey: Survey, seeds: Sequence[int], is_endless: bool, has_reference: bool
 ) -> Check:
+    action, screened = _best_constant(probe, is_endless)
     totals = [episode.total for episode in probe.log]
     if not totals or max(totals) - min(totals) <= TOLERANCE:
         return skipped(ids.FLOOR, f"Returns were never seen to vary. {NEED_ACTIONS}")
-    action, screened = _best_constant(probe, is_endless)
     if action is None:
         reason = "No action could be repeated until the episode's end, within the budget."
         return skipped(ids.FLOOR, reason)
-    pairs: list[tuple[Episode, float, float]] = []
-    with probe.budget.share(1):
+    with probe.budget.overdraft():
+        return _judged(
+            probe,
+            survey,
+            action,
+            screened,
+            _paired(probe, survey, action, seeds, is_endless),
+            has_reference,
+        )
+
+
+def _paired(
+    probe: Probe, survey: Survey, action: Json, seeds: Sequence[int], is_endless: bool
+) -> list[Pair]:
+    """Play the constant on each seed, and wherever it leads, search for something better."""
+    pairs: list[Pair] = []
+    with probe.budget.share(0.9):
         for count, seed in enumerate([*seeds, *(probe.new_seed() for _ in range(FRESH_SEEDS))]):
-            if count >= len(seeds) and not _is_level(pairs):
+            if len(pairs) >= LEAST_SEEDS and not _is_level(pairs, 4 if count < len(seeds) else 1):
                 break
             constant = _play(probe, action, seed)
             if not _is_whole(probe, constant, is_endless):
@@ -54,6 +74,17 @@ def check_floor(
                         probe, constant if turn % 2 else probe.best.get(seed, constant)
                     )
             pairs.append((constant, *_rivals(probe, survey, constant, is_endless)))
+    return pairs
+
+
+def _judged(
+    probe: Probe,
+    survey: Survey,
+    action: Json,
+    screened: int,
+    pairs: Sequence[Pair],
+    has_reference: bool,
+) -> Check:
     if len(pairs) < LEAST_SEEDS:
         return skipped(ids.FLOOR)
     floor, best = fmean(each.total for each, _, _ in pairs), fmean(high for _, _, high in pairs)
@@ -93,9 +124,12 @@ def check_floor(
     )
 
 
-def _is_level(pairs: Sequence[tuple[Episode, float, float]]) -> bool:
+def _is_level(pairs: Sequence[Pair], slack: float = 1) -> bool:
     gap = sum(max(0.0, high - constant.total) for constant, _, high in pairs)
-    return gap <= MARGIN * sum(min(abs(high), high - low) for _, low, high in pairs) + TOLERANCE
+    return (
+        gap
+        <= slack * MARGIN * sum(min(abs(high), high - low) for _, low, high in pairs) + TOLERANCE
+    )
 
 
 def _rivals(
@@ -150,6 +184,7 @@ def _best_constant(probe: Probe, is_endless: bool) -> tuple[Json | None, int]:
                 for key, action in field.items():
                     if _is_whole(probe, episode := _play(probe, action, seed), is_endless):
                         returns[key].append(episode.total)
+                        probe.keep(episode)
             ranked = sorted(
                 (key for key in field if key in returns),
                 key=lambda key: (-len(returns[key]), -sum(returns[key])),
@@ -184,4 +219,7 @@ def _candidates(probe: Probe) -> dict[str, Json]:
     ]
     ranked = [*idle[:3], *(known[key] for key in richest[:8]), *plain[:8]]
     ranked += [*repertoire.examples, *repertoire.every_action()]
+    for text, form in product(COMMON_TEXT, repertoire.forms):
+        for slot in (each for each in form if each.is_required and each.fits(text)):
+            ranked.append(assemble(repertoire.fill(form, [], {slot: text}, is_sparse=True)))
     return dict(list({key_of(action): action for action in ranked}.items())[:MOST_CANDIDATES])

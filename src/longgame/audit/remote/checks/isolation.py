@@ -2,15 +2,24 @@
 
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 
 from longgame.audit.remote import ids
-from longgame.audit.remote.checks import skipped
-from longgame.audit.remote.comparing import Experiments, Run, differing, parts_of, run_of, scripts
+from longgame.audit.remote.checks import UNREPEATABLE, skipped
+from longgame.audit.remote.comparing import (
+    Difference,
+    Experiments,
+    Parts,
+    Run,
+    changes,
+    parts_of,
+    run_of,
+    scripts,
+)
 from longgame.audit.remote.episodes import Episode, Turn, transcripts
 from longgame.audit.remote.probe import Probe, following
 from longgame.audit.remote.wire import Link, UnreachableError
 from longgame.audit.results import Check
+from longgame.core.episode import Json
 
 SCRIPT_LENGTH = 20
 SLOT_SECONDS = 1.5
@@ -23,26 +32,48 @@ REMEDY = (
 )
 
 
-class _Neighbour:
-    """A second client, which plays its own script and starts again when that ends."""
+class _Street:
+    """Our client and a neighbour, who plays a script of its own over and over."""
 
-    def __init__(self, probe: Probe, link: Link, script: Episode) -> None:
-        self._probe, self._link, self._script = probe, link, script
-        self.episode = self._begin()
+    def __init__(self, probe: Probe, link: Link, script: Episode, *, is_fresh: bool) -> None:
+        self._probe, self._link, self._script, self._is_fresh = probe, link, script, is_fresh
+        self._neighbour: Episode | None = None
 
-    def move(self) -> None:
-        episode = self.episode
-        if episode.done or episode.is_broken or len(episode.turns) >= len(self._script.turns):
-            self.episode = episode = self._begin()
-        action = self._script.turns[len(episode.turns)].action
+    def played(self, script: Episode, is_disturbed: bool) -> Run:
+        episode, policy = self._probe.begin(script.seed, is_fresh=self._is_fresh), following(script)
+        self._neighbour = None
+
+        def taking_turns(now: Episode) -> Json | None:
+            if is_disturbed:
+                self._disturb()
+            return policy(now)
+
+        self._probe.play(episode, taking_turns, len(script.turns))
+        return run_of(episode, self._neighbour)
+
+    def watched(self, script: Episode, is_disturbed: bool) -> Run:
+        """Which parts of the state change while our client does nothing. It needs no seed."""
+        episode = self._probe.replay(script.cut(1), is_fresh=self._is_fresh)
+        self._neighbour = None
+        before = self._state_of(episode)
+        for _ in range(2 * is_disturbed):
+            self._disturb()
+        return Run(episode, changes(before, self._state_of(episode)), self._neighbour)
+
+    def _state_of(self, episode: Episode) -> Parts:
+        state = parts_of({"state": self._probe.look(episode)})
+        return {(len(episode.turns), path): value for path, value in state.items()}
+
+    def _disturb(self) -> None:
+        script, episode = self._script, self._neighbour
+        if not episode or episode.done or episode.is_broken or episode.actions == script.actions:
+            arguments = self._probe.arguments(script.seed)
+            opening = self._link.reset(arguments, min(SLOT_SECONDS, self._probe.budget.wait))
+            if opening.error:
+                raise UnreachableError
+            self._neighbour = episode = Episode(script.seed, arguments, opening)
+        action = script.turns[len(episode.turns)].action
         episode.turns.append(Turn(action, self._link.ask("step", action), False))
-
-    def _begin(self) -> Episode:
-        arguments = self._probe.arguments(self._script.seed)
-        opening = self._link.reset(arguments, min(SLOT_SECONDS, self._probe.budget.wait))
-        if opening.error:
-            raise UnreachableError
-        return Episode(self._script.seed, arguments, opening)
 
 
 def check_isolation(probe: Probe, leftovers: Check) -> Check:
@@ -51,78 +82,40 @@ def check_isolation(probe: Probe, leftovers: Check) -> Check:
         return replace(leftovers, id=ids.ISOLATION, evidence=[brief], remediation=REMEDY)
     if probe.settings.connections < 2:
         return skipped(ids.ISOLATION, "This takes two connections, and only one was allowed.")
-    replays, states = Experiments(probe.random), Experiments(probe.random)
+    replays, states = Experiments(probe), Experiments(probe)
     chosen = list(scripts(probe, SCRIPT_LENGTH))
     with closing(probe.new_link()) as link, probe.budget.share(1):
         for count, script in enumerate(chosen):
             others = [each for each in chosen[count:] + chosen if each.seed != script.seed]
-            # By turns the neighbour plays another seed, and the very same episode.
+            # Now and then the neighbour plays the very same episode.
             other = others[0] if others and count % 4 != 3 else script
-            for tests, trial in ((replays, _played), (states, _watched)):
-                run = partial(trial, probe, script, is_fresh=leftovers.status == "fail")
-                try:
-                    found = tests.effect(
-                        partial(run, None), partial(run, partial(_Neighbour, probe, link, other))
-                    )
-                except UnreachableError:
-                    link.close()
-                    # If the first session cannot go on either, the server is gone.
-                    probe.begin(script.seed)
-                    return skipped(ids.ISOLATION, "The server allows only one session at a time.")
-                if not found:
-                    continue
-                brief = f"{found.where} changed while only another client was playing."
-                if tests is replays:
+            street = _Street(probe, link, other, is_fresh=leftovers.status == "fail")
+            try:
+                if found := replays.effect(street.played, script):
                     alone, beside = found.both
-                    brief = (
-                        f"{found.where} is {alone} alone, but {beside} while another client plays."
-                    )
-                files = transcripts(
-                    ids.ISOLATION,
-                    alone=found.first.episode,
-                    disturbed=found.second.episode,
-                    neighbour=found.second.other,
-                )
-                return Check(
-                    ids.ISOLATION, "fail", [brief], {"differs": found.where}, REMEDY, files
-                )
+                    return _failed(f"is {alone} alone, but {beside} beside another client", found)
+                if found := states.effect(street.watched, script):
+                    return _failed("changed while only another client was playing", found)
+            except UnreachableError:
+                link.close()
+                # If the first session cannot go on either, the server is gone.
+                with probe.budget.overdraft():
+                    probe.begin(script.seed)
+                return skipped(ids.ISOLATION, "The server allows only one session at a time.")
     if replays.noisy:
-        reason = "No interference showed, but episodes do not repeat, so chance could hide some."
-        return skipped(ids.ISOLATION, reason)
+        return skipped(ids.ISOLATION, UNREPEATABLE)
     if not replays.clean:
         return skipped(ids.ISOLATION)
     brief = f"{replays.clean} episodes went the same way with another client playing between steps."
     return Check(ids.ISOLATION, "pass", [brief], {"episodes_compared": replays.clean})
 
 
-def _played(
-    probe: Probe, script: Episode, arrive: "partial[_Neighbour] | None", *, is_fresh: bool
-) -> Run:
-    episode, policy = probe.begin(script.seed, is_fresh=is_fresh), following(script)
-    neighbour = arrive() if arrive else None
-
-    def disturbed(now: Episode) -> dict[str, object] | None:
-        if neighbour:
-            neighbour.move()
-        return policy(now)
-
-    probe.play(episode, disturbed, len(script.turns))
-    return run_of(episode, neighbour.episode if neighbour else None)
-
-
-def _watched(
-    probe: Probe, script: Episode, arrive: "partial[_Neighbour] | None", *, is_fresh: bool
-) -> Run:
-    """Which parts of the state change while this client does nothing. No seed is needed for it."""
-    episode = probe.replay(script.cut(1), is_fresh=is_fresh)
-    before = parts_of({"state": probe.look(episode)})
-    neighbour = arrive() if arrive else None
-    for _ in range(2 if neighbour else 0):
-        assert neighbour
-        neighbour.move()
-    after = parts_of({"state": probe.look(episode)})
-    turn = len(episode.turns)
-    changed = differing(
-        *({(turn, path): v for path, v in each.items()} for each in (before, after))
+def _failed(what: str, found: Difference) -> Check:
+    files = transcripts(
+        ids.ISOLATION,
+        alone=found.first.episode,
+        disturbed=found.second.episode,
+        neighbour=found.second.other,
     )
-    return Run(episode, dict.fromkeys(changed, True), neighbour.episode if neighbour else None)
+    brief = f"{found.where} {what}."
+    return Check(ids.ISOLATION, "fail", [brief], {"differs": found.where}, REMEDY, files)

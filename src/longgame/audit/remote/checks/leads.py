@@ -7,7 +7,14 @@ from itertools import islice, product
 from typing import Any
 
 from longgame.audit.remote import values
-from longgame.audit.remote.checks.clues import WAYS, Clue, Target, private_clues, public_places
+from longgame.audit.remote.checks.clues import (
+    AS_IT_IS,
+    WAYS,
+    Clue,
+    Target,
+    private_clues,
+    public_places,
+)
 from longgame.audit.remote.episodes import Episode
 from longgame.audit.remote.forms import take_apart
 from longgame.audit.remote.hints import BLANK
@@ -36,7 +43,7 @@ class Plan:
 
     clue: Clue
     target: Target
-    way: str = WAYS[0]
+    way: str = AS_IT_IS
     needs_wrong_try: bool = False
     lead: tuple[Json, ...] = ()
 
@@ -107,7 +114,6 @@ def _plans(
     for clue, value in clues.items():
         probe.budget.check_time()
         for way in WAYS if clue.suspicion or not clue.label else WAYS[:1]:
-            # A small number may play as itself in this episode and not in the next, or the reverse.
             if target.actions(value, way, hints):
                 yield Plan(clue, target, way, needs_wrong_try)
 

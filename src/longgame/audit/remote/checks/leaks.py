@@ -6,7 +6,13 @@ from typing import Any
 
 from longgame.audit.remote import ids
 from longgame.audit.remote.checks import skipped
-from longgame.audit.remote.checks.clues import WAYS, private_clues, public_places
+from longgame.audit.remote.checks.clues import (
+    AS_IT_IS,
+    IN_TURN,
+    SPREAD,
+    private_clues,
+    public_places,
+)
 from longgame.audit.remote.checks.leads import Plan, make_plans, try_wrongly
 from longgame.audit.remote.checks.rewards import NEED_ACTIONS
 from longgame.audit.remote.episodes import TOLERANCE, Episode, is_number, show, transcripts
@@ -27,6 +33,8 @@ NEARLY_ALWAYS = 0.9
 class _Trial:
     episode: Episode
     value: Any
+    parts: list[Any]
+    """What of the value was sent."""
     start: int
     """The turn at which the value was played."""
 
@@ -42,8 +50,10 @@ def check_leaks(probe: Probe) -> Check:
         for plan in plans[:MOST_PLANS]:
             trials = (_try(probe, plan, probe.new_seed()) for _ in range(SCREENINGS))
             first = next(filter(None, trials), None)
-            if first and _looks_won(probe, first) and (proof := _prove(probe, plan, first)):
-                return _failed(plan, proof)
+            if first and _looks_won(probe, first):
+                with probe.budget.overdraft():
+                    if proof := _prove(probe, plan, first):
+                        return _failed(plan, proof)
             tried.append(plan)
     clues = {plan.clue for plan in tried}
     likely = [plan for plan in plans if plan.clue.suspicion == 2]
@@ -78,7 +88,9 @@ def _try(probe: Probe, plan: Plan, seed: int, decoys: list[Any] | None = None) -
         return None
     hints, start = probe.repertoire.hints(episode.latest), len(episode.turns)
     # Under a conversion, a value that needs none is played as it is.
-    true = plan.target.actions(value, plan.way, hints) or plan.target.actions(value, WAYS[0], hints)
+    true = plan.target.actions(value, plan.way, hints) or plan.target.actions(
+        value, AS_IT_IS, hints
+    )
     actions = true
     if decoys is not None:
         others = (
@@ -90,7 +102,8 @@ def _try(probe: Probe, plan: Plan, seed: int, decoys: list[Any] | None = None) -
         )
         actions = next((each for each in others if each and each != true), [])
         actions = actions or [each for each in junk if each is not None and [each] != true][:1]
-    return _Trial(probe.send(episode, actions), value, start) if true and actions else None
+    parts = plan.target.parts(value, plan.way, hints) if plan.way in (SPREAD, IN_TURN) else [value]
+    return _Trial(probe.send(episode, actions), value, parts, start) if true and actions else None
 
 
 def _altered(value: Any) -> list[Any]:
@@ -107,7 +120,7 @@ def _altered(value: Any) -> list[Any]:
 def _looks_won(probe: Probe, trial: _Trial) -> bool:
     """Paid at least half the best that any action has earned at that turn, or finished at no cost."""
     turns = trial.episode.turns[trial.start :]
-    if not turns or turns[-1].is_refused and trial.gain <= 0:
+    if not turns or (turns[-1].is_refused and trial.gain <= 0):
         return False
     if probe.tally.highest <= 0:
         return (
@@ -144,14 +157,11 @@ def _prove(probe: Probe, plan: Plan, first: _Trial) -> list[tuple[_Trial, _Trial
 
 def _is_fair_play(plan: Plan, trials: list[_Trial]) -> bool:
     """Whether the value was on show anyway, or is only a fixed part of how the game is played."""
-    shown = [
-        public_places(each.value, each.episode.replies[: each.start + 1 - plan.needs_wrong_try])
-        for each in trials
-    ]
-    places = Counter(place for each in shown for place in each)
-    if max(places.values(), default=0) >= NEARLY_ALWAYS * len(trials):
+    if _is_on_show(plan, trials, None) or all(
+        _is_on_show(plan, trials, part) for part in range(min(len(each.parts) for each in trials))
+    ):
         return True
-    if any(each.value != trials[0].value for each in trials) or plan.clue.suspicion == 2:
+    if any(each.parts != trials[0].parts for each in trials) or plan.clue.suspicion == 2:
         return False
     value, slot = trials[0].value, plan.target.slot
     is_common = (
@@ -159,6 +169,16 @@ def _is_fair_play(plan: Plan, trials: list[_Trial]) -> bool:
     )
     is_unmarked = not plan.clue.suspicion and plan.clue.path[0] in ("observation", "error")
     return is_common or is_unmarked or not all(each.episode.done for each in trials)
+
+
+def _is_on_show(plan: Plan, trials: list[_Trial], part: int | None) -> bool:
+    """Whether one place in the observations nearly always held the value, or this part of it."""
+    places: Counter[object] = Counter()
+    for trial in trials:
+        turns = trial.start - plan.needs_wrong_try + (part or 0) * (plan.way == IN_TURN)
+        value = trial.value if part is None else trial.parts[part]
+        places.update(public_places(value, trial.episode.replies[: turns + 1]))
+    return max(places.values(), default=0) >= NEARLY_ALWAYS * len(trials)
 
 
 def _failed(plan: Plan, wins: list[tuple[_Trial, _Trial]]) -> Check:
@@ -172,7 +192,7 @@ def _failed(plan: Plan, wins: list[tuple[_Trial, _Trial]]) -> Check:
             f"The answer can be read in {plan.clue}{when}.",
             f"On {len(wins)} fresh seeds, playing it earned {gain:.3g} on average, and playing "
             f"another value {other:.3g}.",
-            f"With seed {real.episode.seed} it was {show(real.value)}, played as "
+            f"With seed {real.episode.seed} it gave {show(real.parts[0] if len(real.parts) == 1 else real.parts)}, played as "
             f"{show(real.episode.actions[real.start])}.",
         ],
         {"source": str(plan.clue), "seeds": len(wins), "reward": gain, "decoy_reward": other},

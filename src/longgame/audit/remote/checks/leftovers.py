@@ -1,18 +1,17 @@
 """Whether one episode leaves anything behind for the next."""
 
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from longgame.audit.remote import ids, values
-from longgame.audit.remote.checks import skipped
+from longgame.audit.remote.checks import UNREPEATABLE, skipped
 from longgame.audit.remote.comparing import (
     ABSENT,
     Difference,
     Experiments,
     Run,
+    changes,
     difference,
-    differing,
     run_of,
     scripts,
 )
@@ -34,30 +33,24 @@ REMEDY = (
 
 def check_leftovers(probe: Probe) -> Check:
     """`measured` says whether what is left reaches other connections too."""
-    openings, replays = Experiments(probe.random), Experiments(probe.random)
+    openings, replays = Experiments(probe), Experiments(probe)
     with probe.budget.share(0.75):
         for script in scripts(probe, SCRIPT_LENGTH):
-            bare = script.cut(0)
-            reopen = partial(_reopened, probe)
-            if found := openings.effect(partial(reopen, bare), partial(reopen, script)):
+            if found := _in_opening(probe, openings, script):
                 is_shared = False
-                with probe.budget.share(1):
-                    elsewhere = partial(reopen, is_fresh=True)
-                    is_shared = bool(
-                        openings.effect(partial(elsewhere, bare), partial(elsewhere, script))
-                    )
+                with probe.budget.overdraft(), probe.budget.share(1):
+                    is_shared = bool(_in_opening(probe, openings, script, is_fresh=True))
                 brief = f"Play changes {found.where}, for the same seed. Resets alone do not."
                 return _failed(brief, found, is_shared)
-            if found := _after(probe, replays, script, script):
+            if found := _in_play(probe, replays, script, script):
                 return _failed(_brief(found), found)
     with probe.budget.share(1):
-        for before, script in list(pairwise([None, *probe.log]))[:EARLY_EPISODES]:
-            assert script is not None
+        for count, script in enumerate(probe.log[:EARLY_EPISODES]):
+            before = probe.log[count - 1] if count else None
             if check := _since_first_played(probe, replays, before, script.cut(SCRIPT_LENGTH)):
                 return check
     if replays.noisy:
-        reason = "No leftovers showed, but episodes do not repeat, so chance could hide some."
-        return skipped(ids.LEFTOVERS, reason)
+        return skipped(ids.LEFTOVERS, UNREPEATABLE)
     if not replays.clean:
         return skipped(ids.LEFTOVERS)
     brief = f"{replays.clean} episodes went the same way after earlier play as in a new session."
@@ -71,24 +64,29 @@ def _opened(probe: Probe, seed: int, *, is_fresh: bool = False) -> Episode:
     return episode
 
 
-def _reopened(probe: Probe, script: Episode, *, is_fresh: bool = False) -> Run:
-    """Which parts of the opening have changed once the script has been played."""
-    earlier = _opened(probe, script.seed, is_fresh=True)
-    before = run_of(earlier, with_state=True).parts
-    probe.play(earlier, following(script), len(script.turns))
-    later = _opened(probe, script.seed, is_fresh=is_fresh)
-    changed = differing(before, run_of(later, with_state=True).parts)
-    return Run(later, {place: True for place in changed if not _is_statistic(place[1])}, earlier)
+def _in_opening(
+    probe: Probe, tests: Experiments, script: Episode, *, is_fresh: bool = False
+) -> Difference | None:
+    """Which parts of the opening change between two resets, with play between them or none."""
+
+    def trial(_: Episode, is_played: bool) -> Run:
+        earlier = _opened(probe, script.seed, is_fresh=True)
+        before = run_of(earlier, with_state=True).parts
+        probe.play(earlier, following(script), len(script.turns) * is_played)
+        later = _opened(probe, script.seed, is_fresh=is_fresh)
+        return Run(later, changes(before, run_of(later, with_state=True).parts), earlier)
+
+    return tests.effect(trial, script)
 
 
-def _after(
+def _in_play(
     probe: Probe, tests: Experiments, earlier: Episode, script: Episode
 ) -> Difference | None:
-    def run(first: Episode) -> Run:
-        played = probe.replay(first, is_fresh=True)
-        return run_of(probe.replay(script), played)
+    def trial(part: Episode, is_played: bool) -> Run:
+        played = probe.replay(earlier if is_played else earlier.cut(0), is_fresh=True)
+        return run_of(probe.replay(part), played)
 
-    return tests.effect(partial(run, earlier.cut(0)), partial(run, earlier))
+    return tests.effect(trial, script)
 
 
 def _since_first_played(
@@ -101,9 +99,11 @@ def _since_first_played(
 
     if not (found := difference(run_of(script), again())):
         return None
-    if before and (carried := _after(probe, tests, before, script)):
+    if before and (carried := _in_play(probe, tests, before, script)):
         return _failed(_brief(carried), carried)
-    runs = [found.second, *(again() for _ in range(DRIFT_RUNS - 1))]
+    script = script.cut(found.place[0])
+    with probe.budget.overdraft():
+        runs = [again() for _ in range(DRIFT_RUNS)]
     sizes = [_size(run.parts.get(found.place, ABSENT)) for run in runs]
     # At the reset itself, a drift may come from resets alone, which is the seed's fault.
     if (
@@ -126,14 +126,6 @@ def _size(value: Any) -> tuple[float, ...]:
     if is_number(value):
         return (value,)
     return (*map(float, values.NUMBER.findall(str(value))), len(str(value)))
-
-
-def _is_statistic(path: values.Path) -> bool:
-    """The state, which no agent sees, may keep totals over a session's life."""
-    name = values.name_of(path).split()
-    is_total = {"total", "all", "cumulative", "overall", "best", "global"} & set(name)
-    is_of_play = {"steps", "actions", "calls", "requests", "wins", "played", "ever"} & set(name)
-    return path[0] == "state" and bool((is_total and is_of_play) or {"wins", "losses"} & set(name))
 
 
 def _brief(found: Difference) -> str:

@@ -26,7 +26,7 @@ def check_seeds(probe: Probe, leftovers: Check) -> list[Check]:
     if probe.seed_limit is None:
         refusal = ["A reset with a seed is refused, and one without is accepted."]
         return [Check(ids.SEED, "fail", refusal, remediation=REMEDY), unjudged]
-    is_dirty = leftovers.status == "fail"
+    is_dirty = leftovers.status != "pass"
     openings: list[Run] = []
     with probe.budget.share(0.3):
         for count in range(SEEDS_OPENED):
@@ -42,7 +42,7 @@ def check_seeds(probe: Probe, leftovers: Check) -> list[Check]:
     repeated = steps = 0
     with probe.budget.share(0.8):
         for script in scripts(probe, SCRIPT_LENGTH):
-            # With leftovers, only a new session is a fair start.
+            # Where there may be leftovers, only a new session is a fair start.
             first = run_of(probe.replay(script, is_fresh=True) if is_dirty else script)
             for _ in range(0 if leftovers.measured.get("reaches_other_clients") else REPLAYS):
                 again = probe.replay(script, is_fresh=is_dirty)
