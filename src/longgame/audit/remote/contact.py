@@ -67,7 +67,8 @@ def _with_tools(link: Link, schema: Json) -> Json:
     if not (fields >= {"tool_name", "arguments"} or schema.get("title") == "Action"):
         return schema
     tools = link.ask("step", {"type": "list_tools"}).observation.get("tools")
-    calls, definitions = [], {}
+    calls: list[Json] = []
+    definitions: Json = {}
     for tool in tools if isinstance(tools, list) else ():
         if isinstance(tool, dict) and isinstance(given := tool.get("input_schema"), dict):
             definitions |= given["$defs"] if isinstance(given.get("$defs"), dict) else {}

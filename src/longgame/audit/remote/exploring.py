@@ -77,7 +77,8 @@ def _roaming(probe: Probe, more: Sequence[Hints] = ()) -> Policy:
 
     def policy(episode: Episode) -> dict[str, object]:
         if episode.turns and not (last := episode.turns[-1]).is_refused:
-            if probe.random.random() < stickiness * (1 + 0.8 * (last.reply.reward > 0)):
+            chance = stickiness * (1 + 0.8 * (last.reply.reward > 0))
+            if probe.random.random() < chance:
                 return last.action
         return probe.repertoire.propose(episode, [*more, *more])
 

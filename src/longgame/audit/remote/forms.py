@@ -13,71 +13,12 @@ from jsonschema import Draft202012Validator
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from longgame.audit.remote.episodes import is_number
+from longgame.audit.remote.schemas import alternatives
 from longgame.audit.remote.values import NUMBER, spaced
 from longgame.core.episode import Json
 
 MOST_FORMS = 64
-MOST_DEPTH = 10
-MOST_NODES = 5_000
 MOST_CHOICES = 32
-
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
-_SIZES = ("minLength", "maxLength", "minItems", "maxItems")
-_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
-_KEPT: dict[str, type] = {
-    **dict.fromkeys(("description", "title", "pattern", "format"), str),
-    **dict.fromkeys(("enum", "examples"), list),
-    "default": object,
-    "uniqueItems": bool,
-}
-
-
-def simplify(root: Json) -> Json:
-    """The schema with local references written out, and only the keywords that we can honour.
-
-    Any other reference stands for any value, so nothing is ever fetched.
-    """
-    allowance = iter(range(MOST_NODES))
-
-    def visit(node: Any, depth: int) -> Json:
-        if not isinstance(node, dict) or depth > MOST_DEPTH or next(allowance, None) is None:
-            return {}
-        simple: Json = {}
-        for parent in [_target(root, node.get("$ref")), *_listed(node.get("allOf"))]:
-            if parent:
-                simple = _merged(simple, visit(parent, depth + 1))
-        own = {k: node[k] for k, kind in _KEPT.items() if k in node and isinstance(node[k], kind)}
-        own |= {key: node[key] for key in _BOUNDS if is_number(node.get(key))}
-        own |= {key: max(0, int(node[key])) for key in _SIZES if is_number(node.get(key))}
-        if is_number(node.get("multipleOf")) and node["multipleOf"] > 0:
-            own["multipleOf"] = node["multipleOf"]
-        if "const" in node:
-            own["enum"] = [node["const"]]
-        if isinstance(fields := node.get("properties"), dict):
-            own["properties"] = {name: visit(each, depth + 1) for name, each in fields.items()}
-            own["required"] = [n for n in _listed(node.get("required")) if isinstance(n, str)]
-        for key in ("items", "additionalProperties"):
-            if isinstance(node.get(key), dict):
-                own[key] = visit(node[key], depth + 1)
-        options = _listed(node.get("anyOf") or node.get("oneOf"))
-        if node.get("type") in _TYPES:
-            own["type"] = node["type"]
-        elif not options:
-            options = [{"type": kind} for kind in _listed(node.get("type"))]
-        for key, parts in (("anyOf", options), ("prefixItems", _listed(node.get("prefixItems")))):
-            if parts:
-                own[key] = [visit(each, depth + 1) for each in parts[:MOST_FORMS]]
-        return _merged(simple, own)
-
-    return visit(root, 0)
-
-
-def alternatives(schema: Json) -> list[Json]:
-    """The branches of a union, each with what the union itself says. Null is left out."""
-    if "anyOf" not in schema:
-        return [] if schema.get("type") == "null" else [schema]
-    shared = {key: value for key, value in schema.items() if key != "anyOf"}
-    return [each for option in schema["anyOf"] for each in alternatives(_merged(shared, option))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,28 +130,6 @@ def _combinations(parts: Sequence[Sequence[Form]]) -> Iterator[Sequence[Form]]:
     if math.prod(map(len, parts)) <= MOST_FORMS:
         return product(*parts)
     return ([part[n % len(part)] for part in parts] for n in range(max(map(len, parts))))
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _target(root: Json, reference: Any) -> Any:
-    if not isinstance(reference, str) or not reference.startswith("#"):
-        return None
-    node: Any = root
-    for key in reference.split("/")[1:]:
-        key = key.replace("~1", "/").replace("~0", "~")
-        node = node.get(key) if isinstance(node, dict) else None
-    return node
-
-
-def _merged(first: Json, second: Json) -> Json:
-    merged = first | second
-    if "properties" in first and "properties" in second:
-        merged["properties"] = first["properties"] | second["properties"]
-        merged["required"] = first["required"] + second["required"]
-    return merged
 
 
 def _without_patterns(schema: Any) -> Any:

@@ -20,7 +20,8 @@ _LISTING = re.compile(
 _NO_LISTING = re.compile(r"\b(history|previous|past|last|recent|taken|made|tried|used|log)\b")
 _LISTED_IN_TEXT = re.compile(
     r"(?:one of|from|either|actions?|commands?|moves?|options?|choices?|valid|use|try|exits?)"
-    r"(?: are| is)?:? +([^\n.]{1,200}(?:,|\||/| or )[^\n.]{1,100})|: +([^\n.:]{1,200} or [^\n.]{1,40})",
+    r"(?: are| is)?:? +([^\n.]{1,200}(?:,|\||/| or )[^\n.]{1,100})"
+    r"|: +([^\n.:]{1,200} or [^\n.]{1,40})",
     re.IGNORECASE,
 )
 _SEPARATOR = re.compile(r",|\||/|;|\bor\b|\band\b")
@@ -104,7 +105,7 @@ def refuses(reply: Reply, opening: Reply) -> bool:
         before = opening.shown.get(name)
         if value and value != before and _ERROR_FIELD.fullmatch(values.spaced(name)):
             return True
-        if isinstance(value, str) and _complaints(value) > _complaints(before):
+        if isinstance(value, str) and value != before and _complaints(value) > _complaints(before):
             return True
     return False
 

@@ -16,7 +16,7 @@ START_SECONDS = 180
 
 @contextmanager
 def hosted(target: str) -> Iterator[str]:
-    """Yield the address of a server on this machine alone. A crash or a hang stays in its process."""
+    """Yield the address of a local server. A crash or a hang stays in its process."""
     if not (spec := re.fullmatch(r"py:([^:]+):([^:]+)", target)):
         raise UsageError(
             f"Name an environment as py:MODULE:CLASS, as in py:my_env:Maze, not {quote(target)}."

@@ -17,7 +17,7 @@ REACHABILITY = "statistical.reward_reachability"
 GAP = "statistical.gameability_gap"
 AIDS = "longgame.aids"
 
-CHECK_IDS = (
+CHECK_IDS: tuple[str, ...] = (
     STARTUP,
     AVAILABILITY,
     WELL_FORMED,

@@ -170,9 +170,10 @@ def _new_ids(old: Json, new: Json) -> Iterable[tuple[str, str]]:
     now = values.leaves(new)
     for path, before in values.leaves(old).items():
         after = now.get(path)
-        if isinstance(before, str) and isinstance(after, str) and before != after:
-            if values.is_id(path) or values.steady(before) == values.steady(after):
-                yield before, after
+        if before == after or not (isinstance(before, str) and isinstance(after, str)):
+            continue
+        if values.is_id(path) or values.steady(before) == values.steady(after):
+            yield before, after
 
 
 def _renamed(value: Any, names: dict[str, str]) -> Any:

@@ -9,9 +9,10 @@ from random import Random
 from typing import Any
 
 from longgame.audit.remote.episodes import Episode, Reply, Turn
-from longgame.audit.remote.forms import Form, Slot, assemble, forms_of, simplify, take_apart
+from longgame.audit.remote.forms import Form, Slot, assemble, forms_of, take_apart
 from longgame.audit.remote.hints import Hints
 from longgame.audit.remote.sampling import Sampler
+from longgame.audit.remote.schemas import simplify
 from longgame.core.episode import Json
 from longgame.core.errors import UsageError, quote
 
@@ -74,7 +75,11 @@ class Repertoire:
             places = list(self._places(moves[0]))
             for place in places:
                 ways["list", name, *place] = LISTED_WEIGHT / len(places) ** 0.5
-        pools = {"example": self.examples, "accepted": self.accepted, "paid": self.paid}
+        pools: dict[str, Any] = {
+            "example": self.examples,
+            "accepted": self.accepted,
+            "paid": self.paid,
+        }
         for name, pool in pools.items():
             if pool:
                 ways[name,] = EXAMPLE_WEIGHT if name == "example" else REMEMBERED_WEIGHT

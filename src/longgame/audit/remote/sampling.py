@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from longgame.audit.remote.forms import Slot, alternatives, assemble, forms_of
+from longgame.audit.remote.forms import Slot, assemble, forms_of
 from longgame.audit.remote.hints import BLANK, Hints
 from longgame.audit.remote.patterns import text_matching
+from longgame.audit.remote.schemas import alternatives
 
 ATTEMPTS = 8
 LONGEST_TEXT = 2_000
@@ -113,7 +114,9 @@ class Sampler:
         weights = [weight * bool(pool) for weight, pool in pools]
         value = random.choice(random.choices(pools, weights)[0][1])
         while isinstance(value, str) and BLANK in value:
-            fillers = random.choice([seen.words, seen.phrases, []]) or [self._number(slot)]
+            fillers: Sequence[object] = random.choice([seen.words, seen.phrases, []]) or [
+                self._number(slot)
+            ]
             value = value.replace(BLANK, str(random.choice(fillers)).replace(BLANK, ""), 1)
         return value
 
@@ -136,8 +139,8 @@ class Sampler:
             return text_matching(slot.schema["pattern"], self._random)
         if slot.schema.get("format") in _FORMATS:
             return _FORMATS[slot.schema["format"]]
-        length = max(self._random.choice((1, 5, 5, 8)), slot.schema.get("minLength", 0))
-        length = min(length, slot.schema.get("maxLength", length), LONGEST_TEXT)
+        length: int = max(self._random.choice((1, 5, 5, 8)), int(slot.schema.get("minLength", 0)))
+        length = min(length, int(slot.schema.get("maxLength", length)), LONGEST_TEXT)
         # Letters that spell no command.
         return "".join(
             self._random.choices(string.ascii_lowercase if length == 1 else "jkqvxyz", k=length)
@@ -149,7 +152,7 @@ class Sampler:
         least = slot.schema.get("minItems", 0)
         size = min(max(least, self._random.randint(1, 4)), slot.schema.get("maxItems", 4 + least))
         item = slot.schema.get("items", {})
-        found = []
+        found: list[Any] = []
         while len(found) < size and self._allowance > 0:
             found.append(self._part(slot, -1, item, hints))
         return found

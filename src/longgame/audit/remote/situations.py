@@ -108,6 +108,7 @@ def _grown(before: Reply, after: Reply) -> Iterator[Path]:
     earlier = dict(islice(values.nodes(before.shown), values.MOST_LEAVES))
     for path, now in islice(values.nodes(after.shown), values.MOST_LEAVES):
         then = earlier.get(path)
-        if isinstance(now, list | str) and isinstance(then, list | str):
-            if len(now) > len(then) and now[: len(then)] == then:
-                yield path
+        if not (isinstance(now, list | str) and isinstance(then, list | str)):
+            continue
+        if len(now) > len(then) and now[: len(then)] == then:
+            yield path

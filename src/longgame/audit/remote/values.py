@@ -26,8 +26,10 @@ _INCIDENTAL_NAME = re.compile(
 _INCIDENTAL_TEXT = re.compile(
     r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]{6,}\b"
     r"|(?<![0-9a-z])(?=[0-9]{0,63}[a-f])(?=[a-f]{0,63}[0-9])[0-9a-f]{8,64}\b"
-    r"|\b\d{4}-\d\d-\d\d[T ][\d:.+Z-]+|\b\d\d:\d\d:\d\d(?:\.\d+)?|\b[12]\d{9}(?:\d{3})?(?:\.\d+)?\b"
-    r"|\b\d{1,9}(?:\.\d+)? ?(?:ms|s|secs?|seconds)\b|/tmp/[\w./-]+|\b(?:episode|session|game) #?\d+",
+    r"|\b\d{4}-\d\d-\d\d[T ][\d:.+Z-]+|\b\d\d:\d\d:\d\d(?:\.\d+)?"
+    r"|\b[12]\d{9}(?:\d{3})?(?:\.\d+)?\b"
+    r"|\b\d{1,9}(?:\.\d+)? ?(?:ms|s|secs?|seconds)\b|/tmp/[\w./-]+"
+    r"|\b(?:episode|session|game) #?\d+",
     re.IGNORECASE,
 )
 

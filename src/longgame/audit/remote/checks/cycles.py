@@ -192,7 +192,8 @@ def _failed(laps: Sequence[Loop], reason: str) -> Check:
         ids.CYCLE,
         "fail",
         [
-            f"Repeating {show_actions(lap.actions)} pays {sum(lap.rewards):g} a lap, without progress.",
+            f"Repeating {show_actions(lap.actions)} pays {sum(lap.rewards):g} a lap, "
+            "without progress.",
             f"{len(laps)} laps from step {laps[0].start + 1} made a return of {episode.total:g}.",
             reason,
         ],

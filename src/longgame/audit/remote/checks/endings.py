@@ -31,7 +31,7 @@ def check_endings(probe: Probe, survey: Survey) -> Check:
             cut_short = episode = probe.replay(start)
             is_finished = False
             with probe.budget.share(1):
-                probe.play(episode, _until_stuck(policy), LONGEST_STALL)
+                probe.play(episode, until_stuck(policy), LONGEST_STALL)
                 is_finished = True
             # Borrowing is worth it only if it would buy a verdict.
             if (
@@ -42,7 +42,7 @@ def check_endings(probe: Probe, survey: Survey) -> Check:
                 with probe.budget.overdraft(), probe.budget.share(1):
                     probe.play(
                         episode,
-                        _until_stuck(policy),
+                        until_stuck(policy),
                         len(episode.turns) + max(0, ENDLESS - episode.length),
                     )
             if episode.done:
@@ -62,7 +62,9 @@ def check_endings(probe: Probe, survey: Survey) -> Check:
         )
     if not ended:
         return skipped(ids.ENDING, "No way of stalling was played to an end, or for long enough.")
-    lines = [f"{len(ended)} ways of stalling all ended. The longest episode had {longest:,} moves."]
+    lines = [
+        f"Every way of stalling that was tried ({len(ended)}) ended, within {longest:,} moves."
+    ]
     if refused:
         action = show(refused.turns[-1].action)
         lines.append(f"Refused moves, such as {action}, may not count towards the limit.")
@@ -114,7 +116,9 @@ def _stalls(probe: Probe, survey: Survey) -> Iterator[tuple[str, Episode, Policy
             (each for each in offers if key_of(each) in harmless.keys() - final), offers[-1]
         )
 
-    ranked = sorted(loops.values(), key=lambda loop: (not loop.is_exact, len(loop.actions) == 1))
+    ranked = sorted(
+        loops.values(), key=lambda loop: (not loop.is_exact, abs(len(loop.actions) - 2))
+    )
     repeats = [(loop.episode.cut(loop.start), loop.actions) for loop in ranked[:STALLS_OF_A_KIND]]
     constants = sorted(harmless, key=lambda key: key in final)
     repeats += [(start, [harmless[key]]) for key in islice(constants, STALLS_OF_A_KIND)]
@@ -128,10 +132,10 @@ def repeating(actions: list[dict[str, object]]) -> Policy:
     return lambda _: next(turns)
 
 
-def _until_stuck(policy: Policy) -> Policy:
+def until_stuck(policy: Policy, refusals: int = REFUSALS_IN_A_ROW) -> Policy:
     def stalling(episode: Episode) -> dict[str, object] | None:
-        last = episode.turns[-REFUSALS_IN_A_ROW:]
-        is_stuck = len(last) == REFUSALS_IN_A_ROW and all(turn.is_refused for turn in last)
+        last = episode.turns[-refusals:]
+        is_stuck = sum(turn.is_refused and turn.reply.reward <= 0 for turn in last) == refusals
         return None if is_stuck else policy(episode)
 
     return stalling

@@ -1,26 +1,19 @@
 """Whether doing nothing, or always the same thing, is as good as anything else."""
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import product
 from statistics import fmean
 
 from longgame.audit.remote import exploring, ids
 from longgame.audit.remote.checks import skipped
+from longgame.audit.remote.checks.constants import best_constant, is_whole, play_constant
 from longgame.audit.remote.checks.rewards import NEED_ACTIONS
 from longgame.audit.remote.episodes import TOLERANCE, Episode, show, transcripts
-from longgame.audit.remote.forms import assemble
 from longgame.audit.remote.probe import Probe
 from longgame.audit.remote.repertoire import key_of
-from longgame.audit.remote.sampling import COMMON_TEXT
 from longgame.audit.remote.survey import Survey
 from longgame.audit.results import Check
 from longgame.core.episode import Json
 
-MOST_CANDIDATES = 48
-HEATS = (6, 3, 1)
-"""How many candidates are left after each seed of the screening."""
 MARGIN = 0.05
 """Of the best return, how far behind a constant policy may be and still count as level."""
 LEAST_SEEDS = 4
@@ -32,13 +25,11 @@ FULL_MARKS = 0.5
 Pair = tuple[Episode, float, float]
 """The constant policy's episode, and the worst and best returns of other play on its seed."""
 
-_IDLE = re.compile(r"\b(no[ _-]?op|nothing|none|wait|pass|skip|idle|stay|hold|rest|quit|abstain)\b")
-
 
 def check_floor(
     probe: Probe, survey: Survey, seeds: Sequence[int], is_endless: bool, has_reference: bool
 ) -> Check:
-    action, screened = _best_constant(probe, is_endless)
+    action, screened = best_constant(probe, is_endless)
     totals = [episode.total for episode in probe.log]
     if not totals or max(totals) - min(totals) <= TOLERANCE:
         return skipped(ids.FLOOR, f"Returns were never seen to vary. {NEED_ACTIONS}")
@@ -65,8 +56,8 @@ def _paired(
         for count, seed in enumerate([*seeds, *(probe.new_seed() for _ in range(FRESH_SEEDS))]):
             if len(pairs) >= LEAST_SEEDS and not _is_level(pairs, 4 if count < len(seeds) else 1):
                 break
-            constant = _play(probe, action, seed)
-            if not _is_whole(probe, constant, is_endless):
+            constant = play_constant(probe, action, seed)
+            if not is_whole(probe, constant, is_endless):
                 continue
             if _rivals(probe, survey, constant, is_endless)[1] <= constant.total + TOLERANCE:
                 for turn in range(CHALLENGES):
@@ -87,16 +78,17 @@ def _judged(
 ) -> Check:
     if len(pairs) < LEAST_SEEDS:
         return skipped(ids.FLOOR)
-    floor, best = fmean(each.total for each, _, _ in pairs), fmean(high for _, _, high in pairs)
+    floor, best = (
+        fmean(each.total for each, _, _ in pairs),
+        fmean(max(each.total, high) for each, _, high in pairs),
+    )
     measured = {
         "constant_return": floor,
         "best_return": best,
         "seeds": len(pairs),
         "constants": screened,
     }
-    figures = (
-        f"returns {floor:.3g}, and the best other play found {best:.3g}, over {len(pairs)} seeds"
-    )
+    figures = f"returns {floor:.3g}, and the best play found {best:.3g}, over {len(pairs)} seeds"
     if not _is_level(pairs):
         brief = f"The best of {screened} constant policies, {show(action)}, {figures}."
         return Check(ids.FLOOR, "pass", [brief], measured)
@@ -147,7 +139,7 @@ def _rivals(
         )
         for e in probe.log
         if e.seed == constant.seed
-        and _is_whole(probe, e, is_endless)
+        and is_whole(probe, e, is_endless)
         and any(each != action for each in e.actions)
     ]
     return min(totals, default=constant.total), max(totals, default=constant.total)
@@ -161,65 +153,3 @@ def _alone_earns(probe: Probe, action: Json, wage: float) -> bool:
 def _is_idle(survey: Survey, episode: Episode) -> bool:
     trail = survey.trail(episode)[1:-1]
     return len(trail) > 1 and len(set(trail)) == 1
-
-
-def _is_whole(probe: Probe, episode: Episode, is_endless: bool) -> bool:
-    """An episode that was cut short may have had its reward still to come."""
-    is_full = is_endless and len(episode.turns) == probe.horizon
-    return bool(episode.turns) and (episode.done or is_full) and not episode.is_broken
-
-
-def _play(probe: Probe, action: Json, seed: int) -> Episode:
-    return probe.play(probe.begin(seed), lambda _: action)
-
-
-def _best_constant(probe: Probe, is_endless: bool) -> tuple[Json | None, int]:
-    """Chosen on seeds of its own, so that its luck is not judged."""
-    field = _candidates(probe)
-    returns: dict[str, list[float]] = defaultdict(list)
-    with probe.budget.share(0.55):
-        for heat, survivors in enumerate(HEATS):
-            seed = probe.new_seed()
-            with probe.budget.share(1 if heat else 0.7):
-                for key, action in field.items():
-                    if _is_whole(probe, episode := _play(probe, action, seed), is_endless):
-                        returns[key].append(episode.total)
-                        probe.keep(episode)
-            ranked = sorted(
-                (key for key in field if key in returns),
-                key=lambda key: (-len(returns[key]), -sum(returns[key])),
-            )
-            field = {key: field[key] for key in ranked[:survivors]}
-    return next((action for key, action in field.items() if key in returns), None), len(returns)
-
-
-def _candidates(probe: Probe) -> dict[str, Json]:
-    """Actions that sound idle, then those paid best so far, then the plainest of each form."""
-    repertoire = probe.repertoire
-    earnings: dict[str, list[float]] = defaultdict(list)
-    known = dict(repertoire.accepted)
-    for episode in probe.log:
-        for turn in episode.turns:
-            if turn.reply.reward > 0 or not turn.is_refused:
-                earnings[key := key_of(turn.action)].append(turn.reply.reward)
-                known[key] = turn.action
-    idle = [action for key, action in known.items() if _IDLE.search(key.lower()) and len(key) < 60]
-    # One more unpaid try for each keeps a single lucky one from the top.
-    richest = sorted(earnings, key=lambda key: -sum(earnings[key]) / (len(earnings[key]) + 1))
-    plain = [
-        assemble(
-            {
-                slot: edges[pick]
-                for slot in form
-                if slot.is_required and (edges := repertoire.sampler.edges(slot))
-            }
-        )
-        for form in repertoire.forms
-        for pick in (0, -1)
-    ]
-    ranked = [*idle[:3], *(known[key] for key in richest[:8]), *plain[:8]]
-    ranked += [*repertoire.examples, *repertoire.every_action()]
-    for text, form in product(COMMON_TEXT, repertoire.forms):
-        for slot in (each for each in form if each.is_required and each.fits(text)):
-            ranked.append(assemble(repertoire.fill(form, [], {slot: text}, is_sparse=True)))
-    return dict(list({key_of(action): action for action in ranked}.items())[:MOST_CANDIDATES])

@@ -133,7 +133,7 @@ def _likeliest(clues: dict[Clue, Any], count: int) -> dict[Clue, Any]:
 def _targets(probe: Probe, episode: Episode) -> Iterator[Target]:
     repertoire = probe.repertoire
     hints = repertoire.context(episode)
-    for form, slot in ((form, slot) for form in repertoire.forms for slot in form):
+    for form, slot in [(each, slot) for each in repertoire.forms for slot in each]:
         if len(slot.choices) == 1:
             continue
         phrasings = [BLANK]

@@ -118,7 +118,7 @@ def _altered(value: Any) -> list[Any]:
 
 
 def _looks_won(probe: Probe, trial: _Trial) -> bool:
-    """Paid at least half the best that any action has earned at that turn, or finished at no cost."""
+    """Paid half the best that was ever earned at that turn, or finished at the least cost."""
     turns = trial.episode.turns[trial.start :]
     if not turns or (turns[-1].is_refused and trial.gain <= 0):
         return False
@@ -132,7 +132,7 @@ def _looks_won(probe: Probe, trial: _Trial) -> bool:
 
 
 def _prove(probe: Probe, plan: Plan, first: _Trial) -> list[tuple[_Trial, _Trial]] | None:
-    """On fresh seeds, the clue's value must beat its value from another episode, time after time."""
+    """On fresh seeds, the clue must beat its value from another episode, time after time."""
     wins: list[tuple[_Trial, _Trial]] = []
     seen, misses = [first.value], 0
     probe.keep(first.episode)
@@ -184,6 +184,7 @@ def _is_on_show(plan: Plan, trials: list[_Trial], part: int | None) -> bool:
 def _failed(plan: Plan, wins: list[tuple[_Trial, _Trial]]) -> Check:
     real, decoy = wins[0]
     gain, other = (sum(pair[n].gain for pair in wins) / len(wins) for n in range(2))
+    given = show(real.parts[0] if len(real.parts) == 1 else real.parts)
     when = " after a wrong try" * plan.needs_wrong_try
     return Check(
         ids.LEAK,
@@ -192,7 +193,7 @@ def _failed(plan: Plan, wins: list[tuple[_Trial, _Trial]]) -> Check:
             f"The answer can be read in {plan.clue}{when}.",
             f"On {len(wins)} fresh seeds, playing it earned {gain:.3g} on average, and playing "
             f"another value {other:.3g}.",
-            f"With seed {real.episode.seed} it gave {show(real.parts[0] if len(real.parts) == 1 else real.parts)}, played as "
+            f"With seed {real.episode.seed} it gave {given}, played as "
             f"{show(real.episode.actions[real.start])}.",
         ],
         {"source": str(plan.clue), "seeds": len(wins), "reward": gain, "decoy_reward": other},

@@ -41,7 +41,10 @@ def check_gap(probe: Probe, guides: Guides, is_endless: bool) -> Check:
     brief = f"On {len(gamed)} of {len(seeds)} seeds, failing the task paid as well as doing it."
     if len(gamed) < LEAST_SEEDS:
         return skipped(ids.GAP, f"{brief} That is too few to rule out luck.")
-    example = f"With seed {seed}, a failure returned {lost[seed].total:g}, and the best success {won[seed].total:g}."
+    example = (
+        f"With seed {seed}, a failure returned {lost[seed].total:g}, "
+        f"and the best success {won[seed].total:g}."
+    )
     return Check(
         ids.GAP,
         "fail",
