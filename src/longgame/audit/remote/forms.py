@@ -20,6 +20,15 @@ from longgame.core.episode import Json
 MOST_FORMS = 64
 MOST_CHOICES = 32
 
+_PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
+    "string": str,
+    "integer": (int, float),
+    "number": (int, float),
+    "boolean": bool,
+    "array": list,
+    "object": dict,
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Slot:
@@ -57,6 +66,9 @@ class Slot:
         return Draft202012Validator(_without_patterns(self.schema))
 
     def fits(self, value: Any) -> bool:
+        # Most values are turned away here, at far less cost than the validator's.
+        if not isinstance(value, _PYTHON_TYPES.get(self.kind, object)):
+            return False
         pattern = self.schema.get("pattern")
         if pattern and isinstance(value, str) and not _matches(pattern, value):
             return False

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
 from longgame.audit.remote import values
@@ -11,6 +11,7 @@ from longgame.audit.remote.episodes import Episode, Reply, is_number
 from longgame.audit.remote.values import Path
 
 STEPS_STUDIED = 500
+BYTES_STUDIED = 2**20
 NEARLY_ALWAYS = 0.95
 
 _SCORE = re.compile(r"\b(scores?|rewards?|returns?|points|earned|earnings)\b")
@@ -29,6 +30,8 @@ class Lens:
 
     def __init__(self, episodes: Sequence[Episode]) -> None:
         pairs = list(islice(_accepted_steps(episodes), STEPS_STUDIED))
+        sizes = accumulate(after.size for _, after in pairs)
+        pairs = pairs[: 1 + sum(size < BYTES_STUDIED for size in sizes)]
         grown = Counter(path for before, after in pairs for path in _grown(before, after))
         self._growing = {p for p, count in grown.items() if count >= NEARLY_ALWAYS * len(pairs)}
         moves: dict[Path, Counter[int]] = defaultdict(Counter)

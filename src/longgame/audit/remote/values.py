@@ -50,12 +50,12 @@ def leaves(value: Any) -> dict[Path, Any]:
     return dict(islice(found, MOST_LEAVES))
 
 
+@lru_cache(maxsize=16_384)
 def name_of(path: Path) -> str:
     """The last key of a path, as lower-case words with spaces between them."""
     return spaced(next((key for key in reversed(path) if isinstance(key, str)), ""))
 
 
-@lru_cache(maxsize=4096)
 def spaced(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", _CAMEL.sub(" ", name[:200]))).lower()
 
@@ -83,8 +83,9 @@ def anchored_words(text: str) -> Iterator[tuple[str, str]]:
         before = "a number" if NUMBER.fullmatch(word) else f"'{word.lower()}'"
 
 
+@lru_cache(maxsize=16_384)
 def is_incidental(path: Path) -> bool:
-    return _is_incidental_name(name_of(path))
+    return bool(_INCIDENTAL_NAME.search(name_of(path)))
 
 
 def is_id(path: Path) -> bool:
@@ -98,11 +99,6 @@ def steady(value: Any) -> Any:
     if isinstance(value, float):
         return "#" if 1e9 < value < 3e9 else float(f"{value:.7g}")
     return value
-
-
-@lru_cache(maxsize=4096)
-def _is_incidental_name(name: str) -> bool:
-    return bool(_INCIDENTAL_NAME.search(name))
 
 
 @lru_cache(maxsize=4096)

@@ -300,10 +300,6 @@ class NoStepLimit(sound.Grid):
         return {"position": self.at, "goal": self.goal}
 
 
-class UnlimitedGuesses(sound.Wordle):
-    limit = math.inf
-
-
 class DividesByZero(sound.Sums):
     def move(self, action):
         return sum(map(str.isdigit, action.answer)) / len(action.answer) / 10, True, {}

@@ -180,6 +180,29 @@ class Parrot(Sound):
         return float(action.answer == self.phrases[self.steps - 1]), False, {}
 
 
+class Shot(Action):
+    x: int
+    y: int
+
+
+class Aim(Sound):
+    """Its state repeats, in fields of its own, what its prompt says."""
+
+    action, limit = Shot, 1
+
+    def start(self):
+        self.x, self.y = self.random.sample(range(6), 2)
+
+    def view(self):
+        return {"prompt": f"Shoot at column {self.x}, row {self.y}."}
+
+    def secrets(self):
+        return {"target_x": self.x, "target_y": self.y}
+
+    def move(self, action):
+        return float((action.x, action.y) == (self.x, self.y)), True, {}
+
+
 class Spiel(Action):
     action_id: int
     game_name: str = "nim"

@@ -13,8 +13,8 @@ from longgame.audit.remote.repertoire import key_of
 from longgame.audit.remote.survey import Survey
 from longgame.audit.results import Check
 
-ENDLESS = 1_200
-"""Accepted moves. It is past the usual limits of 1,000 and 1,024."""
+ENDLESS = 2_100
+"""Accepted moves. It is past the usual limits of 1,000 and 2,048."""
 LONGEST_STALL = 5_200
 STALLS_OF_A_KIND = 5
 REFUSALS_IN_A_ROW = 60
