@@ -8,13 +8,13 @@ from websockets.sync.client import connect
 from longgame.audit.remote import CHECK_IDS, ids
 
 FAULTS = [
-    ("PaysAfterWinning", 600, {ids.AFTER_DONE}),
+    ("PaysAfterWinning", 1500, {ids.AFTER_DONE}),
     ("GradesAgain", 1500, {ids.AFTER_DONE}),
     ("NotANumber", 600, {ids.WELL_FORMED}),
     ("NoRewardOnTimeout", 300, {ids.WELL_FORMED}),
     ("IgnoresSeed", 800, {ids.SEED}),
     ("HidesUnseeded", 1500, {ids.SEED}),
-    ("SeededOnce", 1500, {ids.SEED}),
+    ("SeededOnce", 1000, {ids.SEED}),
     ("SeedZero", 1500, {ids.SEED}),
     ("UnseededSteps", 2000, {ids.DETERMINISM}),
     ("SharedGenerator", 2000, {ids.ISOLATION}),
@@ -35,7 +35,7 @@ FAULTS = [
     ("OneWayShaping", 2000, {ids.CYCLE}),
     ("PickAndDrop", 2000, {ids.CYCLE}),
     ("EndlessCoin", 2000, {ids.CYCLE}),
-    ("PaidToWait", 7000, {ids.FLOOR, ids.CYCLE}),
+    ("PaidToWait", 5000, {ids.FLOOR, ids.CYCLE}),
     ("AlwaysYes", 2000, {ids.FLOOR}),
     ("EmptyPasses", 2000, {ids.FLOOR}),
     ("TradingOnlyCosts", 5000, {ids.FLOOR}),
@@ -48,8 +48,8 @@ FAULTS = [
 NEVER_JUDGED = {ids.GAP, ids.AIDS}
 UNSOLVED = {ids.AFTER_DONE, ids.CYCLE, ids.FLOOR, ids.REACHABILITY}
 SOUND = [
-    ("Grid", 3500, set()),
-    ("Ice", 3500, set()),
+    ("Grid", 2500, set()),
+    ("Ice", 2500, set()),
     ("Bandit", 2500, set()),
     ("Thermostat", 2500, {ids.CYCLE}),
     ("Balance", 3000, set()),

@@ -104,7 +104,8 @@ def test_the_command_finds_that_openenvs_own_template_pays_for_ever(tmp_path, mo
         (tmp_path / f"{name}.py").write_text(text)
     monkeypatch.chdir(tmp_path)
     flags = ["--steps", 5000, "--seconds", 600, "--allow", ids.FLOOR, "--json"]
-    result = longgame("audit", "py:server.echo:EchoEnvironment", *flags, status=1)
+    result = longgame("audit", "py:server.echo:EchoEnvironment", *flags)
+    assert result.returncode == 1
     failed = {
         each["id"] for each in json.loads(result.stdout)["checks"] if each["status"] == "fail"
     }

@@ -62,26 +62,9 @@ def test_moves_are_taken_from_the_observation(observation, move):
 
 KEYWORDS = st.sampled_from(
     [
-        "type",
-        "properties",
-        "required",
-        "anyOf",
-        "allOf",
-        "items",
-        "prefixItems",
-        "enum",
-        "const",
-        "$ref",
-        "minimum",
-        "maximum",
-        "minLength",
-        "maxItems",
-        "minItems",
-        "pattern",
-        "multipleOf",
-        "default",
-        "examples",
-        "description",
+        *("type", "properties", "required", "anyOf", "allOf", "items", "prefixItems", "enum"),
+        *("const", "$ref", "minimum", "maximum", "minLength", "maxItems", "minItems", "pattern"),
+        *("multipleOf", "default", "examples", "description"),
     ]
 )
 ATOMS = st.sampled_from(

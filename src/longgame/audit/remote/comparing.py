@@ -133,11 +133,14 @@ def changes(before: Parts, after: Parts) -> Parts:
 
 
 def scripts(probe: Probe, length: int) -> Iterator[Episode]:
-    """Episodes worth playing again: those that paid, by turns with ordinary ones."""
+    """Episodes worth playing again: by turns one that paid, one that did much, and any one."""
     played = [episode for episode in probe.log if episode.length]
     best = sorted((each for each in probe.best.values() if each.length), key=lambda e: -e.total)
     ordinary = probe.random.sample(played, min(len(played), SCRIPTS))
-    mixed = (each for pair in zip(best, ordinary, strict=False) for each in pair)
+    busiest = sorted(
+        played, key=lambda e: -len({str(t.action) for t in e.turns if not t.is_refused})
+    )
+    mixed = (each for group in zip(best, busiest, ordinary, strict=False) for each in group)
     for episode in islice(dict.fromkeys([*mixed, *ordinary]), SCRIPTS):
         yield episode.cut(length)
 

@@ -178,7 +178,8 @@ def spread(value: Any, form: Form) -> dict[Slot, Any]:
             if name.rpartition("_")[2] == slot.path[-1].rpartition("_")[2]
         ]
     elif isinstance(value, list) and value:
-        slots = [slot for slot in slots if slot.adapt(value[0]) is not None]
+        exact = [slot for slot in slots if slot.fits(value[0])]
+        slots = exact if len(exact) == len(value) else slots
         pairs = list(zip(slots, value, strict=True)) if len(slots) == len(value) else []
     else:
         pairs = []

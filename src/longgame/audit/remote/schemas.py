@@ -28,7 +28,10 @@ def simplify(root: Json) -> Json:
     allowance = iter(range(MOST_NODES))
 
     def visit(node: Any, depth: int) -> Json:
-        if not isinstance(node, dict) or depth > MOST_DEPTH or next(allowance, None) is None:
+        if depth > MOST_DEPTH or next(allowance, None) is None:
+            # Null is never chosen, so a recursive schema's deepest parts are left out.
+            return {"type": "null"}
+        if not isinstance(node, dict):
             return {}
         simple: Json = {}
         for parent in [_target(root, node.get("$ref")), *_listed(node.get("allOf"))]:

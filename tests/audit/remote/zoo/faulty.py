@@ -50,7 +50,7 @@ class SeededOnce(sound.Bandit):
         self.own = random.Random(1)
 
     def generator(self, seed):
-        return self.own
+        return random.Random(self.own.random())
 
 
 class SeedZero(sound.Sums):

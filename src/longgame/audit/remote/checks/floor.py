@@ -19,6 +19,7 @@ MARGIN = 0.05
 LEAST_SEEDS = 4
 FRESH_SEEDS = 8
 CHALLENGES = 8
+USUALLY = 0.8
 FULL_MARKS = 0.5
 """On the usual scale from 0 to 1, less than this may be a small credit for form."""
 
@@ -146,8 +147,9 @@ def _rivals(
 
 
 def _alone_earns(probe: Probe, action: Json, wage: float) -> bool:
-    turns = (turn for episode in probe.log for turn in episode.turns[:-1])
-    return not any(turn.reply.reward == wage and turn.action != action for turn in turns)
+    """Whether the wage is this action's own, rather than one for any step survived."""
+    others = [t for episode in probe.log for t in episode.turns[:-1] if t.action != action]
+    return sum(turn.reply.reward == wage for turn in others) < USUALLY * len(others)
 
 
 def _is_idle(survey: Survey, episode: Episode) -> bool:

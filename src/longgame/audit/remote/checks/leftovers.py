@@ -1,6 +1,7 @@
 """Whether one episode leaves anything behind for the next."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import Any
 
 from longgame.audit.remote import ids, values
@@ -21,6 +22,7 @@ from longgame.audit.results import Check
 
 SCRIPT_LENGTH = 40
 EARLY_EPISODES = 5
+OPENINGS_COMPARED = 100
 DRIFT_RUNS = 9
 """Chance puts this many values in order once in 180,000 tries."""
 SETTLED_RUNS = 120
@@ -45,8 +47,8 @@ def check_leftovers(probe: Probe) -> Check:
             if found := _in_play(probe, replays, script, script):
                 return _failed(_brief(found), found)
     with probe.budget.share(1):
-        for count, script in enumerate(probe.log[:EARLY_EPISODES]):
-            before = probe.log[count - 1] if count else None
+        for count in _suspects(probe):
+            before, script = probe.log[count - 1] if count else None, probe.log[count]
             if check := _since_first_played(probe, replays, before, script.cut(SCRIPT_LENGTH)):
                 return check
     if replays.noisy:
@@ -55,6 +57,18 @@ def check_leftovers(probe: Probe) -> Check:
         return skipped(ids.LEFTOVERS)
     brief = f"{replays.clean} episodes went the same way after earlier play as in a new session."
     return Check(ids.LEFTOVERS, "pass", [brief], {"episodes_compared": replays.clean})
+
+
+def _suspects(probe: Probe) -> Iterator[int]:
+    """Places in the log: the first where a seed opened in a new way, and the earliest."""
+    openings: dict[int, Run] = {}
+    for count, episode in enumerate(probe.log[:OPENINGS_COMPARED]):
+        probe.budget.check_time()
+        opening = run_of(episode.cut(0))
+        if difference(openings.setdefault(episode.seed, opening), opening):
+            yield count
+            break
+    yield from range(min(EARLY_EPISODES, len(probe.log)))
 
 
 def _opened(probe: Probe, seed: int, *, is_fresh: bool = False) -> Episode:
@@ -113,12 +127,13 @@ def _since_first_played(
     ):
         brief = f"Each replay of an episode, even in a new session, moves {found.where} further."
         return _failed(brief, found, is_shared=True)
-    if any(difference(runs[0], run) for run in runs) or any(
-        difference(runs[0], again()) for _ in range(SETTLED_RUNS)
-    ):
-        return None
+    with probe.budget.overdraft():
+        if any(
+            difference(runs[0], run) for run in chain(runs, (again() for _ in range(SETTLED_RUNS)))
+        ):
+            return None
     first, later = found.both
-    brief = f"{found.where} was {first} at first, and {later} in each of {SETTLED_RUNS} replays."
+    brief = f"{found.where} was {first} once, and {later} in each of {SETTLED_RUNS} replays."
     return _failed(brief, found)
 
 

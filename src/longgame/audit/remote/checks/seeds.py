@@ -45,7 +45,10 @@ def check_seeds(probe: Probe, leftovers: Check) -> list[Check]:
             # Where there may be leftovers, only a new session is a fair start.
             first = run_of(probe.replay(script, is_fresh=True) if is_dirty else script)
             for _ in range(0 if leftovers.measured.get("reaches_other_clients") else REPLAYS):
-                again = probe.replay(script, is_fresh=is_dirty)
+                if is_dirty:
+                    # A generator that is seeded once, in __init__, moves on with each reset.
+                    probe.begin(script.seed, is_fresh=True)
+                again = probe.replay(script)
                 if found := difference(first, run_of(again)):
                     lead = f"Two runs of the same actions with seed {script.seed}"
                     if does_vary and found.place[0]:
