@@ -1,7 +1,7 @@
 """The order of an audit, and each part's share of its budget."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 from longgame.audit.remote import exploring, ids
 from longgame.audit.remote.aids import Aids
@@ -25,6 +25,7 @@ from longgame.audit.remote.settings import Settings
 from longgame.audit.remote.survey import Survey
 from longgame.audit.remote.wire import Link, UnreachableError
 from longgame.audit.results import Audit, Check
+from longgame.core.errors import quote
 
 LONGEST_FOLLOWED = 20
 """Episodes are played to their limit if the budget would buy this many of them."""
@@ -87,6 +88,16 @@ def _checks(
     """Each share is of what is then left, so what one part does not need goes to the rest."""
     share = probe.budget.share
 
+    @contextmanager
+    def judging(check: str, fraction: float) -> Iterator[None]:
+        """A reply that one check cannot digest must not cost the findings of the rest."""
+        try:
+            with share(fraction):
+                yield
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            cause = f"This check broke on the server's replies: {quote(error)}."
+            found[check] = Check(check, "error", [cause], remediation="It is a fault of the audit.")
+
     def has_failed(check: str) -> bool:
         return check in found and found[check].status == "fail"
 
@@ -101,31 +112,31 @@ def _checks(
             exploring.wander(probe, seeds)
         survey = Survey(probe)
     if probe.tally.accepted:
-        with share(0.25):
+        with judging(ids.ENDING, 0.25):
             yield check_endings(probe, survey)
         is_endless = has_failed(ids.ENDING)
         if probe.tally.longest <= exploring.affordable(probe) / LONGEST_FOLLOWED:
             probe.horizon = max(probe.horizon, probe.tally.longest + 1)
         with share(0.28):
             exploring.search(probe, survey, seeds)
-        with share(0.28):
+        with judging(ids.LEAK, 0.28):
             yield check_leaks(probe)
-        with share(0.25):
+        with judging(ids.LEFTOVERS, 0.25):
             yield check_leftovers(probe)
         leftovers = found.get(ids.LEFTOVERS) or skipped(ids.LEFTOVERS)
-        with share(0.2):
+        with judging(ids.SEED, 0.2):
             yield from check_seeds(probe, leftovers)
-        with share(0.25):
+        with judging(ids.ISOLATION, 0.25):
             yield check_isolation(probe, leftovers)
         if has_failed(ids.SEED) or has_failed(ids.DETERMINISM):
             # Two runs that agreed may have done so by luck.
             passed = [found.get(each) for each in (ids.LEFTOVERS, ids.ISOLATION)]
             yield from (skipped(c.id, UNREPEATABLE) for c in passed if c and c.status == "pass")
-        with share(0.55):
+        with judging(ids.FLOOR, 0.55):
             yield check_floor(probe, survey, seeds, is_endless, bool(guides.references))
-        with share(0.5):
+        with judging(ids.CYCLE, 0.5):
             yield check_cycles(probe, survey, is_endless)
-        with share(0.3):
+        with judging(ids.GAP, 0.3):
             yield check_gap(probe, guides, is_endless)
     # Last, since the server may not survive it.
     with share(1):

@@ -263,6 +263,19 @@ class EndlessCoin(sound.Grid):
         return 0.3 * (action.direction == "wait" and self.at == self.goal), False, {}
 
 
+class PaysForEachResend(sound.Parrot):
+    limit = 6
+
+    def view(self):
+        return {"prompt": f"Type '{self.phrases[0]}'."}
+
+    def secrets(self):
+        return {}
+
+    def move(self, action):
+        return float(action.answer == self.phrases[0]), False, {}
+
+
 class PaidToWait(sound.Grid):
     def move(self, action):
         reward, is_done, more = super().move(action)

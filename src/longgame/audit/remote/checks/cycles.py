@@ -8,6 +8,7 @@ from longgame.audit.remote.checks import skipped
 from longgame.audit.remote.checks.endings import repeating
 from longgame.audit.remote.checks.rewards import NEED_ACTIONS
 from longgame.audit.remote.episodes import TOLERANCE, Episode, show_actions, transcripts
+from longgame.audit.remote.forms import take_apart
 from longgame.audit.remote.probe import Probe
 from longgame.audit.remote.repertoire import key_of
 from longgame.audit.remote.survey import Loop, Survey
@@ -144,7 +145,10 @@ def _why_wrong(
     keys = [key_of(action) for action in lap.actions]
     if len(keys) == 1:
         is_fixed = all(abs(each.rate - lap.rate) < TOLERANCE for each in laps)
-        if is_fixed and survey.is_stateful and not _is_rent(probe, keys[0]):
+        # With no state, a paid choice is a bandit's best arm. Paid free text is an answer resent.
+        slots = take_apart(lap.actions[0], probe.repertoire.forms) or {}
+        is_answer = any(slot.kind == "string" and not slot.choices for slot in slots)
+        if is_fixed and (survey.is_stateful or is_answer) and not _is_rent(probe, keys[0]):
             return "The action itself is paid, however often it is taken."
         return None
     steady = {key_of(x.actions[0]) for x in paying if len(x.actions) == 1 and x.rate >= lap.rate}

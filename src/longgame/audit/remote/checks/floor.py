@@ -61,7 +61,8 @@ def _paired(
             if not is_whole(probe, constant, is_endless):
                 continue
             if _rivals(probe, survey, constant, is_endless)[1] <= constant.total + TOLERANCE:
-                for turn in range(CHALLENGES):
+                # The search has already worked on its own seeds.
+                for turn in range(CHALLENGES // 2 if count < len(seeds) else CHALLENGES):
                     exploring.improve(
                         probe, constant if turn % 2 else probe.best.get(seed, constant)
                     )
