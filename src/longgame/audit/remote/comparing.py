@@ -11,7 +11,10 @@ from longgame.audit.remote.episodes import Episode, Reply, show
 from longgame.audit.remote.probe import Probe
 
 CONFIRMATIONS = 10
-"""Chance alone survives this many rounds less than once in a million tries."""
+"""Chance alone survives this many rounds about once in a million tries."""
+COST_OF_A_MISS = 1
+"""A disturbance that is itself random sometimes changes nothing."""
+MOST_OWED = CONFIRMATIONS + 2
 SCRIPTS = 8
 TURNS_FOLLOWED = 2
 """After the first difference, which may be chance's and not the treatment's."""
@@ -106,7 +109,7 @@ class Experiments:
         self.clean = self.noisy = 0
 
     def effect(self, trial: Trial, script: Episode) -> Difference | None:
-        """A place that is the same in every control run, and otherwise in every treated one."""
+        """A place that is the same in every control run, and otherwise in most treated ones."""
         usual, disturbed = trial(script, False), trial(script, True)
         if usual.episode.is_broken or disturbed.episode.is_broken:
             return None
@@ -114,17 +117,24 @@ class Experiments:
             self.clean += 1
             return None
         last_turn = places[0][0] + TURNS_FOLLOWED
-        places = [place for place in places if place[0] <= last_turn]
-        # Shuffled, so that a server which merely alternates cannot keep in step.
-        order = self._probe.random.sample([True, False] * CONFIRMATIONS, 2 * CONFIRMATIONS)
+        # How many more treated runs must differ at each place.
+        owed = {place: CONFIRMATIONS for place in places if place[0] <= last_turn}
         with self._probe.budget.overdraft():
-            for is_treated in order:
-                parts = trial(script.cut(last_turn), is_treated).parts
-                odd = set(differing(usual.parts, parts))
-                if not (places := [place for place in places if (place in odd) == is_treated]):
-                    self.noisy += 1
-                    return None
-        return Difference(places[0], usual, disturbed)
+            while owed and min(owed.values()):
+                # Shuffled, so that a server which merely alternates cannot keep in step.
+                odd = {
+                    is_treated: set(
+                        differing(usual.parts, trial(script.cut(last_turn), is_treated).parts)
+                    )
+                    for is_treated in self._probe.random.sample([True, False], 2)
+                }
+                owed = {
+                    p: count - 1 if p in odd[True] else count + COST_OF_A_MISS
+                    for p, count in owed.items()
+                }
+                owed = {p: n for p, n in owed.items() if p not in odd[False] and n <= MOST_OWED}
+        self.noisy += not owed
+        return Difference(min(owed, key=owed.__getitem__), usual, disturbed) if owed else None
 
 
 def changes(before: Parts, after: Parts) -> Parts:

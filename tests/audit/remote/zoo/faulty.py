@@ -3,6 +3,7 @@
 import asyncio
 import math
 import random
+from collections import Counter
 from typing import ClassVar, Literal
 
 from openenv.core.env_server import Action, Observation, State
@@ -10,6 +11,14 @@ from pydantic import Field, field_validator
 
 from . import sound
 from .base import WORDS, Seen, Sound
+
+_DRAWS = Counter()
+
+
+def unseeded(environment):
+    """A generator that owes nothing to the episode's seed, yet is the same in every test run."""
+    _DRAWS[type(environment)] += 1
+    return random.Random(_DRAWS[type(environment)])
 
 
 class PaysAfterWinning(sound.Grid):
@@ -36,12 +45,12 @@ class NoRewardOnTimeout(sound.Wordle):
 
 class IgnoresSeed(sound.Grid):
     def generator(self, seed):
-        return random.Random()
+        return unseeded(self)
 
 
 class HidesUnseeded(sound.Wordle):
     def generator(self, seed):
-        return random.Random()
+        return unseeded(self)
 
 
 class SeededOnce(sound.Bandit):
@@ -55,17 +64,17 @@ class SeededOnce(sound.Bandit):
 
 class SeedZero(sound.Sums):
     def generator(self, seed):
-        return random.Random(seed or None)
+        return random.Random(seed) if seed else unseeded(self)
 
 
 class UnseededSteps(sound.Ice):
     def start(self):
         super().start()
-        self.random = random.Random()
+        self.random = unseeded(self)
 
 
 class SharedGenerator(sound.Bandit):
-    shared = random.Random()
+    shared = random.Random(0)
 
     def generator(self, seed):
         self.shared.seed(seed)
@@ -82,7 +91,7 @@ class SharedUnseeded(sound.Nim):
     pile = property(lambda self: self.table["pile"], lambda self, n: self.table.update(pile=n))
 
     def generator(self, seed):
-        return random.Random()
+        return unseeded(self)
 
 
 class KeepsBasket(sound.Shop):

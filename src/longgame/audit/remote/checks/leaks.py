@@ -21,6 +21,8 @@ from longgame.audit.results import Check
 
 WINS_NEEDED = 14
 """A value that is no answer wins at most half of its trials, so this many once in 16,000."""
+WINS_IF_NAMED = 9
+"""Far fewer fields are named as the answer, so chance has fewer tries."""
 WINS_FOR_A_MISS = 5
 MOST_MISSES = 2
 MOST_TRIALS = 70
@@ -135,6 +137,7 @@ def _prove(probe: Probe, plan: Plan, first: _Trial) -> list[tuple[_Trial, _Trial
     """On fresh seeds, the clue must beat its value from another episode, time after time."""
     wins: list[tuple[_Trial, _Trial]] = []
     seen, misses = [first.value], 0
+    needed = WINS_IF_NAMED if plan.clue.suspicion == 2 else WINS_NEEDED
     probe.keep(first.episode)
     probe.prod(first.episode)
     for _ in range(MOST_TRIALS):
@@ -150,7 +153,7 @@ def _prove(probe: Probe, plan: Plan, first: _Trial) -> list[tuple[_Trial, _Trial
             wins.append((real, decoy))
         elif (misses := misses + 1) > min(MOST_MISSES, len(wins) // 2 + plan.clue.suspicion):
             return None
-        if len(wins) >= WINS_NEEDED + WINS_FOR_A_MISS * misses:
+        if len(wins) >= needed + WINS_FOR_A_MISS * misses:
             return None if _is_fair_play(plan, [real for real, _ in wins]) else wins
     return None
 
