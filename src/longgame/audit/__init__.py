@@ -27,8 +27,9 @@ def audit(
 ) -> Audit:
     """Audit a game, a URL or `py:MODULE:CLASS`. With `out`, write the report and its episodes."""
     run: Callable[..., Audit]
+    known: Sequence[str]
     if is_server(target):
-        with needing_extra("serve"):
+        with needing_extra("audit"):
             from longgame.audit.remote import CHECK_IDS, audit_server
         run, known, kind = audit_server, CHECK_IDS, "server"
     else:

@@ -1,7 +1,6 @@
 """Playing a network on banks of worlds, as the competition did."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from longgame.core import Sitting
 from longgame.entries.agent import NetworkAgent
 from longgame.entries.networks import Network
-from longgame.entries.networks.base import single_threaded
+from longgame.entries.networks.base import single_threaded_workers
 from longgame.games.loot_survivor import Batch
 from longgame.games.loot_survivor.game import SEAT, TASK
 from longgame.games.loot_survivor.players import play_to_the_end
@@ -38,7 +37,7 @@ def play_worlds(
         xp[part], truncated[part] = batch.xp, batch.truncated
         return start + len(batch)
 
-    with single_threaded(), ThreadPoolExecutor(threads) as pool:
+    with single_threaded_workers(threads) as pool:
         try:
             for done in pool.map(play, range(0, len(seeds), width)):
                 if progress:

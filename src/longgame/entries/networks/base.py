@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -88,3 +89,10 @@ def single_threaded() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def single_threaded_workers(count: int) -> Iterator[ThreadPoolExecutor]:
+    # The limit is kept by thread, and a new one would run its first products on every core.
+    with single_threaded(), ThreadPoolExecutor(count, "", torch.set_num_threads, (1,)) as pool:
+        yield pool

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
@@ -13,7 +12,7 @@ from longgame.core.intervals import Estimate
 from longgame.entries.architectures import Architecture
 from longgame.entries.model import Model
 from longgame.entries.networks import load_network, new_network
-from longgame.entries.networks.base import single_threaded
+from longgame.entries.networks.base import single_threaded_workers
 from longgame.entries.sources import open_source
 from longgame.games.loot_survivor import LootSurvivor
 from longgame.train.folder import EVALUATION, PROGRESS, RunFolder
@@ -38,7 +37,7 @@ def learner_for(settings: LootSettings, start: Model | None = None) -> Iterator[
     device = find_device(settings.device)
     form = settings.network.model_dump(include={"scale_inputs", "tie_market"})
     threads = settings.threads or usable_cores()
-    with single_threaded(), ThreadPoolExecutor(threads) as pool:
+    with single_threaded_workers(threads) as pool:
         if start is None:
             architecture = Architecture.read(settings.network.model_dump())
             network = new_network(architecture, settings.seed, **form)
