@@ -27,7 +27,9 @@ class Panel:
 
 
 def curves(panels: Sequence[Panel], runs: Sequence[str]) -> dict[str, Any]:
-    legend = alt.Legend(orient="top", title=None, labelLimit=400, columns=2 * COLUMNS)
+    legend = alt.Legend(
+        orient="top", title=None, symbolOpacity=1, labelLimit=400, columns=2 * COLUMNS
+    )
     scale = alt.Scale(domain=runs, scheme="tableau10" if len(runs) <= 10 else "tableau20")
     colour = alt.Color("run:N", scale=scale, legend=legend)
     charts = [
