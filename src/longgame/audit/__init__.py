@@ -47,7 +47,8 @@ def audit(
         require_known("check", check_id, known)
     if out is not None:
         require_writable(Path(out, REPORT))
-    result = replace(run(target, **settings), allowed=allowed)
+    subject: Any = target
+    result = replace(run(subject, **settings), allowed=allowed)
     if out is not None:
         write_report(result, Path(out))
     return result

@@ -124,7 +124,9 @@ class TiedNetwork(Network):
         for name in (name for name in shapes if name.endswith("norm.weight")):
             stored[name].fill(1)
         # With no weights, the phase gate halves every input, which this makes up for.
-        stored["encoder.proj.weight"][:, INPUT_ORDER] = 2 * stored["encoder.proj.weight"]
+        stored["encoder.proj.weight"][:, INPUT_ORDER] = (
+            np.float32(2) * stored["encoder.proj.weight"]
+        )
         np.fill_diagonal(stored["input_trunk.proj.weight"], 1)
         stored["value_head.weight"][:, : self.value.in_features] = own["value.weight"]
         stored["value_head.bias"] = own["value.bias"]
