@@ -124,9 +124,7 @@ class TiedNetwork(Network):
         for name in (name for name in shapes if name.endswith("norm.weight")):
             stored[name].fill(1)
         # With no weights, the phase gate halves every input, which this makes up for.
-        stored["encoder.proj.weight"][:, INPUT_ORDER] = (
-            np.float32(2) * stored["encoder.proj.weight"]
-        )
+        stored["encoder.proj.weight"][:, INPUT_ORDER] = 2 * stored["encoder.proj.weight"]
         np.fill_diagonal(stored["input_trunk.proj.weight"], 1)
         stored["value_head.weight"][:, : self.value.in_features] = own["value.weight"]
         stored["value_head.bias"] = own["value.bias"]
@@ -135,7 +133,9 @@ class TiedNetwork(Network):
     def load_tensors(self, tensors: Tensors) -> None:
         """Only tied weights come back whole from `tensors`."""
         stored = dict(self.encoder.from_a_file(tensors))
-        stored["encoder.proj.weight"] = stored["encoder.proj.weight"][:, INPUT_ORDER] / 2
+        stored["encoder.proj.weight"] = stored["encoder.proj.weight"][:, INPUT_ORDER] * np.float32(
+            0.5
+        )
         stored["value.weight"] = stored["value_head.weight"][:, : self.value.in_features]
         stored["value.bias"] = stored["value_head.bias"]
         for name, layer in self._layers():
