@@ -36,9 +36,7 @@ bench: install
 	$(BIN)/longgame bench
 
 audits: install
-	for game in heist negotiation ad-fraud loot-survivor; do \
-	  $(BIN)/longgame audit $$game --out docs/audits/$$game || exit 1; \
-	done
+	scripts/audit_our_games.sh
 
 # Pin the versions now in .venv, once the tests pass with them.
 constraints:
