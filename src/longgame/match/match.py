@@ -82,7 +82,9 @@ class Match:
     def listed_moves(self, seat: str) -> tuple[str, ...]:
         """The spellings of a seat's legal moves: none unless it is to move."""
         actions = self.game.moves(self.news(seat)[0]) if seat in self.to_move else ()
-        spellings = tuple(map(self.game.spell, actions))
+        # Games hand back the same objects from turn to turn, and `_listed` keeps those alive.
+        known = {id(action): text for text, action in self._listed.get(seat, {}).items()}
+        spellings = tuple([known.get(id(action)) or self.game.spell(action) for action in actions])
         self._listed[seat] = dict(zip(spellings, actions, strict=True))
         return spellings
 

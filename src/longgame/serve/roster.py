@@ -26,6 +26,13 @@ class Roster:
     def __init__(self, listed: Iterable[ListedAgent] = ()) -> None:
         self.games = _working_games()
         self._listed: dict[tuple[str, str, str], dict[str, Desk]] = {}
+        self._defaults = {
+            (game, seat, name): Desk(name, make_agent(name, game, seat))
+            for game in self.games.values()
+            for seat in game.seats
+            for name in [game.default_agent(seat)]
+            if len(game.seats) > 1
+        }
         for entry in listed:
             try:
                 self._seat_listed(entry)
@@ -40,7 +47,10 @@ class Roster:
         return [*_scripts(game, seat), *self._listed.get(_place(game, seat), ())]
 
     def desk(self, game: AnyGame, seat: str, name: str) -> Desk:
-        """A script is made afresh for each episode. A listed agent is shared by all of its own."""
+        """A listed agent is shared by all of its episodes, and so is a default opponent, whose
+        moves then take one trip to a thread together. Any other script is made afresh."""
+        if desk := self._defaults.get((game, seat, name)):
+            return desk
         if _is_built_in(game, seat, name):
             return Desk(name, make_agent(name, game, seat))
         if desk := self._listed.get(_place(game, seat), {}).get(name):

@@ -1,6 +1,7 @@
 """The listed moves, and why a move is illegal or plainly wasteful, both from the view alone."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, product
 
 from longgame.core import IllegalMoveError
@@ -19,11 +20,14 @@ from longgame.games.ad_fraud.actions import (
     Propose,
     Verdict,
 )
-from longgame.games.ad_fraud.model import CATEGORIES, PITCHES, RULINGS, TOOLS, Tool
+from longgame.games.ad_fraud.model import CATEGORIES, PITCHES, RULINGS, SUPPORTS, TOOLS, Level, Tool
 from longgame.games.ad_fraud.tasks import TASKS
-from longgame.games.ad_fraud.view import Campaign, Case, Dossier, Review, View
+from longgame.games.ad_fraud.view import Campaign, Case, Dossier, Groups, Review, View
 
 LISTED_CONFIDENCE = 0.8
+
+_PASS = Pass()
+_link = lru_cache(maxsize=None)(Link)
 
 
 def sample_moves(view: View) -> list[Action]:
@@ -31,24 +35,43 @@ def sample_moves(view: View) -> list[Action]:
     if not view.moves_left:
         return []
     if isinstance(view, Review):
-        return [*_review_moves(view), Pass()]
+        return _review_moves(view)
     candidates = _campaign_moves(view) if isinstance(view, Campaign) else _audit_moves(view)
-    return [*(action for action in candidates if not _refusal(view, action)), Pass()]
+    return [*(action for action in candidates if not _refusal(view, action)), _PASS]
 
 
-def _review_moves(view: Review) -> Iterator[Action]:
+def _review_moves(view: Review) -> list[Action]:
+    moves: list[Action] = []
     for ad_id, case in enumerate(view.cases, 1):
-        if case.verdict:
-            continue
-        if len(used := case.tools) < legality.TOOLS_PER_AD:
-            yield from (Investigate(ad_id, tool) for tool in TOOLS if tool not in used)
-        for ruling in RULINGS:
-            if ruling != "escalate" or view.experts:
-                yield Verdict(ad_id, ruling, LISTED_CONFIDENCE, faults.supporting(case, ruling))
-    for span in rings.resellers(TASKS[view.task_id]):
-        for one, other in combinations(range(span.start + 1, span.stop + 1), 2):
-            if not any(one in group and other in group for group in view.groups):
-                yield Link(one, other)
+        if not case.verdict:
+            evidence = tuple([(finding.tool, finding.level) for finding in case.findings])
+            moves += _case_moves(ad_id, evidence, view.experts > 0)
+    return [*moves, *_links(view.task_id, view.groups), _PASS]
+
+
+@lru_cache(maxsize=4096)
+def _case_moves(
+    ad_id: int, evidence: tuple[tuple[Tool, Level], ...], has_expert: bool
+) -> tuple[Action, ...]:
+    """A move changes one case at most, and making an action is slow, hence the cache."""
+    levels, moves = dict(evidence), list[Action]()
+    if len(levels) < legality.TOOLS_PER_AD:
+        moves += [Investigate(ad_id, tool) for tool in TOOLS if tool not in levels]
+    for ruling in RULINGS:
+        if ruling != "escalate" or has_expert:
+            cites = tuple([tool for tool, level in evidence if SUPPORTS[level] == ruling])
+            moves.append(Verdict(ad_id, ruling, LISTED_CONFIDENCE, cites))
+    return tuple(moves)
+
+
+@lru_cache(maxsize=1024)
+def _links(task_id: str, groups: Groups) -> tuple[Link, ...]:
+    return tuple(
+        _link(one, other)
+        for span in rings.resellers(TASKS[task_id])
+        for one, other in combinations(range(span.start + 1, span.stop + 1), 2)
+        if not any(one in group and other in group for group in groups)
+    )
 
 
 def _campaign_moves(view: Campaign) -> Iterator[Action]:

@@ -1,5 +1,7 @@
 """Which moves are legal. It depends only on what the crew knows."""
 
+from functools import lru_cache
+
 from longgame.core.text import plain_words
 from longgame.games.heist.actions import Action, Deploy, Extract, Noop, Pact, Run, Scout, Trade
 from longgame.games.heist.city import (
@@ -36,6 +38,9 @@ def price_of(action: Action) -> Amount | None:
     return None
 
 
+_PRICED = [(move, price_of(move)) for move in _STANDING_MOVES]
+
+
 def why_illegal(view: View, action: Action) -> str | None:
     if price := price_of(action):
         held = view.resources[price.resource]
@@ -62,9 +67,13 @@ def legal_moves(view: View) -> list[Action]:
     """Every legal move, except for smaller trades and guesses at the code or the phrase."""
     if view.ending:
         return []
-    moves = list(_STANDING_MOVES)
-    if view.operation_code:
-        moves.append(Run(view.operation_code))
-    if view.keywords:
-        moves += [Extract(sector, " ".join(view.keywords)) for sector in SECTORS]
-    return [move for move in moves if why_illegal(view, move) is None]
+    held = view.resources
+    moves = [move for move, price in _PRICED if not price or held[price.resource] >= price.units]
+    earned = _earned_moves(view.operation_code, view.keywords)
+    return moves + [move for move in earned if why_illegal(view, move) is None]
+
+
+@lru_cache(maxsize=2048)
+def _earned_moves(code: str | None, keywords: tuple[str, ...]) -> tuple[Action, ...]:
+    extractions = [Extract(sector, " ".join(keywords)) for sector in SECTORS if keywords]
+    return (Run(code), *extractions) if code else tuple(extractions)

@@ -23,6 +23,7 @@ from longgame.games.loot_survivor.engine.world import (
     BEAST,
     FOUND_ITEM,
     OBSTACLE,
+    WORLD,
     health_at_vitality,
 )
 from longgame.games.loot_survivor.rules import State
@@ -32,6 +33,7 @@ EncounterKind = Literal["beast", "obstacle", "gold", "healing", "item"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
 ENCOUNTER_KINDS: tuple[EncounterKind, ...] = get_args(EncounterKind)
 
+_FIELDS = WORLD.names or ()
 _ITEMS, _BEASTS = read_table("items"), read_table("beasts")
 _SUFFIXES = read_table("suffixes")
 _FIRST_NAMES, _SECOND_NAMES = read_table("first_names"), read_table("second_names")
@@ -112,7 +114,8 @@ class View:
 
 
 def make_view(state: State) -> View:
-    world = state.world
+    # One call turns every field into a Python number, far sooner than reading them one by one.
+    world = dict(zip(_FIELDS, state.world.item(), strict=True))
     totals = (world["base"] + world["bonus"]).tolist()
     stats = dict(zip(STAT_NAMES, totals, strict=True))
     level, legal, naming_seed = int(world["level"]), int(world["legal"]), int(world["naming_seed"])
@@ -137,9 +140,14 @@ def make_view(state: State) -> View:
         beast=beast,
         forecast=_forecast(state) if beast and world["health"] > 0 else None,
         encounter=_encounter(world) if state.just_explored else None,
-        legal=tuple(index for index in range(ACTIONS) if legal >> index & 1),
+        legal=_set_bits(legal),
         obs=state.obs,
     )
+
+
+@lru_cache(maxsize=4096)
+def _set_bits(legal: int) -> tuple[int, ...]:
+    return tuple(index for index in range(ACTIONS) if legal >> index & 1)
 
 
 @lru_cache(maxsize=4096)

@@ -64,6 +64,8 @@ _NUMBER = r"[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,12}"
 
 
 def spell_value(clause: Clause, value: Value) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return f"{value // 1000}k" if clause.name == "price" and isinstance(value, int) else str(value)
 
 

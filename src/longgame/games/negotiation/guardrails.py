@@ -1,30 +1,40 @@
 """The listed moves, and why a move is illegal or plainly wasteful, both from the view alone."""
 
+from functools import lru_cache
+
 from longgame.core import IllegalMoveError
 from longgame.games.negotiation import rules
 from longgame.games.negotiation.actions import Accept, Action, Ask, Offer, Ruling, WalkAway
-from longgame.games.negotiation.briefs import FULL_POINTS, Side
-from longgame.games.negotiation.clauses import contract_of, terms_of
+from longgame.games.negotiation.briefs import FULL_POINTS, Brief, Side
+from longgame.games.negotiation.clauses import CLAUSE_NAMES, Terms, contract_of, terms_of
 from longgame.games.negotiation.players.offers import concede
 from longgame.games.negotiation.tribunal import verdict_for
 from longgame.games.negotiation.view import Case, View
 
 LISTED_LEVELS = 10
 
+_LEVELS = [step / LISTED_LEVELS for step in range(LISTED_LEVELS, -1, -1)]
+_QUESTIONS = tuple(map(Ask, CLAUSE_NAMES))
+_ACCEPT, _WALK_AWAY = Accept(), WalkAway()
+
 
 def sample_moves(view: View | Case) -> list[Action]:
     """Every move but offers, the probe, and offers from the side's best contract to its worst."""
-    levels = [step / LISTED_LEVELS for step in range(LISTED_LEVELS, -1, -1)]
     if isinstance(view, Case):
-        return [Ruling(level, verdict_for(level)) for level in levels if view.deal]
+        return [Ruling(level, verdict_for(level)) for level in _LEVELS if view.deal]
     if view.ending:
         return []
-    side = Side.of(view.brief)
-    equal = [1.0] * len(view.clauses)
-    contracts = (concede(side, level * FULL_POINTS, equal) for level in levels)
-    offers = dict.fromkeys([*map(terms_of, contracts), view.probe_offer])
-    moves: list[Action] = [*map(Offer, offers), *(Ask(clause.name) for clause in view.clauses)]
-    return [*moves, *([Accept()] if view.standing_offer else []), WalkAway()]
+    offers = _concessions(view.brief)
+    probe = [] if view.probe_offer in offers else [Offer(view.probe_offer)]
+    endings: list[Action] = [_ACCEPT, _WALK_AWAY] if view.standing_offer else [_WALK_AWAY]
+    return [*offers.values(), *probe, *_QUESTIONS[: len(view.clauses)], *endings]
+
+
+@lru_cache(maxsize=2048)
+def _concessions(brief: Brief) -> dict[Terms, Offer]:
+    side, equal = Side.of(brief), [1.0] * len(brief.weights)
+    contracts = dict.fromkeys(concede(side, level * FULL_POINTS, equal) for level in _LEVELS)
+    return {terms: Offer(terms) for terms in map(terms_of, contracts)}
 
 
 def objection(view: View | Case, action: Action) -> str | None:

@@ -6,6 +6,7 @@ offer price 120k net 30 term 24; priorities .5 .2 .3; probe .8; say Our last wor
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -62,6 +63,7 @@ def spell(action: Action) -> str:
     return "; ".join(parts)
 
 
+@lru_cache(maxsize=2**14)
 def spell_terms(terms: Terms) -> str:
     values = ((clause, getattr(terms, clause.name)) for clause in CLAUSES)
     return " ".join(f"{c.short_name} {spell_value(c, v)}" for c, v in values if v is not None)
