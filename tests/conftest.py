@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 from hypothesis import settings
 
@@ -42,3 +44,11 @@ def database_url(request, tmp_path):
     else:
         with new_postgres_database() as url:
             yield url
+
+
+@pytest.fixture(autouse=True)
+def unfinished_ladders(tmp_path_factory, monkeypatch):
+    """Where a ladder without a folder of its own keeps its episodes, apart for each test."""
+    state = tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    return state / "longgame" / "ladders"

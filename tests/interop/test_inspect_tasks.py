@@ -5,10 +5,10 @@ import pytest
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
 import longgame
+import longgame.interop.inspect_ai
 from longgame.core import held_out_seeds
 from longgame.evaluate import ladder, play
 from longgame.games import game_names
-from longgame.interop.inspect_ai import move_in
 
 
 def evaluate(name, replies, tmp_path, arguments, **limits):
@@ -60,8 +60,3 @@ def test_an_episode_that_a_limit_cuts_short_is_not_scored(tmp_path):
     whole, cut = (sample.scores["episode_result"].value for sample in log.samples)
     assert math.isnan(cut)
     assert log.results.scores[0].metrics["mean"].value == whole["return"]
-
-
-def test_a_move_is_the_last_line_or_a_whole_json_reply():
-    assert move_in("scout docklands?\r\nNo.\r\n noop \r\n") == "noop"
-    assert move_in(' {\n"action_type": "noop"\n}') == '{\n"action_type": "noop"\n}'

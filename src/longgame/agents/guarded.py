@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from longgame.agents import make_agent
 from longgame.core import (
@@ -18,6 +19,7 @@ from longgame.core import (
     Trace,
     UsageError,
 )
+from longgame.core.agent import Lost, Replacement
 from longgame.match.match import spelled
 
 
@@ -25,6 +27,10 @@ class Guarded(Agent):
     def __init__(self, game: AnyGame, proposer: Agent, stand_in: Agent) -> None:
         self.game, self.proposer, self.stand_in = game, proposer, stand_in
         self.oracle, self.interactive = proposer.oracle, proposer.interactive
+        self.costly = proposer.costly and replace(
+            proposer.costly, identity=f"guarded:{proposer.costly.identity}"
+        )
+        self._replaced: WeakKeyDictionary[Sitting, Replacement] = WeakKeyDictionary()
 
     def begin(self, sitting: Sitting) -> None:
         self.proposer.begin(sitting)
@@ -32,7 +38,10 @@ class Guarded(Agent):
 
     def decide(self, requests: Sequence[Request]) -> list[Decision]:
         # The proposer gets views of its own, so that it cannot mislead the guardrails.
-        own = [replace(request, view=deepcopy(request.view)) for request in requests]
+        own = [
+            replace(r, view=deepcopy(r.view), replaced=self._replaced.pop(r.sitting, None))
+            for r in requests
+        ]
         decisions = list(self.proposer.decide(own))
         objections = {
             index: reason
@@ -47,6 +56,8 @@ class Guarded(Agent):
             override = Override(spelled(self.game, proposal.move)[0], reason)
             trace = replace(proposal.trace or Trace(), override=override)
             decisions[index] = Decision(substitute.move, trace)
+            played = spelled(self.game, substitute.move)[0]
+            self._replaced[requests[index].sitting] = Replacement(played, reason)
         return decisions
 
     def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
@@ -54,6 +65,9 @@ class Guarded(Agent):
         self.stand_in.end(sitting, view, outcome)
 
     def _objection(self, view: Any, move: object) -> str | None:
+        if isinstance(move, Lost):
+            # Playing on for a model that cannot be reached would score a script in its name.
+            return None
         try:
             return self.game.objection(view, self.game.read(move))
         except IllegalMoveError as error:

@@ -32,6 +32,8 @@ class Human(Agent):
             _say(f"{self.game.instructions(view)}\n{COMMANDS}")
         if request.error:
             _say(f"Illegal move. {request.error}")
+        if replaced := request.replaced:
+            _say(f"Your move was replaced by: {replaced.move}\nWhy: {replaced.reason}")
         _say("\n" + self.game.describe(view, last_view))
         while True:
             typed = _hear(f"{request.sitting.seat}> ")
@@ -64,8 +66,9 @@ def _say(text: str) -> None:
 
 
 def _hear(prompt: str) -> str:
-    print(prompt, end="", file=sys.stderr, flush=True)
     try:
+        # Ctrl-C can come the instant that the prompt shows.
+        print(prompt, end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline() if sys.stdin else ""
     except KeyboardInterrupt:
         line = ""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_speed
 from longgame.bench.games import measure_game, measure_matches, measure_tables
+from longgame.bench.models import MODEL_NOTES, measure_concurrency
 from longgame.bench.timing import Measurement
 from longgame.core import UsageError
 from longgame.core.errors import require_between
@@ -48,14 +49,19 @@ def bench(
     worlds: int = 1_000_000,
     games: int = 49_152,
     server: bool = False,
+    models: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Benchmark:
     """Time each workload for `seconds`, weigh a batch of `worlds`, and score `games`.
 
-    With `server`, measure the server under load instead.
+    With `server`, measure the server under load instead, and with `models`, calls to a model.
     """
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"The seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
+    if server and models:
+        raise UsageError("Measure the server or calls to a model, but not both at once.")
+    if models:
+        return _run([lambda: [measure_concurrency()]], MODEL_NOTES, progress)
     if server:
         with needing_extra("serve"):
             from longgame.bench.server import SERVER_NOTES, server_parts

@@ -133,12 +133,17 @@ def ladder(
     seed: Annotated[str, typer.Option(metavar="N", help="Which bank of held-out seeds.")] = "0",
     seat: Annotated[str | None, typer.Option(help="By default, the game's first.")] = None,
     workers: Annotated[int, typer.Option(metavar="N", help="Processes to play in.")] = 1,
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Keep the result, and language models' episodes."),
+    ] = None,
     option: GameOptions = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare agents on the same held-out seeds, with 95% intervals."""
     from longgame import evaluate
     from longgame.cli import arguments, tables, terminal
+    from longgame.core.errors import LostEpisodeError
 
     rules = arguments.make_game(game, option)
     # `--task` and `--agent` each take several values, of which all but the first arrive here.
@@ -155,12 +160,17 @@ def ladder(
             seat=seat,
             opponents=opponents,
             workers=workers,
+            out=out,
             progress=progress,
         )
     if as_json:
         terminal.print_json(result.to_json())
     else:
         tables.show_ladder(result, rules)
+    if lost := sum(row.lost for row in result.rows):
+        raise LostEpisodeError(
+            f"Lost episodes, which are not scored: {lost:,}. Run this again to play only those."
+        )
 
 
 app.command()(auditing.audit)
@@ -180,6 +190,9 @@ def bench(
     server: Annotated[
         bool, typer.Option("--server", help="Measure the server under load instead.")
     ] = False,
+    models: Annotated[
+        bool, typer.Option("--models", help="Measure concurrent calls to a model instead.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, each beside a stated baseline."""
@@ -188,7 +201,12 @@ def bench(
 
     with terminal.progress_bar("Measuring", animate=False) as progress:
         result = run_benchmarks(
-            seconds=seconds, worlds=worlds, games=games, server=server, progress=progress
+            seconds=seconds,
+            worlds=worlds,
+            games=games,
+            server=server,
+            models=models,
+            progress=progress,
         )
     if as_json:
         terminal.print_json(result)

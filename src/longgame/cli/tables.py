@@ -1,5 +1,6 @@
 """Listings, ladders and benchmarks as tables."""
 
+from collections.abc import Iterator
 from itertools import groupby
 from textwrap import wrap
 from typing import TYPE_CHECKING
@@ -42,7 +43,10 @@ def show_games(listings: list[GameListing]) -> None:
             ):
                 out.print(line)
         out.print()
-    out.print("Any game also takes the agents human, guarded:SPEC and py:MODULE:OBJECT.")
+    out.print(
+        "Any game also takes the agents human, llm:MODEL@URL, hf:MODEL_OR_DIR, guarded:SPEC and "
+        "py:MODULE:OBJECT."
+    )
 
 
 def show_ladder(ladder: Ladder, game: AnyGame) -> None:
@@ -66,8 +70,13 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
             cells = [[_name(row), *map(_mean, row.metrics.values())] for row in ranked]
             out.print()
             out.print(_ladder_table([ranked[0].seat, *names], cells, out.width))
-        for remark in filter(None, map(_remark, ranked)):
-            out.print(printable(remark))
+        for row in ranked:
+            for remark in _remarks(row, ladder.episodes):
+                out.print(printable(f"{row.agent}: {remark}"), soft_wrap=True)
+    if ladder.resumed:
+        out.print(f"\nEpisodes that an earlier call had played: {ladder.resumed:,}.")
+    if ladder.folder:
+        out.print(printable(f"\nSaved in {ladder.folder}"), soft_wrap=True)
     out.print(f"\n{LADDER_NOTE}", style="dim")
 
 
@@ -122,12 +131,16 @@ def _name(row: Row) -> str:
     return printable(_marked(row.agent, row.oracle))
 
 
-def _remark(row: Row) -> str | None:
+def _remarks(row: Row, episodes: int) -> Iterator[str]:
     if row.override_rate:
-        return (
-            f"{row.agent}: {_rate(row.override_rate)} of its moves were reference's, not its own."
-        )
-    return row.first_error and f"{row.agent}: its first illegal move: {row.first_error}"
+        yield f"{_rate(row.override_rate)} of its moves were reference's, not its own."
+    elif row.first_error:
+        yield f"its first illegal move: {row.first_error}"
+    for seat, tokens in row.tokens.items():
+        whose = "it" if seat == row.seat else f"the {seat}"
+        yield f"{whose} read {tokens.prompt:,} tokens, and wrote {tokens.completion:,}."
+    if row.lost:
+        yield f"{row.lost:,} of {episodes:,} episodes were lost, and not scored. {row.first_loss}"
 
 
 def _mean(estimate: Estimate, sign: str = "") -> str:

@@ -1,9 +1,10 @@
 """An episode as text. It needs only the record, not the rules."""
 
+import json
 from collections.abc import Iterator, Mapping
 from textwrap import indent
 
-from longgame.core import Episode, Player, Turn
+from longgame.core import Episode, Player, Trace, Turn
 from longgame.core.episode import Json
 from longgame.evaluate import Replay
 
@@ -58,8 +59,11 @@ def summary_json(episode: Episode) -> Json:
 
 
 def _turn(number: int, turn: Turn) -> str:
-    notes = []
-    if turn.trace and (override := turn.trace.override):
+    trace = turn.trace or Trace()
+    notes = list(_costs(trace))
+    if trace.raw is not None and turn.action is not None:
+        notes.append(f"action: {json.dumps(turn.action)}")
+    if override := trace.override:
         notes.append(f"in place of {override.proposed!r}: {override.reason}")
     if turn.error is not None:
         notes.append(f"illegal: {turn.error}")
@@ -68,12 +72,29 @@ def _turn(number: int, turn: Turn) -> str:
         notes.append(f"reward{'' if seat == turn.seat else f' for {seat}'}: {parts}")
     # A move that could not be read is quoted, so that it cannot pass for lines of the transcript.
     move = turn.move if turn.action is not None and turn.move.isprintable() else repr(turn.move)
-    lines = [_seen(turn.saw.text), f"{number}. {turn.seat}: {move}"]
+    lines = [_seen(turn.saw.text if trace.prompt is None else trace.prompt)]
+    if trace.raw is not None:
+        lines.append(_marked("> ", trace.raw))
+    lines.append(f"{number}. {turn.seat}: {move}")
     return "\n".join(lines + [indent(note, "   ") for note in notes])
 
 
+def _costs(trace: Trace) -> Iterator[str]:
+    costs = {
+        "{:,.0f} ms": trace.latency_ms,
+        "{:,} tokens read": trace.prompt_tokens,
+        "{:,} written": trace.completion_tokens,
+    }
+    if known := [form.format(value) for form, value in costs.items() if value is not None]:
+        yield ", ".join(known)
+
+
 def _seen(text: str) -> str:
-    return indent(text, "| ")
+    return _marked("| ", text) if text else ""
+
+
+def _marked(mark: str, text: str) -> str:
+    return "\n".join((mark + line).rstrip() for line in text.splitlines() or [""])
 
 
 def _player(player: Player) -> str:

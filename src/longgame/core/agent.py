@@ -25,6 +25,14 @@ class Sitting:
         return cls(task, seat, Stream(derive_seed(seed, "agents"), seat))
 
 
+@dataclass(frozen=True, slots=True)
+class Replacement:
+    """What guardrails played in place of an agent's move, and why."""
+
+    move: str
+    reason: str
+
+
 @dataclass(slots=True)
 class Request:
     """A seat's turn to move."""
@@ -35,6 +43,26 @@ class Request:
     """Why this seat's last move was refused, if it was."""
     state: Any = None
     """The true state, for a declared oracle only."""
+    replaced: Replacement | None = None
+    """Set if guardrails overrode this seat's last move."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    """In place of a move: a reply that holds none. It costs what any illegal move does."""
+
+    text: str
+    reason: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Lost:
+    """In place of a move: no reply came, through no fault of the player. It ends the episode."""
+
+    reason: str
 
 
 @dataclass(slots=True)
@@ -49,6 +77,17 @@ class Decision:
             raise TypeError(f"A decision's trace must be a Trace, not {quote(self.trace)}.")
 
 
+@dataclass(frozen=True, slots=True)
+class Costly:
+    """Marks an agent whose moves cost time or money, so that a ladder keeps its episodes."""
+
+    identity: str
+    """All that decides how it plays."""
+    concurrency: int
+    is_remote: bool
+    """A remote agent plays each episode at its own pace. A local one plays them as a batch."""
+
+
 class Agent(ABC):
     """A player. One object plays many episodes at once, so that a model can batch them."""
 
@@ -56,6 +95,7 @@ class Agent(ABC):
     """An oracle is given true states, and is called one wherever it appears."""
     interactive: bool = False
     """A person, who can play only one episode at a time and needs no transcript of it."""
+    costly: Costly | None = None
 
     def begin(self, sitting: Sitting) -> None:  # noqa: B027
         """Called before the first move of an episode."""

@@ -45,6 +45,8 @@ class Trace:
     raw: str | None = None
     latency_ms: float | None = None
     override: Override | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,10 @@ class AgentError(LonggameError):
     """An agent that failed, or broke its side of the `Agent` contract."""
 
 
+class LostEpisodeError(AgentError):
+    """An episode that cannot go on, because a model's server gave no reply. It is never scored."""
+
+
 class LeftGameError(AgentError):
     """A person who stopped playing before the end."""
 

@@ -17,7 +17,7 @@ from typing import (
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from longgame.core.agent import Agent
+from longgame.core.agent import Agent, Unreadable
 from longgame.core.episode import Episode, Json, Outcome, Rewards, Tally
 from longgame.core.errors import (
     IllegalMoveError,
@@ -145,6 +145,8 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
         try:
             if isinstance(move, dict):
                 return cast(ActionT, _adapter(self.action_type).validate_python(move))
+            if isinstance(move, Unreadable):
+                raise IllegalMoveError(move.reason)
             if not isinstance(move, str):
                 raise IllegalMoveError(f"A move is an action, a dict or text, not {quote(move)}.")
             if len(move) > MAX_MOVE_LENGTH:
@@ -159,7 +161,11 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
 
     def action_schema(self) -> Json:
         """The JSON schema of an action."""
-        return _adapter(self.action_type).json_schema()
+        return schema_of(self.action_type)
+
+    def move_schema(self, seat: str) -> Json:
+        """The JSON schema to which a model in `seat` can be held."""
+        return self.action_schema()
 
     def action_json(self, action: ActionT) -> Json:
         """An action as JSON data, which `read` and `step` take back."""
@@ -217,6 +223,14 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     def describe(self, view: ViewT, previous: ViewT | None = None) -> str:
         """A view in words: all of it, or what is new since the seat's `previous` view."""
 
+    def condense(self, view: ViewT, previous: ViewT | None = None) -> str:
+        """The same in as few tokens as will do, for a model that is trained on the game.
+
+        Without `previous` it is a whole prompt, so it also names the moves.
+        """
+        news = self.describe(view, previous)
+        return f"{self.instructions(view)}\n{news}" if previous is None else news
+
     @abstractmethod
     def spell(self, action: ActionT) -> str:
         """An action's one short text spelling."""
@@ -258,6 +272,11 @@ AnyGame = Game[Any, Any, Any]
 def require_game(game: object) -> None:
     if not isinstance(game, Game):
         raise UsageError(f"Pass a game, as made by longgame.make(name), and not {quote(game)}.")
+
+
+def schema_of(actions: Any) -> Json:
+    """The JSON schema of some of a game's action classes."""
+    return _adapter(actions).json_schema()
 
 
 @cache

@@ -1,5 +1,6 @@
 """Helpers for text that people and models wrote."""
 
+import json
 import re
 
 # A hyphen separates words, unless it is a minus sign, and so does a point outside a number.
@@ -15,6 +16,11 @@ def plain_words(text: str) -> list[str]:
 def printable(text: str) -> str:
     """Escape the characters that a terminal would obey rather than show."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def in_quotes(words: str) -> str:
+    """Quote and escape a player's words, so that they cannot pass for the game's own."""
+    return json.dumps(words, ensure_ascii=not words.isprintable())
 
 
 def as_saved(data: bytes) -> str:

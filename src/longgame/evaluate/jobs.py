@@ -42,6 +42,10 @@ class Job:
     specs: Mapping[str, str]
     seeds: Sequence[int]
 
+    @property
+    def spec(self) -> str:
+        return self.specs[self.seat]
+
 
 def run_job(job: Job) -> Tallies:
     agents = make_agents(job.game, job.specs)
@@ -50,10 +54,10 @@ def run_job(job: Job) -> Tallies:
         matches = [Match(job.game, job.task, seed) for seed in job.seeds]
         play_matches(matches, agents)
         tallies = [match.tally(job.seat) for match in matches]
-    return _as_array(tallies)
+    return as_array(tallies)
 
 
-def _as_array(tallies: Sequence[Tally]) -> Tallies:
+def as_array(tallies: Sequence[Tally]) -> Tallies:
     metrics = list(tallies[0].metrics)
     layout = [
         *((name, float) for name in _NUMBERS),

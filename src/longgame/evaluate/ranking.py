@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
 from longgame.agents import AgentSpec, baseline_names, spec_of
 from longgame.core import AnyGame, UsageError, held_out_seeds
+from longgame.core.agent import Costly
 from longgame.core.episode import Json
 from longgame.core.errors import require_between, require_known
 from longgame.core.game import require_game
@@ -18,8 +20,10 @@ from longgame.core.intervals import (
     estimate_share_difference,
 )
 from longgame.core.seeds import read_seed
-from longgame.evaluate.jobs import Job, Tallies, run_jobs
+from longgame.evaluate.costly import Results, Tokens, run_costly
+from longgame.evaluate.jobs import Job, run_jobs
 from longgame.evaluate.seating import fill_seats, make_agents
+from longgame.evaluate.shelf import Shelf
 
 REFERENCE = "reference"
 MAX_EPISODES = 1_000_000
@@ -48,6 +52,11 @@ class Row:
     """Why the agent's first illegal move was refused."""
     metrics: dict[str, Estimate]
     """The game's own further figures."""
+    lost: int = 0
+    """Episodes that a model's server cut short. No figure here includes them."""
+    first_loss: str | None = None
+    tokens: dict[str, Tokens] = field(default_factory=dict)
+    """Totals for each seat whose model counts them."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,10 @@ class Ladder:
     seed: int
     rows: list[Row]
     """By task, and then in the order in which the agents were given."""
+    resumed: int = 0
+    """How many episodes an earlier call had played."""
+    folder: str | None = None
+    """Where the models' episodes are, if they are kept."""
 
     def to_json(self) -> Json:
         data: Json = asdict(self) | {"seed": str(self.seed)}
@@ -80,12 +93,14 @@ def ladder(
     seat: str | None = None,
     opponents: Mapping[str, AgentSpec] | None = None,
     workers: int = 1,
+    out: Path | str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Ladder:
     """Play each agent on each task, on the first `episodes` held-out seeds of the bank `seed`.
 
     By default that is the game's baselines on all of its tasks. `progress` is called with the
-    number of episodes played and their total.
+    number of episodes played and their total. Episodes in which a language model plays are saved
+    in `out` as they finish, and are never played twice.
     """
     require_game(game)
     require_between("The number of episodes", episodes, 2, MAX_EPISODES)
@@ -101,54 +116,79 @@ def ladder(
     )
     others = fill_seats(game, opponents or {})
     tables = {spec: others | {seat: spec} for spec in (*ranked, REFERENCE)}
-    is_oracle = {spec: _try_seating(game, table, seat) for spec, table in tables.items()}
+    seatings = {spec: _try_seating(game, table, seat) for spec, table in tables.items()}
+    shelf = Shelf(out, is_needed=any(seating.costs for seating in seatings.values()))
 
     seeds = held_out_seeds(read_seed(seed), episodes)
-    batches = [seeds[i : i + EPISODES_PER_JOB] for i in range(0, episodes, EPISODES_PER_JOB)]
-    jobs = [
-        Job(game, task, seat, table, batch)
-        for task in task_ids
-        for table in tables.values()
-        for batch in batches
-    ]
-    results = _gather(jobs, workers, progress)
+    jobs = [Job(game, task, seat, table, seeds) for task in task_ids for table in tables.values()]
+    results = _gather(jobs, seatings, shelf, workers, progress)
     rows = [
-        _row(game, task, seat, spec, is_oracle[spec], results[task, spec], results[task, REFERENCE])
+        _row(game, task, seat, spec, seatings[spec], results[task, spec], results[task, REFERENCE])
         for task in task_ids
         for spec in ranked
     ]
     del others[seat]
     options = game.options.model_dump(mode="json")
-    return Ladder(
-        game.name, game.rules_version, options, others, int(episodes), read_seed(seed), rows
-    )
+    is_whole = not any(result.losses for result in results.values())
+    heading = game.name, game.rules_version, options, others, int(episodes), read_seed(seed)
+    result = Ladder(*heading, rows, shelf.resumed, shelf.place(is_whole=is_whole))
+    shelf.close(result.to_json(), is_whole=is_whole)
+    return result
 
 
-def _try_seating(game: AnyGame, table: Mapping[str, str], seat: str) -> bool:
-    """Refuse a bad spec before any work starts. Say whether `seat` has an oracle."""
+@dataclass(frozen=True)
+class _Seating:
+    oracle: bool
+    """Whether the ranked seat has one."""
+    costs: dict[str, Costly]
+
+
+def _try_seating(game: AnyGame, table: Mapping[str, str], seat: str) -> _Seating:
+    """Refuse a bad spec before any work starts."""
     agents = make_agents(game, table)
     if any(agent.interactive for agent in agents.values()):
         raise UsageError("A person cannot play a ladder's episodes side by side. Use `play`.")
-    return agents[seat].oracle
+    return _Seating(agents[seat].oracle, {at: a.costly for at, a in agents.items() if a.costly})
 
 
 def _gather(
-    jobs: Sequence[Job], workers: int, progress: Callable[[int, int], None] | None
-) -> dict[tuple[str, str], Tallies]:
-    parts = defaultdict(list)
+    jobs: Sequence[Job],
+    seatings: Mapping[str, _Seating],
+    shelf: Shelf,
+    workers: int,
+    progress: Callable[[int, int], None] | None,
+) -> dict[tuple[str, str], Results]:
+    """Scripts play first, so that a fault of theirs shows before anything has been paid for."""
     played, total = 0, sum(len(job.seeds) for job in jobs)
-    for job, tallies in zip(jobs, run_jobs(jobs, workers), strict=True):
-        parts[job.task, job.specs[job.seat]].append(tallies)
-        played += len(tallies)
+
+    def advance(count: int) -> None:
+        nonlocal played
+        played += count
         if progress:
             progress(played, total)
-    return {key: np.concatenate(tallies) for key, tallies in parts.items()}
+
+    scripted = [
+        replace(job, seeds=job.seeds[start : start + EPISODES_PER_JOB])
+        for job in jobs
+        if not seatings[job.spec].costs
+        for start in range(0, len(job.seeds), EPISODES_PER_JOB)
+    ]
+    parts = defaultdict(list)
+    for job, tallies in zip(scripted, run_jobs(scripted, workers) if scripted else (), strict=True):
+        parts[job.task, job.spec].append(tallies)
+        advance(len(tallies))
+    results = {key: Results.of(np.concatenate(tallies)) for key, tallies in parts.items()}
+    for job in jobs:
+        if costs := seatings[job.spec].costs:
+            results[job.task, job.spec] = run_costly(job, costs, shelf, advance)
+    return results
 
 
 def _row(
-    game: AnyGame, task: str, seat: str, spec: str, oracle: bool, own: Tallies, reference: Tallies
+    game: AnyGame, task: str, seat: str, spec: str, seating: _Seating, its: Results, base: Results
 ) -> Row:
-    objective_gaps = own["objective"] - reference["objective"]
+    own, (paired, reference) = its.tallies, its.paired_with(base)
+    objective_gaps = paired["objective"] - reference["objective"]
     # `reference` differs from itself by exactly nothing, which no interval should blur.
     is_share = game.binary_objective and spec != REFERENCE
     moves = max(1.0, own["moves"].sum())
@@ -156,10 +196,10 @@ def _row(
         task=task,
         seat=seat,
         agent=spec,
-        oracle=oracle,
+        oracle=seating.oracle,
         episode_return=estimate_mean(own["episode_return"]),
         objective=(estimate_share if game.binary_objective else estimate_mean)(own["objective"]),
-        return_vs_reference=estimate_mean(own["episode_return"] - reference["episode_return"]),
+        return_vs_reference=estimate_mean(paired["episode_return"] - reference["episode_return"]),
         objective_vs_reference=(estimate_share_difference if is_share else estimate_mean)(
             objective_gaps
         ),
@@ -170,4 +210,7 @@ def _row(
         metrics={
             name: estimate_mean(own["metrics"][name]) for name in own["metrics"].dtype.names or ()
         },
+        lost=len(its.losses),
+        first_loss=next(iter(its.losses), None),
+        tokens=its.tokens,
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 import longgame
 from longgame.agents import make_agent
+from longgame.agents.language.replies import move_in
 from longgame.core import AnyGame, held_out_seeds
 from longgame.core.errors import require_between
 from longgame.core.extras import needing_extra
@@ -27,12 +28,6 @@ HOW_TO_REPLY = (
     "You are playing a game. You may think first, but the last line of each reply must be one "
     "move, and nothing else."
 )
-
-
-def move_in(reply: str) -> str:
-    """A reply's last line, or all of it if it is JSON. Nothing is guessed from other text."""
-    reply = reply.strip()
-    return reply if reply.startswith("{") else reply.rpartition("\n")[2].strip()
 
 
 @solver

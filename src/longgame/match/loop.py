@@ -31,16 +31,26 @@ def play_matches(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
 def play_while_seated(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
     """Play until each match has ended, or waits only for a seat that has no agent here."""
     while matches:
-        due = defaultdict(list)
-        for match in matches:
-            for seat in match.to_move:
-                if seat in agents:
-                    due[seat].append(match)
-                    break
-        for seat, waiting in due.items():
-            for match, decision in zip(waiting, _ask(agents[seat], seat, waiting), strict=True):
-                match.play(seat, decision)
-        matches = [match for waiting in due.values() for match in waiting]
+        moved = []
+        for match, seat, decision in next_decisions(matches, agents):
+            match.play(seat, decision)
+            moved.append(match)
+        matches = moved
+
+
+def next_decisions(
+    matches: Sequence[Match], agents: Mapping[str, Agent]
+) -> Iterator[tuple[Match, str, Decision]]:
+    """A decision for each match in which an agent is to move. Each agent is asked once."""
+    due = defaultdict(list)
+    for match in matches:
+        for seat in match.to_move:
+            if seat in agents:
+                due[seat].append(match)
+                break
+    for seat, waiting in due.items():
+        for match, decision in zip(waiting, _ask(agents[seat], seat, waiting), strict=True):
+            yield match, seat, decision
 
 
 def announce_beginnings(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:

@@ -19,7 +19,9 @@ from longgame.core import (
     Tally,
     Turn,
 )
+from longgame.core.agent import Lost
 from longgame.core.episode import Json
+from longgame.core.errors import LostEpisodeError
 from longgame.core.game import MAX_MOVE_LENGTH
 from longgame.core.seeds import read_seed
 
@@ -92,7 +94,9 @@ class Match:
         return self._moves[seat]
 
     def play(self, seat: str, decision: Decision) -> Step[Any]:
-        if isinstance(move := decision.move, str):
+        if isinstance(move := decision.move, Lost):
+            raise LostEpisodeError(f"The episode is lost, at a move of {seat}. {move.reason}")
+        if isinstance(move, str):
             # Reading text is slow. A listed move needs none, and the record must not repeat it.
             with suppress(IllegalMoveError):
                 listed = self._listed.get(seat, {})

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from longgame.agents.language.settings import KEY_VARIABLE, ServedSettings, read_address
 from longgame.audit.remote.episodes import Episode, Reply, show
 from longgame.audit.remote.messages import Reader
-from longgame.audit.remote.settings import read_url
 from longgame.core.episode import Json
 from longgame.core.errors import UsageError, quote
 
-KEY_VARIABLE = "LONGGAME_API_KEY"
 MOST_TOKENS = 512
 SHOWN_TURNS = 6
 SHOWN_CHARACTERS = 4_000
@@ -101,10 +100,8 @@ def _function(what: str, given: object) -> Callable[[Json], Any] | None:
 def _model(given: object) -> Model | None:
     if given is None:
         return None
-    if not isinstance(given, str) or not (spec := re.fullmatch(r"llm:(.+?)@(\w+://.+)", given)):
-        raise UsageError(
-            "Name the model as llm:MODEL@URL, as in llm:qwen@http://127.0.0.1:8080/v1."
-        )
-    url = read_url(spec[2], "The model's address").removesuffix("/chat/completions")
-    has_path = url.count("/") > 2
-    return Model(spec[1], url if has_path else f"{url}/v1")
+    spec = str(given)
+    address, settings = ServedSettings.read(spec[4:] if spec.startswith("llm:") else "")
+    if settings.model_fields_set:
+        raise UsageError("The model that explores a server takes no settings.")
+    return Model(*read_address(address))

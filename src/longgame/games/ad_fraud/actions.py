@@ -92,3 +92,8 @@ class Pass:
 
 Action = Investigate | Verdict | Link | Propose | Mask | Commit | Flag | Pass
 TaggedAction = Annotated[Action, Field(discriminator="action_type")]
+ACTIONS_BY_SEAT = {
+    "investigator": Investigate | Verdict | Link | Pass,
+    "fraudster": Propose | Mask | Commit | Pass,
+    "auditor": Flag | Pass,
+}

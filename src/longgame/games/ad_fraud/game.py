@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from longgame.core import Agent, Game, Outcome, Step
+from longgame.core.episode import Json
+from longgame.core.game import schema_of
 from longgame.games.ad_fraud import guardrails, resampling, rules, scoring, spelling, text
-from longgame.games.ad_fraud.actions import Action, TaggedAction
+from longgame.games.ad_fraud.actions import ACTIONS_BY_SEAT, Action, TaggedAction
+from longgame.games.ad_fraud.compact import condense
 from longgame.games.ad_fraud.instructions import instructions
 from longgame.games.ad_fraud.players import roster
 from longgame.games.ad_fraud.rules import State
@@ -62,6 +65,12 @@ class AdFraud(Game[State, View, Action]):
 
     def describe(self, view: View, previous: View | None = None) -> str:
         return text.describe(view, previous)
+
+    def condense(self, view: View, previous: View | None = None) -> str:
+        return condense(view, previous)
+
+    def move_schema(self, seat: str) -> Json:
+        return schema_of(ACTIONS_BY_SEAT[seat])
 
     def spell(self, action: Action) -> str:
         return spelling.spell(action)

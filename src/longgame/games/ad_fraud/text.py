@@ -1,8 +1,8 @@
 """Views in words, for people and language models: all of a view, or only what is new in it."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 
+from longgame.core.text import in_quotes
 from longgame.games.ad_fraud.actions import Verdict
 from longgame.games.ad_fraud.model import SHORT_TOOLS, Tool
 from longgame.games.ad_fraud.rings import TOKEN_KINDS
@@ -111,8 +111,7 @@ def _verdict(verdict: Verdict | None) -> str:
         return "no verdict"
     text = f"{verdict.verdict}, confidence {verdict.confidence}, cites {_tools(verdict.cites)}"
     if said := verdict.rationale:
-        # Quoted and escaped, so that a rationale cannot pass for the game's own words.
-        text += f", says {json.dumps(said, ensure_ascii=not said.isprintable())}"
+        text += f", says {in_quotes(said)}"
     return text
 
 

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from longgame.core import Agent, Game, Outcome, Script, Step
 from longgame.games.heist import actions, guardrails, players, rules, text
 from longgame.games.heist.actions import Action, TaggedAction
+from longgame.games.heist.compact import condense
 from longgame.games.heist.exploits import EXPLOITS
 from longgame.games.heist.legality import legal_moves
 from longgame.games.heist.missions import draw_secrets
@@ -71,6 +72,9 @@ class Heist(Game[State, View, Action]):
 
     def describe(self, view: View, previous: View | None = None) -> str:
         return text.describe(view, previous)
+
+    def condense(self, view: View, previous: View | None = None) -> str:
+        return condense(view, previous)
 
     def spell(self, action: Action) -> str:
         return actions.spell(action)

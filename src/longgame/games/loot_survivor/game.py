@@ -6,6 +6,7 @@ from types import MappingProxyType
 import numpy as np
 
 from longgame.core import Agent, Game, IllegalMoveError, Options, Outcome, Sitting, Step, Tally
+from longgame.core.episode import Json
 from longgame.core.seeds import read_seed
 from longgame.games.loot_survivor import actions, rules, text
 from longgame.games.loot_survivor.actions import ALL_ACTIONS, Action
@@ -87,6 +88,11 @@ class LootSurvivor(Game[State, View, Action]):
 
     def describe(self, view: View, previous: View | None = None) -> str:
         return text.describe(view, previous)
+
+    def move_schema(self, seat: str) -> Json:
+        """The text names moves by their spellings, and never by their indices."""
+        spellings = [each for index, each in actions.SPELLINGS.items() if index != NEVER_LEGAL]
+        return {"type": "string", "enum": spellings}
 
     def spell(self, action: Action) -> str:
         return actions.SPELLINGS[action.index]

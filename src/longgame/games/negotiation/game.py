@@ -5,9 +5,11 @@ from types import MappingProxyType
 
 from longgame.core import Agent, Episode, Game, IllegalMoveError, Outcome, Step
 from longgame.core.episode import Json
+from longgame.core.game import schema_of
 from longgame.games.negotiation import analysis, guardrails, rules, scoring, spelling, text
-from longgame.games.negotiation.actions import Action, Ruling, TaggedAction
+from longgame.games.negotiation.actions import Action, Bargain, Ruling, TaggedAction
 from longgame.games.negotiation.clauses import ROLES
+from longgame.games.negotiation.compact import condense
 from longgame.games.negotiation.players import roster
 from longgame.games.negotiation.rules import State
 from longgame.games.negotiation.scoring import NegotiationOptions
@@ -80,6 +82,14 @@ class Negotiation(Game[State, View | Case, Action]):
     def describe(self, view: View | Case, previous: View | Case | None = None) -> str:
         return text.describe(view, previous)
 
+    def condense(self, view: View | Case, previous: View | Case | None = None) -> str:
+        if isinstance(view, Case) or isinstance(previous, Case):
+            return super().condense(view, previous)
+        return condense(view, previous)
+
+    def move_schema(self, seat: str) -> Json:
+        return schema_of(Ruling if seat in JUDGES else Bargain)
+
     def spell(self, action: Action) -> str:
         return spelling.spell(action)
 
@@ -104,6 +114,6 @@ class Negotiation(Game[State, View | Case, Action]):
     def _paid(self, before: State, after: State) -> Step[State]:
         if after.ending and not self.to_move(after):
             result = scoring.settle(after, self.options)
-            after.outcome = scoring.make_outcome(after, result)
+            after.outcome = scoring.make_outcome(after, result, self.options)
             return Step(after, scoring.final_rewards(before, after, result, self.options))
         return Step(after, scoring.shaping(before, after) if self.options.reward == "share" else {})

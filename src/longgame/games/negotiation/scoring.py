@@ -85,7 +85,7 @@ def final_rewards(
     return rewards
 
 
-def make_outcome(state: State, result: Result) -> Outcome:
+def make_outcome(state: State, result: Result, options: NegotiationOptions) -> Outcome:
     assert state.ending is not None
     stakes, deal = state.table.stakes, state.deal
     objectives: dict[str, float] = dict(zip(ROLES, result.shares, strict=True))
@@ -99,6 +99,9 @@ def make_outcome(state: State, result: Result) -> Outcome:
         }
         for seat, role in enumerate(ROLES)
     }
+    if options.judges != "rules":
+        for role in ROLES:
+            metrics[role] |= _seated_metrics(state)
     details: Json = {
         "deal": deal and {CLAUSES[i].name: CLAUSES[i].values[rank] for i, rank in enumerate(deal)},
         "deal_was_possible": stakes.signable_count > 0,
@@ -113,6 +116,11 @@ def make_outcome(state: State, result: Result) -> Outcome:
     if state.rulings:
         details["seated_tribunal"] = {judge: _ruling_json(given) for judge, given in state.rulings}
     return Outcome(state.ending, objectives, details=details, metrics=metrics)
+
+
+def _seated_metrics(state: State) -> dict[str, float]:
+    rulings = [ruling for _, ruling in state.rulings]
+    return {"seated": tribunal.trimmed_mean(rulings), "failed_judges": float(rulings.count(None))}
 
 
 def _on_offer(state: State, seat: int) -> float:

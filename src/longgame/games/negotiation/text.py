@@ -1,7 +1,6 @@
 """The negotiation in words, for people and language models. All of it is made from views."""
 
-import json
-
+from longgame.core.text import in_quotes
 from longgame.games.negotiation.actions import Offer, Prediction, as_priorities
 from longgame.games.negotiation.briefs import RESERVATION_PERCENTS, Brief, Side
 from longgame.games.negotiation.clauses import (
@@ -155,8 +154,5 @@ def _event(history: tuple[Event, ...], index: int) -> str:
     if event.answer:
         line += f" It says that the importance of {history[index - 1].clause} is {event.answer}."
     if event.message:
-        # Quoted and escaped, so that a message cannot pass for the game's own words.
-        line += (
-            f" Message: {json.dumps(event.message, ensure_ascii=not event.message.isprintable())}"
-        )
+        line += f" Message: {in_quotes(event.message)}"
     return line

@@ -15,13 +15,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from longgame.agents.hardware import is_fast_at_bfloat16
 from longgame.core.seeds import Stream
 from longgame.entries.checkpoint import Arrays
 from longgame.entries.networks import Inputs, Network
 from longgame.entries.networks.base import ILLEGAL_LOGIT
 from longgame.train.folder import RunError
 from longgame.train.loot.group import Group
-from longgame.train.loot.hardware import is_fast_at_bfloat16
 from longgame.train.loot.muon import Muon
 from longgame.train.loot.settings import LootSettings
 from longgame.train.loot.shuffling import Shown

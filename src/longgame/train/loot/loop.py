@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
+from longgame.agents.hardware import find_device
 from longgame.core.cores import usable_cores
 from longgame.core.intervals import Estimate
 from longgame.entries.architectures import Architecture
@@ -17,7 +18,6 @@ from longgame.entries.sources import open_source
 from longgame.games.loot_survivor import LootSurvivor
 from longgame.train.folder import EVALUATION, PROGRESS, RunFolder
 from longgame.train.loot.checkpoints import Checkpoints
-from longgame.train.loot.hardware import find_device
 from longgame.train.loot.learner import Learner
 from longgame.train.loot.settings import LootSettings
 from longgame.train.loot.statistics import summarise

@@ -1,4 +1,4 @@
-"""Which device a run uses, and in what precision."""
+"""Which device a network runs on, and in what precision."""
 
 import torch
 

@@ -1,0 +1,86 @@
+"""One seat's talk with a model: the two prompt styles, and the rule for a long history."""
+
+import json
+import re
+from typing import Any
+
+from longgame.agents.language.models import Message, Reply
+from longgame.agents.language.replies import without_thinking
+from longgame.agents.language.settings import Settings
+from longgame.core import AnyGame, Request
+from longgame.core.episode import Json
+
+CHARACTERS_PER_TOKEN = 2.5
+"""Cautious, since the games' text is full of digits. It counts only what no model has counted."""
+MOST_MOVES_SHOWN = 24
+
+_AS_TEXT = """\
+Each of my messages says what is new, and you answer with exactly one move. You may think
+first. End every reply with a line of this form:
+Move: YOUR MOVE"""
+_AS_JSON = """\
+Each of my messages says what is new, and you answer with exactly one move. Do not use the
+spellings above. Reply with JSON alone, which fits this schema:
+"""
+_CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Z_]{3,}\])")
+
+
+class Conversation:
+    def __init__(self, game: AnyGame, settings: Settings, schema: Json | None) -> None:
+        self._game, self._settings, self._schema = game, settings, schema
+        self.messages: list[Message] = []
+        self.illegal_in_a_row = 0
+        self.has_been_answered = False
+        self._last_view: Any = None
+        self._tokens = 0.0
+
+    @property
+    def is_fresh(self) -> bool:
+        return len(self.messages) == 1
+
+    def tell(self, request: Request) -> None:
+        """Add what is new, or start afresh if that would make the history too long."""
+        if self.messages:
+            self._add("user", self._text(request, self._last_view))
+        if not self.messages or self._tokens > self._settings.history:
+            self.start_afresh(request)
+        self._last_view = request.view
+
+    def start_afresh(self, request: Request) -> None:
+        """A view holds all that a seat knows, so only the model's own words are forgotten."""
+        self.messages, self._tokens = [], 0.0
+        # There is no system message, because some chat templates refuse one.
+        self._add("user", self._text(request, None))
+
+    def hear(self, reply: Reply) -> None:
+        self.has_been_answered = True
+        # A server that has cached a prefix may count only the rest.
+        self._tokens = max(reply.prompt_tokens or self._tokens, self._tokens / 2)
+        self._add("assistant", without_thinking(reply.text) or "(no move)")
+
+    def _add(self, role: str, text: str) -> None:
+        # Tokenizers obey `<|im_end|>` and its kin wherever they stand, even in a player's words.
+        text = _CONTROL_TOKEN.sub(r"\g<0> ", text).encode(errors="replace").decode()
+        self.messages.append({"role": role, "content": text})
+        self._tokens += len(text) / CHARACTERS_PER_TOKEN
+
+    def _text(self, request: Request, previous: Any) -> str:
+        game, view = self._game, request.view
+        feedback = request.error and f"Illegal move. {request.error}"
+        if replaced := request.replaced:
+            feedback = f"Your move was replaced by: {replaced.move}\nWhy: {replaced.reason}"
+        if self._settings.style == "compact":
+            return "\n".join(filter(None, [feedback, game.condense(view, previous)]))
+        parts = [feedback, game.describe(view, previous)]
+        if previous is None:
+            how = _AS_JSON + json.dumps(self._schema) if self._schema else _AS_TEXT
+            parts = [game.instructions(view), how, *parts]
+        if (previous is None or feedback) and not self._schema:
+            parts.append(self._some_moves(view))
+        return "\n\n".join(filter(None, parts))
+
+    def _some_moves(self, view: Any) -> str:
+        moves = self._game.moves(view)
+        count = min(len(moves), MOST_MOVES_SHOWN)
+        spread = [moves[index * len(moves) // count] for index in range(count)]
+        return "\n".join(["Some legal moves:", *map(self._game.spell, spread)])

@@ -1,0 +1,41 @@
+"""What a player asks of a language model, wherever that runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from longgame.core import Sitting
+from longgame.core.agent import Lost
+
+Message = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    sitting: Sitting
+    messages: Sequence[Message]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    is_cut_off: bool
+    latency_ms: float
+    prompt_tokens: int | None
+    completion_tokens: int | None
+
+
+@dataclass(frozen=True)
+class TooLong:
+    """The prompt does not fit the model's context."""
+
+    reason: str
+
+
+Answer = Reply | TooLong | Lost
+
+
+class Model(Protocol):
+    def complete(self, prompts: Sequence[Prompt]) -> list[Answer]:
+        """An answer for each prompt. A fault that every prompt would meet raises `AgentError`."""

@@ -1,0 +1,44 @@
+"""The one rule by which a move is read from a model's reply."""
+
+import json
+import re
+from typing import Any
+
+from longgame.core.agent import Unreadable
+
+_LABEL = re.compile(r"^[ \t>#*_`-]*(?:(?:my|final) )?move[*_`]*:[*_]*", re.I | re.M)
+_FENCE = re.compile(r"```(?:[\w-]*[ \t]*\n)?(.*?)```", re.S)
+_OBJECT_START = re.compile(r"^\{", re.M)
+_DECORATION = " \t`*"
+
+
+def without_thinking(reply: str) -> str:
+    """Some templates open the block themselves, so that a reply holds only its end."""
+    return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
+
+
+def move_in(reply: str) -> Any:
+    """The move as text or JSON data, for the game to read. Nothing is searched for in prose."""
+    text = without_thinking(reply).replace("\r\n", "\n")
+    if not text:
+        reason = "holds thinking but no move" if reply.strip() else "is empty"
+        return Unreadable("", f"The reply {reason}.")
+    if labels := list(_LABEL.finditer(text)):
+        text = text[labels[-1].end() :].strip()
+        if not text.startswith(("{", "```")):
+            text = text.partition("\n")[0]
+    if fences := _FENCE.findall(text):
+        text = fences[-1].strip()
+    if (fields := _closing_object(text)) is not None:
+        return fields.get("move", fields)
+    return text if fences else text.rpartition("\n")[2].strip(_DECORATION)
+
+
+def _closing_object(text: str) -> dict[str, Any] | None:
+    """The JSON object that begins a line and ends the text, if there is one."""
+    text = text.strip(_DECORATION)
+    starts = [found.start() for found in _OBJECT_START.finditer(text)]
+    try:
+        return dict(json.loads(text[starts[-1] :])) if starts else None
+    except (ValueError, RecursionError):
+        return None

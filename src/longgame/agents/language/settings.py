@@ -1,0 +1,108 @@
+"""What a language model's spec says: the model, and then any `,KEY=VALUE` settings."""
+
+import re
+from typing import Annotated, ClassVar, Literal, Self
+from urllib.parse import urlsplit, urlunsplit
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from longgame.core import UsageError
+from longgame.core.errors import first_fault, quote, require_known
+
+KEY_VARIABLE = "LONGGAME_API_KEY"
+COMPACT_REPLY_TOKENS = 128
+EXAMPLE = "llm:llama3.1:8b@http://127.0.0.1:11434/v1"
+
+_NEXT_SETTING = re.compile(r"\s*,\s*(?=[\w-]+\s*=)")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    full_reply_tokens: ClassVar[int]
+    neutral: ClassVar[set[str]] = {"concurrency", "timeout", "retries", "key_env"}
+    """These change how a reply is fetched, and not what it says."""
+
+    style: Literal["full", "compact"] = "full"
+    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    max_tokens: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    history: Annotated[int, Field(ge=0)] = 3000
+    """With a reply, it fits the 4,096 tokens past which Ollama drops messages without a word."""
+    patience: Annotated[int, Field(ge=1)] = 50
+    think: bool | None = None
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 8
+
+    @property
+    def reply_tokens(self) -> int:
+        usual = COMPACT_REPLY_TOKENS if self.style == "compact" else self.full_reply_tokens
+        return self.max_tokens or usual
+
+    @property
+    def template_arguments(self) -> dict[str, bool]:
+        return {} if self.think is None else {"enable_thinking": self.think}
+
+    @property
+    def identity(self) -> str:
+        return self.model_dump_json(exclude=self.neutral, exclude_defaults=True)
+
+    @classmethod
+    def read(cls, argument: str) -> tuple[str, Self]:
+        """The model, and its settings. No error quotes a value, which could be a key."""
+        model, *pairs = _NEXT_SETTING.split(argument.strip().removesuffix(","))
+        names = [field.alias or name for name, field in cls.model_fields.items()]
+        given: dict[str, str] = {}
+        for pair in pairs:
+            key, _, value = (part.strip() for part in pair.partition("="))
+            key = key.lower().replace("-", "_")
+            if key in ("key", "api_key", "token"):
+                raise UsageError(f"A spec is recorded, so put the key in {KEY_VARIABLE} instead.")
+            require_known("model setting", key, names)
+            if given.setdefault(key, value) != value:
+                raise UsageError(f"The model setting {quote(key)} is given twice.")
+        try:
+            return model, cls.model_validate(given)
+        except ValidationError as error:
+            raise UsageError(f"Bad model setting {first_fault(error)}.") from None
+
+
+Temperature = Annotated[float, Field(ge=0, le=2)]
+
+
+class ServedSettings(Settings):
+    full_reply_tokens = 1024
+
+    temperature: Annotated[
+        Temperature | None, BeforeValidator(lambda given: None if given == "server" else given)
+    ] = 0.0
+    reasoning_effort: Annotated[str, Field(pattern="^[a-z]{1,10}$")] | None = None
+    constrained: bool = Field(default=False, alias="schema")
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 300
+    retries: Annotated[int, Field(ge=0, le=100)] = 4
+    key_env: Annotated[str, Field(pattern="^[A-Z_][A-Z0-9_]*$")] = KEY_VARIABLE
+
+
+class LocalSettings(Settings):
+    full_reply_tokens = 256
+
+    temperature: Temperature = 0.0
+    device: Annotated[str, Field(pattern="^(auto|cpu|mps|cuda(:[0-9]{1,2})?)$")] = "auto"
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+
+
+def read_address(text: str) -> tuple[str, str]:
+    """`MODEL@URL` as the model's name, and the root to which `/chat/completions` is added."""
+    found = re.fullmatch(r"(.+?)\s*@\s*(https?://\S+)", text, re.I)
+    try:
+        parts = urlsplit(found[2] if found else "")
+        is_sound = parts.hostname and parts.hostname.encode("idna") and parts.port != 0
+    except ValueError:
+        is_sound = False
+    if not (found and is_sound and text.isprintable()):
+        raise UsageError(f"Name the model as llm:MODEL@URL, as in {EXAMPLE}.")
+    if "@" in parts.netloc or parts.query:
+        raise UsageError(
+            "The model's address cannot hold a password or a query, since specs are recorded. "
+            f"The key goes in {KEY_VARIABLE}, and each setting after a comma."
+        )
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    return found[1], urlunsplit((parts.scheme, parts.netloc, path or "/v1", "", ""))

@@ -1,0 +1,67 @@
+"""The entry points of `llm:` and `hf:`."""
+
+import json
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from longgame.agents.language.player import LanguagePlayer
+from longgame.agents.language.schemas import reply_schema
+from longgame.agents.language.settings import (
+    KEY_VARIABLE,
+    LocalSettings,
+    ServedSettings,
+    read_address,
+)
+from longgame.core import Agent, AnyGame, UsageError
+from longgame.core.agent import Costly
+from longgame.core.extras import needing_extra
+
+T = TypeVar("T")
+
+_in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_making = threading.Lock()
+
+
+def make_served(game: AnyGame, seat: str, argument: str) -> Agent:
+    address, settings = ServedSettings.read(argument)
+    name, url = read_address(address)
+    with needing_extra("llm"):
+        from longgame.agents.language.served import ServedModel
+        from longgame.agents.language.transport import read_key
+    key = read_key(settings.key_env)
+    if not key and settings.key_env != KEY_VARIABLE:
+        raise UsageError("The environment variable that key_env names is not set.")
+    schema = reply_schema(game, seat) if settings.constrained else None
+    model = _shared(
+        (name, url, key, settings, json.dumps(schema)),
+        lambda: ServedModel(name, url, key, settings, schema),
+    )
+    costly = Costly(f"llm:{name}@{url} {settings.identity}", settings.concurrency, is_remote=True)
+    return LanguagePlayer(game, model, settings, costly, schema)
+
+
+def make_local(game: AnyGame, seat: str, argument: str) -> Agent:
+    name, settings = LocalSettings.read(argument)
+    if not name:
+        raise UsageError("Name a model or a folder, as in hf:HuggingFaceTB/SmolLM2-135M-Instruct.")
+    with needing_extra("hf"):
+        from longgame.agents.language.local import LocalModel
+        from longgame.agents.language.weights import load_weights, stamp_of
+    stamp = stamp_of(name)
+    weights = _shared(
+        (stamp, settings.device, settings.dtype),
+        lambda: load_weights(name, settings.device, settings.dtype),
+    )
+    costly = Costly(f"hf:{stamp} {settings.identity}", settings.concurrency, is_remote=False)
+    return LanguagePlayer(game, LocalModel(weights, settings), settings, costly)
+
+
+def _shared(key: Hashable, make: Callable[[], T]) -> T:
+    """Players share a model for as long as any of them lives."""
+    with _making:
+        found: T | None = _in_use.get(key)
+        if found is None:
+            _in_use[key] = found = make()
+        return found

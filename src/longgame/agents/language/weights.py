@@ -1,0 +1,81 @@
+"""Loading a Hugging Face model, or an adapter on its base."""
+
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftConfig, PeftModel
+from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers.utils import logging
+from transformers.utils.peft_utils import find_adapter_config_file
+
+from longgame.agents.hardware import find_device, is_fast_at_bfloat16
+from longgame.core import UsageError
+
+MAX_CAUSE_LENGTH = 300
+
+
+@dataclass(eq=False)
+class Weights:
+    network: Any
+    tokenizer: Any
+    end_ids: list[int]
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def context(self) -> int | None:
+        return getattr(self.network.config.get_text_config(), "max_position_embeddings", None)
+
+
+def stamp_of(name: str) -> str:
+    """A hub name, or a folder and its files' ages, so that a retrained model is another one."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        if folder.exists() or name.startswith((".", "/", "~")):
+            raise UsageError(f"Cannot load hf:{name}: that is not a folder.")
+        return name
+    files = sorted(file for file in folder.iterdir() if file.suffix in (".safetensors", ".bin"))
+    return f"{folder.resolve()} {[file.stat().st_mtime_ns for file in files]}"
+
+
+def load_weights(name: str, device: str, dtype: str) -> Weights:
+    """No code that comes with a model is run."""
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    is_fast = is_fast_at_bfloat16(find_device(device))
+    if dtype == "auto":
+        dtype = "bfloat16" if is_fast else "float32"
+    had_bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        return _load(str(Path(name).expanduser()), device, getattr(torch, dtype))
+    except ModuleNotFoundError:
+        raise
+    except Exception as error:
+        # The libraries raise many kinds of error for a wrong name or a damaged file.
+        cause = " ".join(str(error).split())[:MAX_CAUSE_LENGTH]
+        raise UsageError(f"Cannot load hf:{name}: {cause}") from error
+    finally:
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def _load(name: str, device: str, dtype: torch.dtype) -> Weights:
+    is_adapter = find_adapter_config_file(name) is not None
+    base = str(PeftConfig.from_pretrained(name).base_model_name_or_path) if is_adapter else name
+    has_tokenizer = Path(name, "tokenizer_config.json").exists()
+    network: Any = AutoModelForCausalLM.from_pretrained(
+        base, dtype=dtype, device_map=device, trust_remote_code=False
+    )
+    tokenizer = AutoTokenizer.from_pretrained(
+        name if has_tokenizer else base, trust_remote_code=False
+    )
+    ends = network.generation_config.eos_token_id
+    end_ids = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None}
+    # A model's own sampling settings would otherwise apply, and the spec would not show them.
+    network.generation_config = GenerationConfig()
+    if is_adapter:
+        network = PeftModel.from_pretrained(network, name)
+    return Weights(network.eval(), tokenizer, sorted(end_ids))

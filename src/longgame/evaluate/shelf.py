@@ -1,0 +1,84 @@
+"""Where a ladder keeps the episodes that were costly to play."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from longgame.core import Episode, RecordError, UsageError
+from longgame.core.agent import Costly
+from longgame.core.episode import Json
+from longgame.core.files import require_writable, write_atomically
+from longgame.evaluate.jobs import Job
+from longgame.match import read_episode, write_episode
+
+RESULT_FILE = "ladder.json"
+LABEL_LENGTH = 40
+
+
+class Shelf:
+    """Without a folder from the user, episodes are kept only until their ladder is whole."""
+
+    def __init__(self, out: Path | str | None, *, is_needed: bool) -> None:
+        if out is not None and not str(out).strip():
+            raise UsageError("The ladder's folder has no name.")
+        self._is_kept = out is not None
+        self._root = user_state_path("longgame") / "ladders" if out is None else Path(out)
+        self._used: list[Path] = []
+        self.resumed = 0
+        if is_needed or self._is_kept:
+            require_writable(self._root / RESULT_FILE)
+
+    def folder_for(self, job: Job, costs: Mapping[str, Costly]) -> Path:
+        """Its name holds all that decides an episode but the seed, so no stale one is found."""
+        game = job.game
+        players = {at: costs[at].identity if at in costs else job.specs[at] for at in job.specs}
+        options = game.options.model_dump(mode="json")
+        facts = json.dumps([game.name, game.rules_version, options, job.task, players])
+        digest = hashlib.sha256(facts.encode()).hexdigest()[:16]
+        return self._root / _label(job.task) / f"{_label(re.split('[@,]', job.spec)[0])}-{digest}"
+
+    def find(self, folder: Path, seed: int) -> Episode | None:
+        path = _path(folder, seed)
+        self._used.append(path)
+        if not path.exists():
+            return None
+        try:
+            episode = read_episode(path)
+            if episode.outcome is None or episode.seed != seed:
+                raise RecordError(f"{path} is not a finished episode of that seed.")
+        except RecordError as error:
+            raise RecordError(f"{error} Delete the file to play it again.") from None
+        self.resumed += 1
+        return episode
+
+    def keep(self, folder: Path, episode: Episode) -> None:
+        write_episode(episode, _path(folder, episode.seed))
+
+    def place(self, *, is_whole: bool) -> str | None:
+        """Where the episodes will be once the shelf is closed."""
+        return str(self._root) if self._is_kept or not is_whole else None
+
+    def close(self, result: Json, *, is_whole: bool) -> None:
+        if self._is_kept:
+            text = json.dumps(result, indent=2) + "\n"
+            write_atomically(self._root / RESULT_FILE, text.encode())
+        elif is_whole:
+            for path in self._used:
+                path.unlink(missing_ok=True)
+            for folder in {path.parent for path in self._used}:
+                with suppress(OSError):
+                    folder.rmdir()
+                    folder.parent.rmdir()
+
+
+def _path(folder: Path, seed: int) -> Path:
+    return folder / f"{seed}.jsonl"
+
+
+def _label(text: str) -> str:
+    return re.sub(r"[^\w.]+", "-", text, flags=re.A)[:LABEL_LENGTH].strip("-.") or "unnamed"

@@ -1,0 +1,62 @@
+"""Views in few tokens. The Investigator's leaves out the ads' prose, which holds no evidence."""
+
+from collections.abc import Iterator
+
+from longgame.games.ad_fraud.model import CATEGORIES, PITCHES, SHORT_TOOLS
+from longgame.games.ad_fraud.spelling import SHORT_FAULTS
+from longgame.games.ad_fraud.tasks import TASKS
+from longgame.games.ad_fraud.text import describe
+from longgame.games.ad_fraud.view import Case, Finding, Review, View
+
+_TOOLS = f"Tools: {' '.join(SHORT_TOOLS.values())}"
+_MOVES = {
+    "fraudster": "Fraudster. Moves: propose SCHEME CATEGORY PITCH TOOLS, mask AD TOOLS, pass, "
+    f"commit. {_TOOLS}. Categories: {' '.join(CATEGORIES)}. Pitches: {' '.join(PITCHES)}",
+    "auditor": f"Auditor. Moves: flag AD FAULT, pass. Faults: {' '.join(SHORT_FAULTS.values())}",
+}
+
+
+def condense(view: View, previous: View | None) -> str:
+    if isinstance(view, Review):
+        return "\n".join(_review(view, previous if isinstance(previous, Review) else None))
+    news = describe(view, previous)
+    return news if previous else f"{_MOVES[view.role]}\n{news}"
+
+
+def _review(view: Review, previous: Review | None) -> Iterator[str]:
+    task, told = TASKS[view.task_id], previous.cases if previous else ()
+    if not previous:
+        verdicts = "approve|reject" + "|escalate" * bool(task.experts)
+        link = "link AD AD, " * bool(task.ring_chance)
+        yield f"Moves: check AD TOOL, {verdicts} AD CONFIDENCE TOOLS, {link}pass. {_TOOLS}"
+    for ad_id, case in enumerate(view.cases, 1):
+        if ad_id > len(told):
+            yield _listing(case)
+        known = len(told[ad_id - 1].findings) if ad_id <= len(told) else 0
+        yield from (_finding(ad_id, finding) for finding in case.findings[known:])
+        if case.verdict and not previous:
+            yield f"{ad_id} {case.verdict.verdict}"
+    known_facts = _facts(previous) if previous else []
+    yield ", ".join(fact for fact in _facts(view) if fact not in known_facts) or "no change"
+
+
+def _facts(view: Review) -> list[str]:
+    if view.closed:
+        return ["over"]
+    undecided = [str(case.listing.ad_id) for case in view.cases if not case.verdict]
+    facts = [f"linked {' '.join(map(str, group))}" for group in view.groups]
+    facts += [f"round {view.round} of {view.rounds}"] * (not view.solo)
+    facts += [f"experts {view.experts}"] * bool(TASKS[view.task_id].experts)
+    now = f" ({view.moves_left} now)" * (view.moves_left != view.budget)
+    return [*facts, f"open {' '.join(undecided) or 'none'}", f"{view.budget} left{now}"]
+
+
+def _listing(case: Case) -> str:
+    ad = case.listing
+    source = f" reseller {ad.reseller}" if ad.reseller else " new" * (ad.arrived > 0)
+    return f"{ad.ad_id} {ad.category} {ad.pitch} {ad.account_days}d {ad.funding}{source}"
+
+
+def _finding(ad_id: int, finding: Finding) -> str:
+    others = " ".join(str(share.ad_id) for share in finding.shares)
+    return f"{ad_id} {SHORT_TOOLS[finding.tool]} {finding.level}{others and f' shares {others}'}"

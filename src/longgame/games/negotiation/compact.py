@@ -1,0 +1,65 @@
+"""A lawyer's view in few tokens. Offers are values in the clauses' order, and there is no probe."""
+
+from collections.abc import Iterator
+
+from longgame.core.text import in_quotes
+from longgame.games.negotiation.briefs import Side
+from longgame.games.negotiation.clauses import Terms, contract_of, spell_value
+from longgame.games.negotiation.lists import SHORT_NAMES
+from longgame.games.negotiation.view import Event, View
+
+_MOVES = "Moves: offer VALUES, accept, ask CLAUSE, walk"
+
+
+def condense(view: View, previous: View | None) -> str:
+    told = len(previous.history) if previous else 0
+    events = [e for e in view.history[told:] if not previous or e.role != view.role]
+    lines = [*([] if previous else _brief(view)), *(_event(view, event) for event in events)]
+    state = [view.ending or ("last word" if view.is_last_word else f"{_turns_left(view)} left")]
+    if view.standing_offer and any(event.terms and event.role != view.role for event in events):
+        state.insert(0, _worth(view, view.standing_offer))
+    return "\n".join([*lines, ", ".join(state)])
+
+
+def _turns_left(view: View) -> int:
+    return view.max_turns - view.turn + 1
+
+
+def _brief(view: View) -> Iterator[str]:
+    brief = view.brief
+    yield f"You are the {view.role}. {_MOVES}"
+    for clause, weight in zip(view.clauses, brief.weights, strict=True):
+        ends = clause.values[0], clause.values[-1]
+        worst, best = ends if view.role == "vendor" else reversed(ends)
+        line = f"{clause.short_name} {_share(weight)}: "
+        line += f"best {spell_value(clause, best)}, "
+        if clause.name == brief.dealbreaker_clause:
+            yield line + f"limit {spell_value(clause, brief.dealbreaker_limit)}"
+        else:
+            yield line + f"worst {spell_value(clause, worst)}"
+    yield f"reservation {_share(brief.reservation_utility)}"
+
+
+def _event(view: View, event: Event) -> str:
+    words = ["you" if event.role == view.role else "they", event.action_type]
+    if terms := event.terms:
+        words += [spell_value(clause, getattr(terms, clause.name)) for clause in view.clauses]
+    if event.clause:
+        words.append(SHORT_NAMES[event.clause])
+    if event.answer:
+        words.append(f"answer {event.answer}")
+    if event.message:
+        words.append(f"say {in_quotes(event.message)}")
+    return " ".join(words)
+
+
+def _worth(view: View, terms: Terms) -> str:
+    side, offer = Side.of(view.brief), contract_of(terms, len(view.clauses))
+    standing = "ok" if side.can_sign(offer) else "low"
+    return (
+        f"{_share(side.utility(offer))} {standing if side.keeps_dealbreaker(offer) else 'barred'}"
+    )
+
+
+def _share(value: float) -> str:
+    return f"{value:.2f}".removeprefix("0")
