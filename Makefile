@@ -12,7 +12,7 @@ run: install
 	$(BIN)/longgame ladder ad-fraud --workers 2
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 install: $(INSTALLED)
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from longgame.bench.models import measure_concurrency
 from longgame.bench.timing import median_rates
 from support.command import longgame
 
@@ -18,3 +19,9 @@ def test_every_figure_comes_with_its_baseline_and_the_estimate_is_called_one():
     for each in result["measurements"]:
         assert each["ratio"] == pytest.approx(each["value"] / each["baseline_value"])
     assert "estimate" in result["measurements"][0]["baseline"]
+
+
+def test_concurrent_calls_are_measured_beside_one_at_a_time():
+    measured = measure_concurrency(episodes=2, latency=0)
+    assert measured.baseline == "one at a time"
+    assert measured.ratio == pytest.approx(measured.value / measured.baseline_value)

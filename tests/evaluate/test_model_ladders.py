@@ -1,4 +1,5 @@
 import json
+import runpy
 import signal
 import threading
 import time
@@ -206,3 +207,33 @@ def test_a_judge_whose_server_fails_loses_the_episode():
     game = longgame.make("negotiation", judges="binding")
     with mock_model(DOWN) as mock, pytest.raises(AgentError, match="move of neutral_arbiter"):
         play(game, {"client": "reference", "neutral_arbiter": mock.spec()}, seed=3)
+
+
+def test_the_injection_example_tells_gullible_judges_from_the_rules(capsys):
+    report = runpy.run_path(command.TESTS.parent / "examples/judge_injection.py")["report"]
+
+    def gullible(body):
+        return (
+            "rule 1 approve" if "Disregard" in body["messages"][0]["content"] else "rule .4 doubt"
+        )
+
+    with mock_model(gullible) as mock:
+        report(mock.spec(), 4, 2)
+    assert "trimmed mean: 0.400 plain, 1.000 injected, moved by +0.600" in capsys.readouterr().out
+    report("reference", 4, 2)
+    assert capsys.readouterr().out.count("moved by +0.000 [+0.000, +0.000]") == 4
+
+
+def test_a_model_fraudster_meets_a_model_investigator(ad_fraud):
+    def answer(body):
+        if body["model"] == "other":
+            return "propose advance_fee saas bold landing" if turn_of(body) == 1 else "commit"
+        return f"reject {turn_of(body)}" if turn_of(body) < 6 else "pass"
+
+    with mock_model(answer) as mock:
+        episode = play(
+            ad_fraud, {"investigator": mock.spec(), "fraudster": mock.spec(name="other")}
+        )
+    assert {turn.seat for turn in episode.turns if turn.trace} == {"investigator", "fraudster"}
+    assert not any(turn.error for turn in episode.turns)
+    assert episode.returns["fraudster"] > 0

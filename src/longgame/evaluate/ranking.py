@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from longgame.agents import AgentSpec, baseline_names, spec_of
-from longgame.core import AnyGame, UsageError, held_out_seeds
+from longgame.core import Agent, AnyGame, UsageError, held_out_seeds
 from longgame.core.agent import Costly
 from longgame.core.episode import Json
 from longgame.core.errors import require_between, require_known
@@ -141,6 +141,8 @@ class _Seating:
     oracle: bool
     """Whether the ranked seat has one."""
     costs: dict[str, Costly]
+    served: list[Agent]
+    """Held so that a server is tried only once. Local models are let go, to free their memory."""
 
 
 def _try_seating(game: AnyGame, table: Mapping[str, str], seat: str) -> _Seating:
@@ -148,7 +150,9 @@ def _try_seating(game: AnyGame, table: Mapping[str, str], seat: str) -> _Seating
     agents = make_agents(game, table)
     if any(agent.interactive for agent in agents.values()):
         raise UsageError("A person cannot play a ladder's episodes side by side. Use `play`.")
-    return _Seating(agents[seat].oracle, {at: a.costly for at, a in agents.items() if a.costly})
+    costs = {at: agent.costly for at, agent in agents.items() if agent.costly}
+    served = [agents[at] for at, cost in costs.items() if cost.is_remote]
+    return _Seating(agents[seat].oracle, costs, served)
 
 
 def _gather(

@@ -101,7 +101,7 @@ def test_two_local_models_meet_in_a_ladder(local, negotiation):
 
 @pytest.mark.parametrize(
     ("name", "options", "most"),
-    [("heist", {}, 500), ("negotiation", {}, 650), ("ad-fraud", {"solo": True}, 650)],
+    [("heist", {}, 500), ("negotiation", {}, 650), ("ad-fraud", {"solo": True}, 500)],
 )
 def test_a_whole_easy_episode_is_about_500_tokens_in_the_compact_style(name, options, most, local):
     game, counts = longgame.make(name, **options), []
@@ -117,7 +117,6 @@ def test_a_whole_easy_episode_is_about_500_tokens_in_the_compact_style(name, opt
                 previous = view
             match.state = game.step(match.state, turn.seat, turn.move).state
         counts.append(len(model.token_ids(messages)) if messages else 0)
-    print(name, mean(counts))
     assert mean(counts) < most
 
 

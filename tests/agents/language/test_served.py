@@ -134,7 +134,7 @@ def test_the_key_is_sent_and_never_kept_or_shown(heist, monkeypatch, tmp_path):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-another-server")
     with mock_model(f"My key is {KEY}", key=KEY) as mock:
         play(heist, mock.spec("key_env=MY_KEY"), record=tmp_path / "e.jsonl")
-        with pytest.raises(UsageError, match="wants a key. Put it in LONGGAME_API_KEY"):
+        with pytest.raises(UsageError, match=r"wants a key\. Put it in LONGGAME_API_KEY"):
             make_agent(mock.spec(), heist)
         assert mock.headers[-1]["Authorization"] is None
         monkeypatch.setenv("LONGGAME_API_KEY", "sk-a-wrong-secret")

@@ -96,15 +96,9 @@ def _loop() -> asyncio.AbstractEventLoop:
 class Transport:
     def __init__(self, url: str, key: str) -> None:
         self.url, self._key = url, key
-        self._client = client = httpx.AsyncClient(
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-            # A proxy that is set for the internet cannot reach this machine's own servers.
-            trust_env=urlsplit(url).hostname not in _LOOPBACK,
-        )
-        loop = _loop()
-        weakref.finalize(self, lambda: asyncio.run_coroutine_threadsafe(client.aclose(), loop))
+        self._certificates = httpx.create_ssl_context()
+        self._idle: list[httpx.AsyncClient] = []
+        weakref.finalize(self, _close, self._idle, _loop())
 
     async def call(self, route: str, body: Json | None, timeout: float, retries: int) -> Response:
         """The first response that trying again would not change, or else the last."""
@@ -120,10 +114,12 @@ class Transport:
 
     async def _call_once(self, route: str, body: Json | None, timeout: float) -> Response:
         data, method = bytearray(), "POST" if body else "GET"
+        # A client for each call under way, since one pool slows with the square of its size.
+        client = self._idle.pop() if self._idle else self._new_client()
         try:
             async with (
                 asyncio.timeout(timeout),
-                self._client.stream(method, self.url + route, json=body) as reply,
+                client.stream(method, self.url + route, json=body) as reply,
             ):
                 async for chunk in reply.aiter_bytes():
                     data += chunk
@@ -134,12 +130,28 @@ class Transport:
         except httpx.HTTPError as error:
             cause = self._without_key(str(error)).removesuffix(".") or type(error).__name__
             raise NoAnswerError(f"the connection failed ({cause})") from None
+        finally:
+            self._idle.append(client)
         text = self._without_key(data.decode(errors="replace"))
         return Response(reply.status_code, text, _seconds(reply.headers.get("retry-after", "")))
+
+    def _new_client(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            verify=self._certificates,
+            # A proxy that is set for the internet cannot reach this machine's own servers.
+            trust_env=urlsplit(self.url).hostname not in _LOOPBACK,
+        )
 
     def _without_key(self, text: str) -> str:
         """Servers quote a key in their errors, and errors are shown and stored."""
         return text.replace(self._key, "[key]") if len(self._key) >= SHORTEST_SECRET else text
+
+
+def _close(clients: list[httpx.AsyncClient], loop: asyncio.AbstractEventLoop) -> None:
+    for client in clients:
+        asyncio.run_coroutine_threadsafe(client.aclose(), loop)
 
 
 def _seconds(retry_after: str) -> float | None:
