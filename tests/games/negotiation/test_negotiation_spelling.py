@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from longgame.core import IllegalMoveError
 from longgame.games.negotiation.actions import Accept, Ask, Offer, Prediction, Ruling, WalkAway
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, CLAUSES, Terms
 
@@ -111,3 +112,11 @@ def test_a_message_cannot_pass_for_the_games_own_words(negotiation):
         negotiation.view(state, negotiation.to_move(state)[0])
     ).splitlines()
     assert "The deal is signed." not in lines
+
+
+def test_a_ruling_is_read_without_its_verb_but_a_bare_number_is_not(negotiation):
+    assert negotiation.read(".7 Approve; say Fine.") == negotiation.read(
+        "rule .7 approve; say Fine."
+    )
+    with pytest.raises(IllegalMoveError):
+        negotiation.read(".7")

@@ -14,7 +14,15 @@ from pydantic import TypeAdapter
 from longgame.core import IllegalMoveError
 from longgame.core.errors import quote, unknown_name
 from longgame.core.text import plain_words
-from longgame.games.negotiation.actions import REPLIES, Action, Ask, Offer, Ruling, TaggedAction
+from longgame.games.negotiation.actions import (
+    REPLIES,
+    VERDICTS,
+    Action,
+    Ask,
+    Offer,
+    Ruling,
+    TaggedAction,
+)
 from longgame.games.negotiation.clauses import (
     CLAUSE_NAMES,
     CLAUSES,
@@ -38,6 +46,7 @@ _REPLY_KEYS: dict[str, str] = {reply: reply for reply in REPLIES}
 _FIRST_WORD = re.compile(
     r"[\s`*\"']*([^\W_]*)(?:[-_ ]away\b)?[\s:=]*(.*?)[\s`*\"'.!]*", re.S | re.I
 )
+_BARE_RULING = re.compile(rf"\s*[0-9.]+%?,?\s+(?:{'|'.join(VERDICTS)})\b")
 _SAY = re.compile(r"[;\n]\s*say\b[\s:]*", re.I)
 _EXTRA = re.compile(rf";|\n(?=[^\S\n]*(?:answer|{'|'.join(_PREDICTIONS)})\b)")
 
@@ -72,7 +81,8 @@ def spell_terms(terms: Terms) -> str:
 def parse(text: str) -> Action:
     text, *said = _SAY.split(text, maxsplit=1)
     first, *extras = _EXTRA.split(text.casefold())
-    fields = _read_move(*_split_word(first))
+    # Models take `rule` for a label and drop it. A score and a verdict can be nothing else.
+    fields = _read_move(*_split_word(f"rule {first}" if _BARE_RULING.match(first) else first))
     for word, rest in (_split_word(extra) for extra in extras if extra.strip()):
         if word in CLAUSE_KEYS:
             raise IllegalMoveError(f"The clause {word} belongs before the first semicolon.")
