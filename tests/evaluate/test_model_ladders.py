@@ -10,7 +10,6 @@ import longgame
 from longgame.agents.language import transport
 from longgame.core import AgentError, RecordError, held_out_seeds
 from longgame.evaluate import ladder, play, replay
-from longgame.evaluate.costly import Tokens
 from longgame.games import game_names
 from support import command
 from support.models import mock_model, refusal, turn_of
@@ -55,8 +54,9 @@ def test_a_models_row_is_that_of_a_script_with_the_same_moves(heist, unfinished_
         result = ladder(heist, [mock.spec(), "noop_stall"], tasks=[TASK], episodes=5, workers=2)
     model, script = result.to_json()["rows"]
     calls = len(mock.requests)
-    assert model.pop("tokens") == {"crew": {"prompt": 100 * calls, "completion": 7 * calls}}
-    assert model | {"agent": "noop_stall", "tokens": {}} == script
+    use = model["models"]["crew"]
+    assert (use["prompt_tokens"], use["completion_tokens"]) == (100 * calls, 7 * calls)
+    assert model | {"agent": "noop_stall", "models": {}} == script
     assert (result.folder, list(unfinished_ladders.iterdir())) == (None, [])
 
 
@@ -101,10 +101,7 @@ def test_lost_episodes_are_not_scored_and_a_second_call_plays_only_those(heist):
         resumed = rank(heist, mock.spec())
     returns = [each.returns["crew"] for each in kept]
     references = [play(heist, task=TASK, seed=each.seed).returns["crew"] for each in kept]
-    assert (row.lost, row.tokens["crew"]) == (
-        12 - len(kept),
-        Tokens(200 * len(kept), 14 * len(kept)),
-    )
+    assert (row.lost, row.models["crew"].moves) == (12 - len(kept), 2 * len(kept))
     assert "HTTP 500: Down" in row.first_loss
     assert row.episode_return.mean == pytest.approx(sum(returns) / len(kept))
     gap = (sum(returns) - sum(references)) / len(kept)
@@ -195,12 +192,30 @@ def test_two_models_negotiate_before_three_model_judges(judges, last_judge, seat
     with mock_model(lawyer_or_judge) as mock:
         others = dict.fromkeys(game.seats[1:], mock.spec())
         others["pro_client_partner"] = mock.spec(name=last_judge)
-        [row] = ladder(game, mock.spec(), tasks=["simple_saas"], episodes=4, opponents=others).rows
+        row, _ = ladder(game, mock.spec(), tasks="simple_saas", episodes=4, opponents=others).rows
     metrics = {name: estimate.mean for name, estimate in row.metrics.items()}
     assert (metrics["deals"], metrics["failed_judges"]) == (1, failed)
     assert metrics["seated"] == pytest.approx(seated)
     assert (metrics["tribunal"] == metrics["seated"]) == (judges == "binding")
-    assert list(row.tokens) == list(game.seats)
+    assert list(row.models) == list(game.seats)
+
+
+def test_a_ladder_says_what_the_models_in_the_other_seats_did():
+    with mock_model() as mock:
+        seats = f"neutral_arbiter=guarded:{mock.spec()}", f"pro_vendor_partner={mock.spec()}"
+        call = "ladder", "negotiation", "--option", "judges=binding", "--task", "simple_saas"
+        shown = command.longgame(*call, "--episodes", 4, "--agent", "linear", *seats).stdout
+    for agent in ("linear", "reference"):
+        assert f"{agent}: 100.0% of the neutral_arbiter's moves were reference's" in shown
+        assert f"{agent}: 100.0% of the pro_vendor_partner's moves were illegal" in shown
+
+
+def test_a_loss_in_references_games_shows_though_it_was_not_asked_for(negotiation):
+    replies = iter([*["walk"] * 4, DOWN])
+    with mock_model(lambda _: next(replies, "walk")) as mock:
+        client = {"client": mock.spec("retries=0")}
+        rows = ladder(negotiation, "linear", tasks="simple_saas", episodes=4, opponents=client).rows
+    assert [(row.agent, row.lost) for row in rows] == [("linear", 0), ("reference", 1)]
 
 
 def test_a_judge_whose_server_fails_loses_the_episode():

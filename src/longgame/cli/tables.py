@@ -136,9 +136,13 @@ def _remarks(row: Row, episodes: int) -> Iterator[str]:
         yield f"{_rate(row.override_rate)} of its moves were reference's, not its own."
     elif row.first_error:
         yield f"its first illegal move: {row.first_error}"
-    for seat, tokens in row.tokens.items():
-        whose = "it" if seat == row.seat else f"the {seat}"
-        yield f"{whose} read {tokens.prompt:,} tokens, and wrote {tokens.completion:,}."
+    for seat, use in row.models.items():
+        who = "it" if seat == row.seat else f"the {seat}"
+        if use.prompt_tokens or use.completion_tokens:
+            yield f"{who} read {use.prompt_tokens:,} tokens, and wrote {use.completion_tokens:,}."
+        for count, what in (use.illegal, "illegal"), (use.overrides, "reference's, not its own"):
+            if count and seat != row.seat:
+                yield f"{_rate(count / use.moves)} of {who}'s moves were {what}."
     if row.lost:
         yield f"{row.lost:,} of {episodes:,} episodes were lost, and not scored. {row.first_loss}"
 

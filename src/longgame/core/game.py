@@ -163,8 +163,8 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
         """The JSON schema of an action."""
         return schema_of(self.action_type)
 
-    def move_schema(self, seat: str) -> Json:
-        """The JSON schema to which a model in `seat` can be held."""
+    def move_schema(self, view: ViewT) -> Json:
+        """The JSON schema to which a model can be held, for the whole of this seat's episode."""
         return self.action_schema()
 
     def action_json(self, action: ActionT) -> Json:

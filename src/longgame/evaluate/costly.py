@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from longgame.core import Episode, Tally
+from longgame.core import Episode, Tally, Trace, Turn
 from longgame.core.agent import Costly, Lost
 from longgame.core.errors import LostEpisodeError
 from longgame.evaluate.jobs import Job, Tallies, as_array
@@ -23,9 +23,22 @@ _HOW_TO_RESUME = "Finished episodes are saved, so the same call will go on from 
 
 
 @dataclass
-class Tokens:
-    prompt: int = 0
-    completion: int = 0
+class ModelUse:
+    """What the model in one seat did, over all of a row's scored episodes."""
+
+    moves: int = 0
+    illegal: int = 0
+    overrides: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    def add(self, turn: Turn) -> None:
+        trace = turn.trace or Trace()
+        self.moves += 1
+        self.illegal += turn.error is not None
+        self.overrides += trace.override is not None
+        self.prompt_tokens += trace.prompt_tokens or 0
+        self.completion_tokens += trace.completion_tokens or 0
 
 
 @dataclass(frozen=True)
@@ -34,7 +47,7 @@ class Results:
     is_scored: NDArray[np.bool_]
     """For each of the ladder's seeds, whether it has a tally."""
     losses: list[str] = field(default_factory=list)
-    tokens: dict[str, Tokens] = field(default_factory=dict)
+    models: dict[str, ModelUse] = field(default_factory=dict)
 
     @classmethod
     def of(cls, tallies: Tallies) -> Self:
@@ -52,12 +65,14 @@ def run_costly(
 ) -> Results:
     folder = shelf.folder_for(job, costs)
     tallies: dict[int, Tally] = {}
-    tokens: dict[str, Tokens] = {}
+    models = {seat: ModelUse() for seat in costs}
     losses: list[str] = []
 
     def count(episode: Episode) -> None:
         tallies[episode.seed] = _tally(episode, job.seat)
-        _add_tokens(tokens, episode)
+        for turn in episode.turns:
+            if turn.seat in models:
+                models[turn.seat].add(turn)
 
     for seed in job.seeds:
         if episode := shelf.find(folder, seed):
@@ -84,7 +99,7 @@ def run_costly(
         as_array([tallies[seed] for seed in job.seeds if seed in tallies]),
         np.array([seed in tallies for seed in job.seeds]),
         losses,
-        {seat: tokens[seat] for seat in job.specs if seat in tokens},
+        models,
     )
 
 
@@ -109,11 +124,3 @@ def _tally(episode: Episode, seat: str) -> Tally:
         metrics=outcome.metrics.get(seat, {}),
         first_error=next(iter(errors), None),
     )
-
-
-def _add_tokens(totals: dict[str, Tokens], episode: Episode) -> None:
-    for turn in episode.turns:
-        if (trace := turn.trace) and (trace.prompt_tokens or trace.completion_tokens):
-            total = totals.setdefault(turn.seat, Tokens())
-            total.prompt += trace.prompt_tokens or 0
-            total.completion += trace.completion_tokens or 0

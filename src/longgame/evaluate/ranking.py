@@ -20,7 +20,7 @@ from longgame.core.intervals import (
     estimate_share_difference,
 )
 from longgame.core.seeds import read_seed
-from longgame.evaluate.costly import Results, Tokens, run_costly
+from longgame.evaluate.costly import ModelUse, Results, run_costly
 from longgame.evaluate.jobs import Job, run_jobs
 from longgame.evaluate.seating import fill_seats, make_agents
 from longgame.evaluate.shelf import Shelf
@@ -55,8 +55,8 @@ class Row:
     lost: int = 0
     """Episodes that a model's server cut short. No figure here includes them."""
     first_loss: str | None = None
-    tokens: dict[str, Tokens] = field(default_factory=dict)
-    """Totals for each seat whose model counts them."""
+    models: dict[str, ModelUse] = field(default_factory=dict)
+    """For each seat in which a language model sat, the ranked one or not."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,9 @@ def ladder(
     others = fill_seats(game, opponents or {})
     tables = {spec: others | {seat: spec} for spec in (*ranked, REFERENCE)}
     seatings = {spec: _try_seating(game, table, seat) for spec, table in tables.items()}
+    if seatings[REFERENCE].costs and REFERENCE not in ranked:
+        # Its episodes are paid for and can be lost, which must show.
+        ranked.append(REFERENCE)
     shelf = Shelf(out, is_needed=any(seating.costs for seating in seatings.values()))
 
     seeds = held_out_seeds(read_seed(seed), episodes)
@@ -216,5 +219,5 @@ def _row(
         },
         lost=len(its.losses),
         first_loss=next(iter(its.losses), None),
-        tokens=its.tokens,
+        models=its.models,
     )

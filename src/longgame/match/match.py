@@ -1,5 +1,6 @@
 """One episode in progress."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -190,5 +191,7 @@ def spelled(game: AnyGame, move: object) -> tuple[str, Json | None]:
     try:
         action = game.read(move)
     except IllegalMoveError:
+        with suppress(TypeError, ValueError, RecursionError):
+            move = json.dumps(move) if isinstance(move, dict) else move
         return str(move)[:MAX_MOVE_LENGTH], None
     return game.spell(action), game.action_json(action)

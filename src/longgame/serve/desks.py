@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from longgame.core import Agent, AgentError, Decision, Outcome, Player, Request, Sitting
+from longgame.core.agent import Lost
 from longgame.match.loop import ask
 from longgame.serve.threads import in_thread
 
@@ -15,7 +16,10 @@ Farewell = tuple[Sitting, Any, Outcome]
 
 
 class Desk:
-    """One agent, called by one thread at a time. Requests that wait together make one batch."""
+    """One agent, called by one thread at a time. Requests that wait together make one batch.
+
+    A model on another server is the exception: each request goes at once, and waits for no other.
+    """
 
     def __init__(self, name: str, agent: Agent) -> None:
         self.agent, self.player = agent, Player(name, agent.oracle)
@@ -23,9 +27,15 @@ class Desk:
         self._farewells: list[Farewell] = []
         self._begun: set[Sitting] = set()
         self._worker: asyncio.Task[None] | None = None
+        self._calls: set[asyncio.Task[None]] = set()
 
     def decide(self, request: Request) -> asyncio.Future[Decision]:
         answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
+        if self.agent.costly and self.agent.costly.is_remote:
+            call = asyncio.create_task(self._answer({answer: request}, []))
+            self._calls.add(call)
+            call.add_done_callback(self._calls.discard)
+            return answer
         self._waiting[answer] = request
         # If the agent is stuck, the requests that have given up on it must not pile up.
         answer.add_done_callback(lambda done: self._waiting.pop(done, None))
@@ -50,17 +60,24 @@ class Desk:
                 answer: request for answer, request in self._waiting.items() if not answer.done()
             }
             farewells, self._farewells, self._waiting = self._farewells, [], {}
-            new = [r.sitting for r in batch.values() if r.sitting not in self._begun]
-            self._begun.update(new)
-            decisions = await in_thread(partial(self._call, farewells, new, list(batch.values())))
-            for index, answer in enumerate(batch):
-                if answer.done():
-                    continue
-                if decisions is None:
-                    answer.set_exception(AgentError(self.player.spec))
-                else:
-                    answer.set_result(decisions[index])
+            await self._answer(batch, farewells)
         self._worker = None
+
+    async def _answer(
+        self, batch: dict[asyncio.Future[Decision], Request], farewells: list[Farewell]
+    ) -> None:
+        new = [r.sitting for r in batch.values() if r.sitting not in self._begun]
+        self._begun.update(new)
+        decisions = await in_thread(partial(self._call, farewells, new, list(batch.values())))
+        for index, answer in enumerate(batch):
+            if answer.done():
+                continue
+            if decisions and isinstance(lost := decisions[index].move, Lost):
+                _log.error("The agent %s failed. %s", self.player.spec, lost.reason)
+            elif decisions:
+                answer.set_result(decisions[index])
+                continue
+            answer.set_exception(AgentError(self.player.spec))
 
     def _call(
         self, farewells: list[Farewell], new: list[Sitting], requests: list[Request]

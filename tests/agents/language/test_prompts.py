@@ -32,7 +32,7 @@ def test_the_full_style_explains_the_game_once_and_then_adds_news_and_errors(hei
         turns = play(heist, mock.spec(), seed=3).turns
     first, second, third = (turn.trace.prompt for turn in turns[:3])
     assert heist.instructions(heist.view(heist.start(next(iter(heist.tasks)), 3), "crew")) in first
-    assert "Some legal moves:\nscout" in first
+    assert all(f"\n{move}\n" in first for move in ("scout docklands", "noop"))
     assert second == turns[1].saw.text
     assert third.startswith(f"Illegal move. {turns[1].error}")
     roles = [message["role"] for message in mock.requests[2]["messages"]]
@@ -72,7 +72,7 @@ def test_a_history_that_the_server_refuses_starts_afresh_at_no_cost(heist):
     assert [turn.error for turn in episode.turns] == [None] * 12
 
 
-def test_a_context_too_small_for_the_first_turn_is_an_error(heist):
+def test_a_context_too_small_for_one_view_is_an_error(heist):
     with mock_model(TOO_LONG) as mock, pytest.raises(AgentError, match="style=compact"):
         play(heist, mock.spec())
 
@@ -102,13 +102,50 @@ def test_a_players_words_cannot_become_control_tokens(negotiation, style):
 def test_each_seats_schema_takes_its_own_moves_and_no_other_roles(name):
     game = longgame.make(name, **({"judges": "binding"} if name == "negotiation" else {}))
     turns = play(game, dict.fromkeys(game.seats, "reference"), seed=3).turns
-    checkers = {s: jsonschema.Draft202012Validator(reply_schema(game, s)) for s in game.seats}
+    state = game.start(next(iter(game.tasks)), 3)
+    schemas = {seat: reply_schema(game, game.view(state, seat)) for seat in game.seats}
+    checkers = {seat: jsonschema.Draft202012Validator(each) for seat, each in schemas.items()}
     for turn in turns:
         reply = {"move": turn.move if name == "loot-survivor" else turn.action}
         checkers[turn.seat].validate(reply)
         assert not checkers[turn.seat].is_valid({"move": "dance"})
         if len(game.seats) > 1 and turn.move != "pass":
             assert not all(checker.is_valid(reply) for checker in checkers.values())
+
+
+def test_a_lawyers_schema_takes_only_offers_of_the_tasks_clauses(negotiation):
+    view = negotiation.view(negotiation.start("simple_saas", 0), "vendor")
+    checker = jsonschema.Draft202012Validator(reply_schema(negotiation, view))
+    whole = {"price": 60_000, "payment_net_days": 30, "term_months": 12}
+    offers = whole, {"price": 60_000}, whole | {"ip_ownership": "joint"}
+    replies = [{"move": {"action_type": "offer", "terms": terms}} for terms in offers]
+    assert list(map(checker.is_valid, replies)) == [True, False, False]
+
+
+def test_a_server_is_sent_no_keyword_that_llama_cpp_ignores(negotiation):
+    with mock_model("walk") as mock:
+        play(negotiation, mock.spec("schema=true"), seed=3)
+    schema = mock.requests[0]["response_format"]["json_schema"]["schema"]
+    assert not any(word in str(schema) for word in ("propertyNames", "maximum"))
+    guesses = {"reservation": 0.35}, {"reservation": 10}, {"limits": {"valor": 1}}
+    replies = [{"move": {"action_type": "accept", "prediction": guess}} for guess in guesses]
+    is_valid = jsonschema.Draft202012Validator(schema).is_valid
+    assert list(map(is_valid, replies)) == [True, False, False]
+
+
+def test_a_long_list_of_moves_is_cut_without_losing_a_kind(ad_fraud):
+    with mock_model("pass") as mock:
+        play(ad_fraud, mock.spec(), task="networks")
+    listed = mock.requests[0]["messages"][0]["content"].partition("Some legal moves:\n")[2]
+    verbs = {line.partition(" ")[0] for line in listed.partition("\n\n")[0].splitlines()}
+    assert verbs == {"check", "approve", "reject", "escalate", "link", "pass"}
+
+
+def test_the_compact_heist_tells_of_a_reputation_that_falls_to_nothing(heist):
+    moves = iter(["pact iron_vultures", "trade intel", "pact ghostwire", "pact ghostwire"])
+    with mock_model(lambda _: next(moves, "noop")) as mock:
+        turns = play(heist, mock.spec("style=compact"), task="level_3", seed=1).turns
+    assert ["iron_vultures 0" in turn.trace.prompt for turn in turns[:5]] == [False] * 4 + [True]
 
 
 def test_with_a_schema_the_server_is_sent_it_and_the_model_is_shown_it(heist):

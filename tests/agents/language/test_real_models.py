@@ -96,7 +96,7 @@ def test_two_local_models_meet_in_a_ladder(local, negotiation):
     ranked = ladder(
         negotiation, spec, tasks=["simple_saas"], episodes=2, opponents={"client": spec}
     )
-    assert list(ranked.rows[0].tokens) == ["vendor", "client"]
+    assert list(ranked.rows[0].models) == ["vendor", "client"]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,8 @@ WRAPPINGS = [
     "Move: pass\nOn second thoughts:\n**Move:** `{}`\nThat should do.",
     "### Final move:\n\n{}\n",
     "- **MOVE**: {}",
+    "[THINK]\nMove: pass\n[/THINK]Next move: {}",
+    "<thinking>\nMove: pass\n</thinking>\nMove 3: {}",
     "```\n{}\n```",
     "```{}```",
     "Like this:\n```text\n{}\n```\nGood luck!",

@@ -29,6 +29,7 @@ def at_first(*replies):
 PASSING_FAULTS = {
     "429": refusal(429, "Slow down."),
     "500": refusal(500, "Oops."),
+    "429 in a 200": Raw(body={"error": {"code": 429, "message": "Slow down."}}),
     "502": Raw(502, "<html>Bad gateway</html>"),
     "trickle": Raw(body=" " * 1000, pause=0.01),
     "dropped": Raw(body='{"choi', headers={"Content-Length": 99}),
@@ -167,7 +168,15 @@ def test_a_server_that_answers_to_any_name_cannot_lend_its_model_another(heist):
     ) as m:
         make_agent(m.spec(name="tiny"), heist)
         with pytest.raises(UsageError, match="Choose from: tiny:latest"):
-            make_agent(m.spec(name="huge"), heist)
+            make_agent(m.spec(name="tin"), heist)
+
+
+def test_a_setting_that_only_a_real_turn_shows_to_be_wrong_stops_the_first(heist):
+    with (
+        mock_model(refusal(400, "max_tokens is too large.")) as mock,
+        pytest.raises(AgentError, match=r"refused the model's name or settings.*too large"),
+    ):
+        play(heist, mock.spec("max_tokens=32000"))
 
 
 def test_a_server_that_ignores_schemas_is_refused_one(heist):
@@ -189,6 +198,7 @@ def test_a_server_that_ignores_schemas_is_refused_one(heist):
         ("llm:m@http://127.0.0.1,temprature=1", "Did you mean 'temperature'"),
         ("llm:m@http://127.0.0.1,temperature=nan", "temperature"),
         ("llm:m@http://127.0.0.1,style=full,style=compact", "given twice"),
+        (f"llm:m@http://127.0.0.1/v1,{KEY}", "KEY=VALUE"),
         ("hf:", "Name a model"),
         ("hf:m,schema=true", "Unknown model setting"),
     ],

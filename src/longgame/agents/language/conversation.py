@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import defaultdict
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from longgame.agents.language.models import Message, Reply
@@ -22,15 +24,16 @@ _AS_JSON = """\
 Each of my messages says what is new, and you answer with exactly one move. Do not use the
 spellings above. Reply with JSON alone, which fits this schema:
 """
+_REMINDER = "End your reply with a line of the form `Move: YOUR MOVE`."
+_NO_MOVE = "(no move)"
 _CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Z_]{3,}\])")
 
 
 class Conversation:
     def __init__(self, game: AnyGame, settings: Settings, schema: Json | None) -> None:
-        self._game, self._settings, self._schema = game, settings, schema
+        self._game, self._settings, self.schema = game, settings, schema
         self.messages: list[Message] = []
         self.illegal_in_a_row = 0
-        self.has_been_answered = False
         self._last_view: Any = None
         self._tokens = 0.0
 
@@ -53,10 +56,10 @@ class Conversation:
         self._add("user", self._text(request, None))
 
     def hear(self, reply: Reply) -> None:
-        self.has_been_answered = True
         # A server that has cached a prefix may count only the rest.
         self._tokens = max(reply.prompt_tokens or self._tokens, self._tokens / 2)
-        self._add("assistant", without_thinking(reply.text) or "(no move)")
+        # A reply that was cut off may be all thinking, with no tag to show it.
+        self._add("assistant", (not reply.is_cut_off and without_thinking(reply.text)) or _NO_MOVE)
 
     def _add(self, role: str, text: str) -> None:
         # Tokenizers obey `<|im_end|>` and its kin wherever they stand, even in a player's words.
@@ -73,14 +76,16 @@ class Conversation:
             return "\n".join(filter(None, [feedback, game.condense(view, previous)]))
         parts = [feedback, game.describe(view, previous)]
         if previous is None:
-            how = _AS_JSON + json.dumps(self._schema) if self._schema else _AS_TEXT
+            how = _AS_JSON + json.dumps(self.schema) if self.schema else _AS_TEXT
             parts = [game.instructions(view), how, *parts]
-        if (previous is None or feedback) and not self._schema:
-            parts.append(self._some_moves(view))
+        if (previous is None or feedback) and not self.schema:
+            parts += [self._some_moves(view), _REMINDER]
         return "\n\n".join(filter(None, parts))
 
     def _some_moves(self, view: Any) -> str:
-        moves = self._game.moves(view)
-        count = min(len(moves), MOST_MOVES_SHOWN)
-        spread = [moves[index * len(moves) // count] for index in range(count)]
-        return "\n".join(["Some legal moves:", *map(self._game.spell, spread)])
+        """The kinds of move take turns, so that a long list leaves none of them out."""
+        by_verb = defaultdict(list)
+        for spelling in map(self._game.spell, self._game.moves(view)):
+            by_verb[spelling.partition(" ")[0]].append(spelling)
+        in_turns = filter(None, chain.from_iterable(zip_longest(*by_verb.values())))
+        return "\n".join(["Some legal moves:", *sorted(islice(in_turns, MOST_MOVES_SHOWN))])

@@ -67,18 +67,15 @@ class LocalModel:
         width, pad = max(map(len, rows)), next(iter(ends), 0)
         ids = [[pad] * (width - len(row)) + row for row in rows]
         mask = [[0] * (width - len(row)) + [1] * len(row) for row in rows]
-        extras: dict[str, Any] = {}
+        cache, tokenizer = None, self._weights.tokenizer
         if self._can_remember:
-            pairs = zip(prompts, rows, strict=True)
-            extras["past_key_values"] = memories.side_by_side([self._read(*p) for p in pairs])
-        if self._weights.tokenizer.chat_template is None:
-            extras |= {"stop_strings": ["\n"], "tokenizer": self._weights.tokenizer}
+            cache = memories.side_by_side(list(map(self._read, prompts, rows)))
         config = GenerationConfig(
             max_new_tokens=self._settings.reply_tokens,
             do_sample=False,
             eos_token_id=ends or None,
             pad_token_id=pad,
-            stop_strings=extras.pop("stop_strings", None),
+            stop_strings=["\n"] if tokenizer.chat_template is None else None,
         )
         sampler = _Sampler(self._settings, [prompt.seed for prompt in prompts])
         output = network.generate(
@@ -86,7 +83,8 @@ class LocalModel:
             attention_mask=torch.tensor(mask, device=network.device),
             generation_config=config,
             logits_processor=LogitsProcessorList([sampler] if self._settings.temperature else []),
-            **extras,
+            cache=cache,
+            tokenizer=tokenizer,
         )
         written: list[list[int]] = output[:, width:].tolist()
         return written

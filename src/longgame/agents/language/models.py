@@ -6,6 +6,7 @@ from typing import Protocol
 
 from longgame.core import Sitting
 from longgame.core.agent import Lost
+from longgame.core.episode import Json
 
 Message = dict[str, str]
 
@@ -15,6 +16,7 @@ class Prompt:
     sitting: Sitting
     messages: Sequence[Message]
     seed: int
+    schema: Json | None = None
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 from longgame.agents.language.conversation import Conversation
 from longgame.agents.language.models import Answer, Model, Prompt, TooLong
 from longgame.agents.language.replies import move_in, without_thinking
+from longgame.agents.language.schemas import reply_schema
 from longgame.agents.language.settings import Settings
 from longgame.core import Agent, AgentError, AnyGame, Decision, Outcome, Request, Sitting, Trace
 from longgame.core.agent import Costly, Lost, Unreadable
-from longgame.core.episode import Json
 
 SEED_LIMIT = 2**24
 
@@ -22,10 +22,10 @@ class LanguagePlayer(Agent):
         model: Model,
         settings: Settings,
         costly: Costly,
-        schema: Json | None = None,
+        is_constrained: bool = False,
     ) -> None:
-        self.game, self.model, self.settings, self.schema = game, model, settings, schema
-        self.costly = costly
+        self.game, self.model, self.settings = game, model, settings
+        self.costly, self.is_constrained = costly, is_constrained
         # An episode that is lost or left never ends, so its talk must go with its sitting.
         self._talks: WeakKeyDictionary[Sitting, Conversation] = WeakKeyDictionary()
 
@@ -50,15 +50,19 @@ class LanguagePlayer(Agent):
 
     def _is_worth_asking(self, request: Request) -> bool:
         if request.sitting not in self._talks:
-            self._talks[request.sitting] = Conversation(self.game, self.settings, self.schema)
+            schema = reply_schema(self.game, request.view) if self.is_constrained else None
+            self._talks[request.sitting] = Conversation(self.game, self.settings, schema)
         talk = self._talks[request.sitting]
         talk.illegal_in_a_row = talk.illegal_in_a_row + 1 if request.error else 0
         return talk.illegal_in_a_row < self.settings.patience
 
     def _ask(self, requests: Sequence[Request]) -> dict[Sitting, Answer]:
-        sittings = [request.sitting for request in requests]
-        prompts = [Prompt(s, self._talks[s].messages, s.stream.below(SEED_LIMIT)) for s in sittings]
-        return dict(zip(sittings, self.model.complete(prompts) if prompts else [], strict=True))
+        talks = {request.sitting: self._talks[request.sitting] for request in requests}
+        prompts = [
+            Prompt(sitting, talk.messages, sitting.stream.below(SEED_LIMIT), talk.schema)
+            for sitting, talk in talks.items()
+        ]
+        return dict(zip(talks, self.model.complete(prompts) if prompts else [], strict=True))
 
     def _decision(self, request: Request, answer: Answer | None) -> Decision:
         talk, settings = self._talks[request.sitting], self.settings
@@ -68,13 +72,11 @@ class LanguagePlayer(Agent):
         if isinstance(answer, Lost):
             return Decision(answer)
         if isinstance(answer, TooLong):
-            reason = (
+            # Playing it again would fail again, so this is no lost episode.
+            raise AgentError(
                 f"The model's context cannot hold one view and a reply of {settings.reply_tokens:,}"
                 f" tokens. Enlarge it, lower max_tokens or use style=compact. {answer.reason}"
             )
-            if not talk.has_been_answered:
-                raise AgentError(reason)
-            return Decision(Lost(reason))
         prompt = talk.messages[-1]["content"]
         talk.hear(answer)
         move = move_in(answer.text)

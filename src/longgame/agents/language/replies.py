@@ -6,7 +6,11 @@ from typing import Any
 
 from longgame.core.agent import Unreadable
 
-_LABEL = re.compile(r"^[ \t>#*_`-]*(?:(?:my|final) )?move[*_`]*:[*_]*", re.I | re.M)
+_LABEL = re.compile(
+    r"^[ \t>#*_`-]*(?:(?:my|your|final|next) )*move(?: \d+)?[*_`]*:[*_]*", re.I | re.M
+)
+_THINKING_START = re.compile(r"<think(?:ing)?>|\[THINK\]")
+_THINKING_END = re.compile(r"</think(?:ing)?>|\[/THINK\]")
 _FENCE = re.compile(r"```(?:[\w-]*[ \t]*\n)?(.*?)```", re.S)
 _OBJECT_START = re.compile(r"^\{", re.M)
 _DECORATION = " \t`*"
@@ -14,7 +18,7 @@ _DECORATION = " \t`*"
 
 def without_thinking(reply: str) -> str:
     """Some templates open the block themselves, so that a reply holds only its end."""
-    return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
+    return _THINKING_START.split(_THINKING_END.split(reply)[-1])[0].strip()
 
 
 def move_in(reply: str) -> Any:

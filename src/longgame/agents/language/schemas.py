@@ -6,15 +6,31 @@ from longgame.core import AnyGame
 from longgame.core.episode import Json
 
 _TAG = "action_type"
+_HUNDREDTHS = [0, *(step / 100 for step in range(1, 100)), 1]
 _NOT_NEEDED = ("title", "default", "discriminator")
 
 
-def reply_schema(game: AnyGame, seat: str) -> Json:
+def reply_schema(game: AnyGame, view: Any) -> Json:
     """An object with one field, `move`: several servers take no union at the top."""
-    move = _portable(game.move_schema(seat))
+    move = _portable(game.move_schema(view))
     definitions = {"$defs": move.pop("$defs")} if "$defs" in move else {}
     shape = {"properties": {"move": move}, "required": ["move"], "additionalProperties": False}
     return {"type": "object", **shape, **definitions}
+
+
+def spelled_out(schema: Any) -> Any:
+    """The same for a server, some of which ignore a fraction's range and `propertyNames`."""
+    match schema:
+        case {"type": "number", "minimum": 0, "maximum": 1}:
+            return {"enum": _HUNDREDTHS}
+        case {"propertyNames": {"enum": names}, "additionalProperties": value}:
+            fields = dict.fromkeys(names, spelled_out(value))
+            return {"type": "object", "properties": fields, "additionalProperties": False}
+        case dict():
+            return {key: spelled_out(value) for key, value in schema.items()}
+        case list():
+            return [spelled_out(each) for each in schema]
+    return schema
 
 
 def _portable(schema: Any) -> Any:

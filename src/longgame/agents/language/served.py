@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from longgame.agents.language.models import Answer, Message, Prompt, Reply, TooLong
 from longgame.agents.language.replies import without_thinking
+from longgame.agents.language.schemas import spelled_out
 from longgame.agents.language.settings import ServedSettings
 from longgame.agents.language.transport import NoAnswerError, Response, Transport, wait_for
 from longgame.core import AgentError, UsageError
@@ -21,6 +22,12 @@ LISTING_SECONDS = 10.0
 TRIAL_TOKENS = 16
 
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|(prompt|input) is too long", re.I)
+_TRIAL_SCHEMA = {
+    "type": "object",
+    "properties": {"move": {"enum": ["ok"]}},
+    "required": ["move"],
+}
+_BAD_REQUEST = (400, 422)
 _KEY_REFUSED = (401, 403)
 _NOT_FOUND = (404, 405)
 
@@ -74,10 +81,9 @@ def _completion_in(response: Response) -> _Completion | None:
 class ServedModel:
     """Making one tries it, so that a wrong address, key, name or setting fails at once."""
 
-    def __init__(
-        self, name: str, url: str, key: str, settings: ServedSettings, schema: Json | None
-    ) -> None:
-        self._name, self._url, self._settings, self._schema = name, url, settings, schema
+    def __init__(self, name: str, url: str, key: str, settings: ServedSettings) -> None:
+        self._name, self._url, self._settings = name, url, settings
+        self._has_played = False
         self._has_key, self._transport = bool(key), Transport(url, key)
         self._places = asyncio.Semaphore(settings.concurrency)
         self._limit_field = "max_tokens"
@@ -99,7 +105,7 @@ class ServedModel:
             started = time.perf_counter()
             try:
                 response = await self._chat(
-                    prompt.messages, self._settings.reply_tokens, prompt.seed
+                    prompt.messages, self._settings.reply_tokens, prompt.seed, prompt.schema
                 )
             except NoAnswerError as error:
                 return Lost(f"{self._url} did not answer: {error}.")
@@ -108,7 +114,11 @@ class ServedModel:
                 raise AgentError(self._diagnosis(response, None))
             if response.status != 429 and _TOO_LONG.search(response.text):
                 return TooLong(f"The server said: {response.complaint}.")
+            if response.status in _BAD_REQUEST and not self._has_played:
+                # The trial was too small to show a fault in `max_tokens` or in the game's schema.
+                raise AgentError(self._diagnosis(response, None))
             return Lost(f"{self._url} gave no completion: {response.complaint}.")
+        self._has_played = True
         choice, usage = completion.choices[0], completion.usage or _Usage()
         return Reply(
             choice.message.text,
@@ -118,8 +128,10 @@ class ServedModel:
             usage.completion_tokens,
         )
 
-    async def _chat(self, messages: Sequence[Message], tokens: int, seed: int) -> Response:
-        settings, shape = self._settings, {"name": "move", "schema": self._schema}
+    async def _chat(
+        self, messages: Sequence[Message], tokens: int, seed: int, schema: Json | None
+    ) -> Response:
+        settings, shape = self._settings, {"name": "move", "schema": spelled_out(schema)}
         fields = {
             "model": self._name,
             "messages": messages,
@@ -129,7 +141,7 @@ class ServedModel:
             "seed": None if settings.temperature == 0 else seed,
             "reasoning_effort": settings.reasoning_effort,
             "chat_template_kwargs": settings.template_arguments or None,
-            "response_format": self._schema and {"type": "json_schema", "json_schema": shape},
+            "response_format": schema and {"type": "json_schema", "json_schema": shape},
         }
         body = {key: value for key, value in fields.items() if value is not None}
         route = "/chat/completions"
@@ -138,19 +150,21 @@ class ServedModel:
     async def _try_out(self) -> None:
         listed = await self._listed_names()
         greeting = [{"role": "user", "content": "Say OK."}]
-        response = await self._chat(greeting, TRIAL_TOKENS, 0)
+        schema = _TRIAL_SCHEMA if self._settings.constrained else None
+        response = await self._chat(greeting, TRIAL_TOKENS, 0, schema)
         if response.status == 400 and "max_completion_tokens" in response.text:
             # OpenAI's reasoning models take only this name, which other servers ignore.
             self._limit_field = "max_completion_tokens"
-            response = await self._chat(greeting, TRIAL_TOKENS, 0)
+            response = await self._chat(greeting, TRIAL_TOKENS, 0, schema)
         if (completion := _completion_in(response)) is None:
             kind = AgentError if response.is_passing_fault else UsageError
             raise kind(self._diagnosis(response, listed))
-        if listed == [completion.model] and not listed[0].startswith(self._name):
+        same_name = re.escape(self._name) + r"(:latest|\.gguf|-[0-9-]{8,10})?"
+        if listed == [completion.model] and not re.fullmatch(same_name, listed[0]):
             # llama.cpp answers to any name, and the ladder would credit the wrong model.
             raise UsageError(self._no_such_model(listed))
         text = without_thinking(completion.choices[0].message.text)
-        if self._schema and text and not text.startswith("{"):
+        if schema and text and not text.startswith("{"):
             raise UsageError(f"The server at {self._url} ignores schemas. Leave out schema=true.")
 
     async def _listed_names(self) -> list[str] | None:

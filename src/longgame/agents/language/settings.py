@@ -104,5 +104,7 @@ def read_address(text: str) -> tuple[str, str]:
             "The model's address cannot hold a password or a query, since specs are recorded. "
             f"The key goes in {KEY_VARIABLE}, and each setting after a comma."
         )
+    if re.search("[,;]", found[2]):
+        raise UsageError("After the model's address, give each setting as ,KEY=VALUE.")
     path = parts.path.rstrip("/").removesuffix("/chat/completions")
     return found[1], urlunsplit((parts.scheme, parts.netloc, path or "/v1", "", ""))

@@ -1,13 +1,11 @@
 """The entry points of `llm:` and `hf:`."""
 
-import json
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from longgame.agents.language.player import LanguagePlayer
-from longgame.agents.language.schemas import reply_schema
 from longgame.agents.language.settings import (
     KEY_VARIABLE,
     LocalSettings,
@@ -33,13 +31,9 @@ def make_served(game: AnyGame, seat: str, argument: str) -> Agent:
     key = read_key(settings.key_env)
     if not key and settings.key_env != KEY_VARIABLE:
         raise UsageError("The environment variable that key_env names is not set.")
-    schema = reply_schema(game, seat) if settings.constrained else None
-    model = _shared(
-        (name, url, key, settings, json.dumps(schema)),
-        lambda: ServedModel(name, url, key, settings, schema),
-    )
+    model = _shared((name, url, key, settings), lambda: ServedModel(name, url, key, settings))
     costly = Costly(f"llm:{name}@{url} {settings.identity}", settings.concurrency, is_remote=True)
-    return LanguagePlayer(game, model, settings, costly, schema)
+    return LanguagePlayer(game, model, settings, costly, settings.constrained)
 
 
 def make_local(game: AnyGame, seat: str, argument: str) -> Agent:

@@ -14,7 +14,7 @@ import time
 import weakref
 from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -133,7 +133,12 @@ class Transport:
         finally:
             self._idle.append(client)
         text = self._without_key(data.decode(errors="replace"))
-        return Response(reply.status_code, text, _seconds(reply.headers.get("retry-after", "")))
+        response = Response(reply.status_code, text, _seconds(reply.headers.get("retry-after", "")))
+        match response.status, response.data:
+            case 200, {"error": {"code": int(status)}}:
+                # A gateway that has begun its reply can report a fault only inside it.
+                return replace(response, status=status)
+        return response
 
     def _new_client(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from longgame.agents.language.replies import without_thinking
 from longgame.agents.language.settings import KEY_VARIABLE, ServedSettings, read_address
 from longgame.audit.remote.episodes import Episode, Reply, show
 from longgame.audit.remote.messages import Reader
@@ -53,7 +54,7 @@ class Model:
         headers, reader = {"Authorization": f"Bearer {key}"} if key else {}, Reader([key])
         reply = reader.fetch(f"{self.url}/chat/completions", headers, seconds, body)
         try:
-            text = str(reply["choices"][0]["message"]["content"] or "").strip()
+            text = without_thinking(str(reply["choices"][0]["message"]["content"] or ""))
         except (KeyError, IndexError, TypeError):
             raise ValueError("the reply is not a chat completion") from None
         try:

@@ -69,8 +69,8 @@ class AdFraud(Game[State, View, Action]):
     def condense(self, view: View, previous: View | None = None) -> str:
         return condense(view, previous)
 
-    def move_schema(self, seat: str) -> Json:
-        return schema_of(ACTIONS_BY_SEAT[seat])
+    def move_schema(self, view: View) -> Json:
+        return schema_of(ACTIONS_BY_SEAT[view.role])
 
     def spell(self, action: Action) -> str:
         return spelling.spell(action)

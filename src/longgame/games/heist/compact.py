@@ -9,7 +9,8 @@ _MOVES = (
 
 
 def condense(view: View, previous: View | None) -> str:
-    known = _facts(previous) if previous else []
+    # Only at the start does a reputation of 0 go without saying.
+    known = _facts(previous) if previous else [f"{faction} 0" for faction in view.reputation]
     news = [fact for fact in _facts(view) if fact not in known]
     clock = view.ending or f"{view.mission.max_steps - view.step_count} left"
     line = ", ".join([*news, clock])
@@ -23,12 +24,11 @@ def _facts(view: View) -> list[str]:
     if sum(view.needed.values()) < mission.allies_needed:
         facts += [f"rumored {faction}" for faction in mission.rumors]
         facts += [f"not {faction}" for faction, is_needed in view.needed.items() if not is_needed]
-    facts += [f"threat {view.known_threat}"]
+    facts += [f"threat {view.known_threat}", f"lives {view.mistakes_left}"]
     facts += [f"{resource} {units}" for resource, units in view.resources.items()]
     facts += [
         f"ally {faction}" if faction in view.alliances else f"{faction} {reputation}"
         for faction, reputation in view.reputation.items()
-        if reputation or faction in view.alliances
     ]
     facts += [f"used {sector}" for sector in view.deployments if sector != view.deployed_sector]
     if view.deployed_sector:

@@ -53,7 +53,7 @@ _POSITIONS = {"bag": BAG_SIZE, "buy": MARKET_SIZE}
 
 
 def parse(text: str) -> Action:
-    spelling = " ".join(plain_words(text))
+    spelling = " ".join(plain_words(re.sub(r"[\[\]]", " ", text)))
     if spelling in _INDEX_OF:
         return ALL_ACTIONS[_INDEX_OF[spelling]]
     verb = spelling.partition(" ")[0]

@@ -89,7 +89,7 @@ class LootSurvivor(Game[State, View, Action]):
     def describe(self, view: View, previous: View | None = None) -> str:
         return text.describe(view, previous)
 
-    def move_schema(self, seat: str) -> Json:
+    def move_schema(self, view: View) -> Json:
         """The text names moves by their spellings, and never by their indices."""
         spellings = [each for index, each in actions.SPELLINGS.items() if index != NEVER_LEGAL]
         return {"type": "string", "enum": spellings}

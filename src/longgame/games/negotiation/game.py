@@ -87,8 +87,12 @@ class Negotiation(Game[State, View | Case, Action]):
             return super().condense(view, previous)
         return condense(view, previous)
 
-    def move_schema(self, seat: str) -> Json:
-        return schema_of(Ruling if seat in JUDGES else Bargain)
+    def move_schema(self, view: View | Case) -> Json:
+        if isinstance(view, Case):
+            return schema_of(Ruling)
+        schema, values = schema_of(Bargain), {c.name: {"enum": [*c.values]} for c in view.clauses}
+        schema["$defs"]["Terms"] |= {"properties": values, "required": [*values]}
+        return schema
 
     def spell(self, action: Action) -> str:
         return spelling.spell(action)
