@@ -15,6 +15,7 @@ from longgame.core.episode import Json
 CHARACTERS_PER_TOKEN = 2.5
 """Cautious, since the games' text is full of digits. It counts only what no model has counted."""
 MOST_MOVES_SHOWN = 24
+CUT_OFF_CHARACTERS = 200
 
 _AS_TEXT = """\
 Each of my messages says what is new, and you answer with exactly one move. You may think
@@ -25,7 +26,6 @@ Each of my messages says what is new, and you answer with exactly one move. Do n
 spellings above. Reply with JSON alone, which fits this schema:
 """
 _REMINDER = "End your reply with a line of the form `Move: YOUR MOVE`."
-_NO_MOVE = "(no move)"
 _CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Z_]{3,}\])")
 
 
@@ -58,8 +58,10 @@ class Conversation:
     def hear(self, reply: Reply) -> None:
         # A server that has cached a prefix may count only the rest.
         self._tokens = max(reply.prompt_tokens or self._tokens, self._tokens / 2)
-        # A reply that was cut off may be all thinking, with no tag to show it.
-        self._add("assistant", (not reply.is_cut_off and without_thinking(reply.text)) or _NO_MOVE)
+        # A reply that was cut off may be all thinking, with no tag to show it. It is shortened and
+        # not replaced, because small models copy a placeholder as their next move.
+        kept = without_thinking(reply.text)[: CUT_OFF_CHARACTERS if reply.is_cut_off else None]
+        self._add("assistant", kept or "(no move)")
 
     def _add(self, role: str, text: str) -> None:
         # Tokenizers obey `<|im_end|>` and its kin wherever they stand, even in a player's words.
