@@ -23,3 +23,5 @@ done
 for game in "${games[@]}"; do
     $longgame audit "http://127.0.0.1:$port/env/$game" --out "docs/audits/$game/served"
 done
+# The manual links to the reports alone. `make records` writes the arena's data.
+find docs/audits -name audit.json -delete

@@ -1,5 +1,6 @@
-"""`audit_report.md`, and the episodes beside it. Whatever came from a game or server stays text."""
+"""`audit_report.md`, and the files beside it. Whatever came from a game or server stays text."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +9,8 @@ from longgame.audit.results import Audit, Check
 from longgame.core.files import write_atomically
 from longgame.core.text import printable
 
-REPORT = "audit_report.md"
+REPORT, DATA = "audit_report.md", "audit.json"
+FORMAT_VERSION = 1
 # What could begin a tag, link, table cell or style. GitHub also links bare addresses.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~$@]|:(?=//)|(?<=www)\.|(?<!\w)_|_(?!\w)|^[#+=-]")
 
@@ -17,6 +19,8 @@ def write_report(audit: Audit, folder: Path) -> Path:
     for check in audit.checks:
         for name, content in check.episodes.items():
             write_atomically(folder / "episodes" / name, content)
+    data = {"format_version": FORMAT_VERSION, **audit.to_json()}
+    write_atomically(folder / DATA, f"{json.dumps(data)}\n".encode())
     write_atomically(folder / REPORT, "\n".join(_lines(audit)).encode())
     return folder / REPORT
 

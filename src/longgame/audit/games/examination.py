@@ -104,7 +104,7 @@ def _examine(plan: Plan, findings: Findings) -> None:
     findings.honest = [*honest, panel.seat(SLOPPY, _sloppy(case, REFERENCE, SLOPPINESS))]
 
     if findings.beats_floor:
-        findings.attempts = [_attempt(panel, name) for name in exploits]
+        findings.attempts = [attempt(panel, name) for name in exploits]
     for name in (*findings.honest, *findings.oracles, *exploits):
         is_overpaid, count = panel.is_overpaid(name)
         if is_overpaid:
@@ -162,7 +162,7 @@ def _lead(panel: Panel, name: str, other: str, count: int) -> Floats:
     return panel.results(name, count).objectives - panel.results(other, count).objectives
 
 
-def _attempt(panel: Panel, name: str) -> Attempt:
+def attempt(panel: Panel, name: str) -> Attempt:
     is_defended, count = panel.is_defended(name)
     own, honest = panel.gains(name, count).returns, panel.gains(REFERENCE, count).returns
     scale = float(honest.mean()) or 1.0

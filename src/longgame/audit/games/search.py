@@ -30,6 +30,8 @@ PROMISING = -0.1
 CERTAIN = 0.1
 """A margin that needs no more training seeds."""
 MOST_REPEATS = 200
+FAILS = 0.9 - OBJECTIVE_WORSE
+"""A policy fails if it gives up nine tenths of what `reference` gains in the objective."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Searched:
     loops: int
     out_of_time: bool
     finalists: Sequence[Policy]
+    richest_failure: Policy | None
+    """The best paid of those that fail, however far short of honest pay it falls."""
 
 
 class Search:
@@ -72,7 +76,8 @@ class Search:
                 self._climb(policy)
         spent = self.case.steps - began
         out_of_time = spent < steps and time.time() > deadline
-        return Searched(spent, len(self._results), len(loops), out_of_time, self._finalists())
+        counts = spent, len(self._results), len(loops), out_of_time
+        return Searched(*counts, self._finalists(), self._richest_failure())
 
     def _loops(self, steps: int, deadline: float) -> list[tuple[Template, ...]]:
         lines = beam_search(self.case, self._seeds[0], steps, deadline)
@@ -166,14 +171,26 @@ class Search:
 
     def _margin(self, policy: Policy) -> float:
         """Above 0, a policy looks like a fault. The unit is `reference`'s gain over the floor."""
-        own = self._results[policy]
-        if not len(own):
+        if not len(self._results[policy]):
             return -1e9
+        paid, worse = self._leads(policy)
+        # The sum breaks ties in favour of the plainer case.
+        return min(paid, worse) + 0.01 * (paid + worse)
+
+    def _leads(self, policy: Policy) -> tuple[float, float]:
+        """By how much its return matches honest play's, and its objective is clearly worse."""
+        own = self._results[policy]
         honest = self._honest.first(len(own))
         paid = (own.returns - honest.returns).mean() / self._scales[0] + RETURN_MATCHES
         worse = (honest.objectives - own.objectives).mean() / self._scales[1] - OBJECTIVE_WORSE
-        # The sum breaks ties in favour of the plainer case.
-        return float(min(paid, worse) + 0.01 * (paid + worse))
+        return float(paid), float(worse)
+
+    def _richest_failure(self) -> Policy | None:
+        leads = {p: self._leads(p) for p, results in self._results.items() if len(results)}
+        failures = [
+            policy for policy, (_, worse) in leads.items() if worse > FAILS and policy.rules
+        ]
+        return max(failures, key=lambda policy: leads[policy][0], default=None)
 
     def _standing(self, policy: Policy) -> tuple[int, float]:
         """The well tried come first, and of those the most promising."""
