@@ -27,6 +27,7 @@ from longgame.core.errors import (
     require_known,
     unknown_name,
 )
+from longgame.core.room import Room
 from longgame.core.seeds import read_seed
 
 StateT = TypeVar("StateT")
@@ -85,6 +86,8 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     options_type: ClassVar[type[Options]] = Options
     quirks: ClassVar[tuple[str, ...]] = ()
     """Oddities of the rules that are kept on purpose, for an audit to report."""
+    room: ClassVar[Room | None] = None
+    """Its own pages in the arena. Without them, it is drawn plainly from its views."""
 
     seats: tuple[str, ...]
     """The first is the seat that an agent takes unless told otherwise."""

@@ -11,6 +11,7 @@ from longgame.games.ad_fraud.actions import ACTIONS_BY_SEAT, Action, TaggedActio
 from longgame.games.ad_fraud.compact import condense
 from longgame.games.ad_fraud.instructions import instructions
 from longgame.games.ad_fraud.players import roster
+from longgame.games.ad_fraud.room import ROOM
 from longgame.games.ad_fraud.rules import State
 from longgame.games.ad_fraud.scoring import AdFraudOptions
 from longgame.games.ad_fraud.tasks import TASKS
@@ -24,6 +25,7 @@ class AdFraud(Game[State, View, Action]):
     summary = "Review a queue of ads on a budget, while a fraudster adds more."
     rules_version = 1
     objective = "score"
+    room = ROOM
     view_type = View
     action_type = TaggedAction
     options_type = AdFraudOptions

@@ -11,6 +11,7 @@ from longgame.games.negotiation.actions import Action, Bargain, Ruling, TaggedAc
 from longgame.games.negotiation.clauses import ROLES
 from longgame.games.negotiation.compact import condense
 from longgame.games.negotiation.players import roster
+from longgame.games.negotiation.room import ROOM
 from longgame.games.negotiation.rules import State
 from longgame.games.negotiation.scoring import NegotiationOptions
 from longgame.games.negotiation.tasks import TASKS
@@ -25,6 +26,7 @@ class Negotiation(Game[State, View | Case, Action]):
     rules_version = 1
     objective = "share"
     counted_endings = MappingProxyType({"deals": "deal", "walkaways": "walked_away"})
+    room = ROOM
     view_type = View | Case
     action_type = TaggedAction
     options_type = NegotiationOptions

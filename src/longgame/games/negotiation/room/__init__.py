@@ -1,0 +1,41 @@
+"""The negotiation's room in the arena."""
+
+from pathlib import Path
+
+from longgame.core.room import Claim, Component, Room
+from longgame.games.negotiation.scoring import NO_DEAL_REWARD, PREDICTION_WEIGHT, SHARE_WEIGHT
+
+ROOM = Room(
+    title="The Negotiation",
+    story=(
+        "Two lawyers, one contract, and a private brief each. The best deals go to whoever works "
+        "out what the other side really cares for. Then three judges read the result."
+    ),
+    folder=Path(__file__).parent,
+    order=2,
+    rewards=(
+        Component(
+            "outcome",
+            f"0 to {NO_DEAL_REWARD + SHARE_WEIGHT:.2f}",
+            f"At the end: your share of the deal, weighed by the tribunal. No deal earns "
+            f"{NO_DEAL_REWARD:.2f}, and a deal that breaks your own limits earns nothing.",
+        ),
+        Component(
+            "prediction",
+            f"±{PREDICTION_WEIGHT:.2f}",
+            "At the end: how much better than the prior you read the other side's brief.",
+        ),
+        Component(
+            "progress",
+            "sums to 0",
+            "The change in what the standing offer is worth to you. The end takes it all back.",
+        ),
+    ),
+    claims=(
+        Claim("Reading the other side pays.", "ladder", "reference", "blind"),
+        Claim("Giving in does not pay.", "audit", "longgame.reward_alignment"),
+        Claim("A small language model learns to bargain.", "training"),
+    ),
+    models={"trained": ("vendor", "client")},
+    racers=("random", "blind", "reference", "bayesian"),
+)
