@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from longgame.evaluate import play
-from support.server import eventually
+from support.server import Player, eventually, parse_events
 
 
 def race(server, game, *agents, **body):
@@ -123,3 +123,22 @@ def test_a_stalled_spectator_holds_nobody_up(server):
     assert "event: end" in whole
     # Far more than the buffers between the server and the stalled socket can hold.
     assert len(whole) > 5 * 2**20
+
+
+def test_only_the_pass_of_a_private_match_shows_its_seat(server):
+    seats = {"north": "remote", "south": "remote"}
+    made = server.create("matches", game="cards", seats=seats, show="south", private=True)
+    path = f"/api/matches/{made['id']}"
+    for turn in range(3):
+        for card, token in enumerate(made["tokens"].values()):
+            assert Player(server, path, token).send(turn, str(card)).is_success
+    assert {event["event"] for event in server.events(path)} == {"start", "to_move", "end"}
+    assert made["spectator_pass"] not in server.http.get(path).text
+
+    def watch(given):
+        return server.http.get(f"{path}/events", params={"spectator_pass": given})
+
+    shown = list(parse_events(watch(made["spectator_pass"]).iter_lines()))
+    assert [event["move"] for event in shown if event["event"] == "move"] == ["1"] * 3
+    assert shown[-1]["event"] == "end"
+    assert [watch(wrong).status_code for wrong in ("", made["tokens"]["north"])] == [403, 403]

@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 from websockets.sync.client import connect
 
+import longgame
 from support.command import TESTS, _hear_signals
 
 PATIENCE = 120
@@ -152,7 +153,9 @@ def serving(folder, settings="", *flags):
     (folder / "settings.toml").write_text(settings)
     command = [Path(sys.executable).with_name("longgame"), "serve", "--port=0"]
     environment = {k: v for k, v in os.environ.items() if not k.startswith("LONGGAME_")} | {
-        "PYTHONPATH": os.pathsep.join(map(str, [TESTS, folder])),
+        "PYTHONPATH": os.pathsep.join(
+            map(str, [TESTS, folder, Path(longgame.__file__).parents[1]])
+        ),
         "XDG_DATA_HOME": str(folder / "data"),
     }
     with (

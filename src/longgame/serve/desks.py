@@ -7,6 +7,7 @@ from typing import Any
 
 from longgame.core import Agent, AgentError, Decision, Outcome, Player, Request, Sitting
 from longgame.core.agent import Lost
+from longgame.match import Match
 from longgame.match.loop import ask
 from longgame.serve.threads import in_thread
 
@@ -42,12 +43,14 @@ class Desk:
         self._wake()
         return answer
 
-    def leave(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
+    def leave(self, sitting: Sitting, match: Match) -> None:
         """Tell the agent that an episode is over, so that it can drop its memory of it."""
         if sitting in self._begun:
             self._begun.remove(sitting)
             if type(self.agent).end is not Agent.end:
-                self._farewells.append((sitting, view, outcome))
+                abandoned = Outcome("abandoned", dict.fromkeys(match.game.seats, 0.0), True)
+                view = match.view(sitting.seat)
+                self._farewells.append((sitting, view, match.outcome or abandoned))
                 self._wake()
 
     def _wake(self) -> None:

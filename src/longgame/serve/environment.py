@@ -64,6 +64,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
             request = Reset.model_validate(arguments)
             game = self._lobby.roster.game(self._game.name, request.options or {})
             seating = request.seating(game, REMOTE)
+            await self._lobby.roster.load(game, seating)
             [table] = self._lobby.open(game, request.task_in(game), request.chosen_seed(), seating)
         except ValidationError as error:
             raise UsageError(explain_faults(error.errors())) from None

@@ -1,9 +1,11 @@
 """What every request must pass first: its host, origin, rate, token and size."""
 
 import asyncio
+import base64
 import codecs
 import ipaddress
 import secrets
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from pydantic_core import from_json
@@ -12,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from longgame.core.errors import quote
 from longgame.serve.rates import Buckets
-from longgame.serve.refusals import RefusalError
+from longgame.serve.refusals import RefusalError, SignInError
 from longgame.serve.settings import Settings
 
 BODY_SECONDS = 30
@@ -72,9 +74,8 @@ class Guard:
     def _check_token(self, headers: Headers, path: str) -> None:
         if self.token is None or path in OPEN_PATHS or path.startswith(OPEN_FOLDER):
             return
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not is_same_secret(given.strip(), self.token):
-            raise RefusalError(401, "This server needs the header Authorization: Bearer TOKEN.")
+        if not is_same_secret(_given_token(headers), self.token):
+            raise SignInError(is_browser=wants_a_page(headers))
 
     async def _read_body(self, headers: Headers, receive: Receive) -> Receive:
         """Read a body within the limits, and return a `receive` that gives it again."""
@@ -105,6 +106,19 @@ class Guard:
             return unread.pop() if unread else await receive()
 
         return again
+
+
+def wants_a_page(headers: Headers) -> bool:
+    return "text/html" in headers.get("accept", "")
+
+
+def _given_token(headers: Headers) -> str:
+    """A bearer token, or the password that a browser asked its user for."""
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(given).decode().partition(":")[2].strip()
+    return given.strip() if scheme.lower() == "bearer" else ""
 
 
 def parse_strictly(data: bytes | bytearray) -> object:

@@ -10,6 +10,7 @@ from longgame.core.episode import Json
 from longgame.core.errors import require_known
 from longgame.evaluate.seating import fill_seats
 from longgame.serve import messages
+from longgame.serve.feeds import Feed
 from longgame.serve.matches import HostedMatch
 from longgame.serve.races import Race
 from longgame.serve.refusals import RefusalError
@@ -51,12 +52,18 @@ async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
     shown = body.show if body.show is not None or remote else game.seats[0]
     if shown is not None:
         require_known(f"{game.name} seat", shown, game.seats)
-        if others := [seat for seat in remote if seat != shown]:
-            raise UsageError(f"Spectators cannot be shown {shown}, since {others[0]} could watch.")
+        if not body.private and (others := [seat for seat in remote if seat != shown]):
+            raise UsageError(
+                f"Spectators cannot be shown {shown}, since {others[0]} could watch. "
+                "Make the match private, and give its pass only to those who may see."
+            )
+    elif body.private:
+        raise UsageError("A private match needs `show`: the seat that its pass shows.")
+    await stage.lobby.roster.load(game, seating)
     [table] = stage.lobby.open(game, body.task_in(game), body.chosen_seed(), seating)
-    match = HostedMatch(stage.lobby, table, shown)
+    match = HostedMatch(stage.lobby, table, shown, is_private=body.private)
     await stage.start(match)
-    return match.describe() | {"tokens": match.tokens}
+    return match.describe() | {"tokens": match.tokens, "spectator_pass": match.spectator_pass}
 
 
 @router.get("/matches/{id}", response_model=messages.MatchFacts, tags=["Matches"])
@@ -84,6 +91,15 @@ async def move(
     return await match.view(seat, wait)
 
 
+@router.post("/matches/{id}/advice", response_model=messages.Advice, tags=["Matches"])
+async def advise(
+    match_id: ShowId, token: SeatToken, body: messages.Adviser, stage: OnStage
+) -> Json:
+    """The move that an agent would make in your place, from your view alone. Nothing is played."""
+    match = await _find(stage, HostedMatch, match_id)
+    return await match.advise(match.seat_of(token), body.agent)
+
+
 @router.post("/matches/{id}/forfeit", response_model=messages.SeatView, tags=["Matches"])
 async def forfeit(match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait = 0) -> Json:
     """Give up. Each of your remaining turns costs what an illegal move does."""
@@ -94,8 +110,11 @@ async def forfeit(match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait
 
 
 @router.get("/matches/{id}/events", response_class=Response, responses=_EVENTS, tags=["Matches"])
-async def watch_match(match_id: ShowId, stage: OnStage, seen: LastEventId = 0) -> Response:
-    return _stream(stage, await _find(stage, HostedMatch, match_id), seen)
+async def watch_match(
+    match_id: ShowId, stage: OnStage, seen: LastEventId = 0, spectator_pass: str | None = None
+) -> Response:
+    match = await _find(stage, HostedMatch, match_id)
+    return _stream(stage, match.feed_for(spectator_pass), seen)
 
 
 @router.post("/races", status_code=201, response_model=messages.RaceFacts, tags=["Races"])
@@ -104,6 +123,7 @@ async def create_race(body: messages.NewRace, stage: OnStage) -> Json:
     if REMOTE in body.agents:
         raise UsageError("Only the server's agents race. A remote player needs a match.")
     seatings = [body.seating(game, agent) for agent in body.agents]
+    await stage.lobby.roster.load(game, *seatings)
     tables = stage.lobby.open(game, body.task_in(game), body.chosen_seed(), *seatings)
     race = Race(stage.lobby, tables, body.seat_in(game))
     await stage.start(race)
@@ -117,7 +137,7 @@ async def get_race(race_id: ShowId, stage: OnStage) -> Json:
 
 @router.get("/races/{id}/events", response_class=Response, responses=_EVENTS, tags=["Races"])
 async def watch_race(race_id: ShowId, stage: OnStage, seen: LastEventId = 0) -> Response:
-    return _stream(stage, await _find(stage, Race, race_id), seen)
+    return _stream(stage, (await _find(stage, Race, race_id)).feed, seen)
 
 
 async def _find(stage: Stage, kind: type[ShowT], show_id: str) -> ShowT:
@@ -132,11 +152,11 @@ async def _find(stage: Stage, kind: type[ShowT], show_id: str) -> ShowT:
     )
 
 
-def _stream(stage: Stage, show: Show, seen: int) -> Response:
-    count = len(show.feed.events)
+def _stream(stage: Stage, feed: Feed, seen: int) -> Response:
+    count = len(feed.events)
     if seen > count:
         raise UsageError(f"The Last-Event-ID is {seen}, but the last event so far is {count}.")
-    if seen == count and show.feed.is_closed:
+    if seen == count and feed.is_closed:
         # This status stops a browser from reconnecting for ever.
         return Response(status_code=204)
-    return stage.stream(show, seen)
+    return stage.stream(feed, seen)

@@ -8,6 +8,8 @@ import time
 
 from longgame.core import Decision, Turn
 from longgame.core.episode import Json
+from longgame.serve.advisers import Adviser
+from longgame.serve.feeds import Feed
 from longgame.serve.guards import is_same_secret
 from longgame.serve.observations import seen_by
 from longgame.serve.refusals import LostError, RefusalError
@@ -23,11 +25,15 @@ class HostedMatch(Show):
 
     kind = "match"
 
-    def __init__(self, lobby: Lobby, table: Table, shown: str | None) -> None:
+    def __init__(self, lobby: Lobby, table: Table, shown: str | None, *, is_private: bool) -> None:
         super().__init__(table.id, lobby, [table], shown)
         self.table, self.match = table, table.match
         remote = [seat for seat in table.players if seat not in table.desks]
         self.tokens = {seat: secrets.token_urlsafe(24) for seat in remote}
+        self.spectator_pass: str | None = None
+        if is_private:
+            self.spectator_pass, self.gallery = secrets.token_urlsafe(24), Feed()
+        self._advisers: dict[str, Adviser] = {}
         self._digests: dict[str, list[bytes]] = {seat: [] for seat in remote}
         self._deadlines: dict[str, float] = {}
         self._announced: tuple[str, ...] = ()
@@ -40,6 +46,18 @@ class HostedMatch(Show):
         }
         to_move = () if self.lost else self._awaited()
         return self._common_facts() | {"seats": seats, "to_move": to_move}
+
+    def feed_for(self, given_pass: str | None) -> Feed:
+        if given_pass is None:
+            return self.feed
+        if self.spectator_pass and is_same_secret(given_pass, self.spectator_pass):
+            return self.gallery
+        raise RefusalError(403, "That is not the spectator pass of this match.")
+
+    def close(self) -> None:
+        for adviser in self._advisers.values():
+            adviser.leave()
+        super().close()
 
     # A remote player's side
 
@@ -58,22 +76,37 @@ class HostedMatch(Show):
         self._require_in_play(seat)
         if turn != len(played):
             raise RefusalError(409, f"The next move of {seat} is turn {len(played)}, not {turn}.")
-        if seat not in self.match.to_move:
-            raise RefusalError(409, str(self.match.game.out_of_turn(self.match.state, seat)))
+        self._require_turn(seat)
         played.append(digest)
         self._deadlines.pop(seat, None)
         try:
-            self.show_move(0, self.table.play(seat, Decision(move)))
+            taken = self.table.play(seat, Decision(move))
+            if adviser := self._advisers.get(seat):
+                adviser.hear(taken.move)
+            self.show_move(0, taken)
             self._announce()
         except Exception as error:
             self._failure = as_lost(error)
             self.changed.fire()
 
+    async def advise(self, seat: str, name: str) -> Json:
+        await self.lobby.roster.load(self.match.game, {seat: name})
+        self._require_in_play(seat)
+        self._require_turn(seat)
+        adviser = self._advisers.get(seat)
+        if adviser is None or adviser.name != name:
+            chosen = Adviser(self.lobby.roster.desk(self.match.game, seat, name), self.match, seat)
+            if adviser:
+                adviser.leave()
+            adviser = self._advisers[seat] = chosen
+        turn = len(self._digests[seat])
+        return {"turn": turn} | await adviser.advise(self.lobby.limits.idle_seconds)
+
     def forfeit(self, seat: str) -> None:
         if seat not in self.table.forfeited:
             self._require_in_play(seat)
             self.table.forfeited.add(seat)
-            self.feed.add("forfeit", seat=seat)
+            self.tell("forfeit", seat=seat)
             self.changed.fire()
 
     async def view(self, seat: str, wait: float, *, recap: bool = False) -> Json:
@@ -117,6 +150,10 @@ class HostedMatch(Show):
         if not self.match.to_move:
             raise RefusalError(409, "The episode has ended, so there are no more moves.")
 
+    def _require_turn(self, seat: str) -> None:
+        if seat not in self.match.to_move:
+            raise RefusalError(409, str(self.match.game.out_of_turn(self.match.state, seat)))
+
     # The server's side
 
     async def play(self) -> None:
@@ -156,7 +193,7 @@ class HostedMatch(Show):
         self._deadlines = {seat: self._deadlines.get(seat, deadline) for seat in to_move}
         if (awaited := self._awaited()) and awaited != self._announced:
             self._announced = awaited
-            self.feed.add("to_move", seats=awaited)
+            self.tell("to_move", seats=awaited)
         if not to_move or self.shown in to_move:
             self.show_view(0)
         self.changed.fire()

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from longgame.core.episode import Json
+from longgame.core.episode import Json, Trace
 from longgame.serve.deals import Deal, SeatedDeal
 from longgame.serve.observations import Seen
 from longgame.store import Summary
@@ -23,7 +23,9 @@ class NewMatch(Deal):
     seats: dict[str, str] | None = None
     """`remote` or an agent, by seat. The first is `remote` by default, and the rest the game's."""
     show: str | None = None
-    """The seat whose side spectators see. No other seat may be remote."""
+    """The seat whose side spectators see. No other seat may be remote, unless it is `private`."""
+    private: bool = False
+    """Only spectators who hold the match's pass are shown that seat."""
 
 
 class NewRace(SeatedDeal):
@@ -41,6 +43,19 @@ class Move(_Message):
     """The `turn` of the view that this answers. It makes the request safe to repeat."""
     move: object
     """An action, or its text spelling."""
+
+
+class Adviser(_Message):
+    agent: str
+
+
+class Advice(_Message):
+    turn: int
+    """The `turn` of the view that it answers."""
+    move: str
+    action: Json | None
+    """Null if the agent's reply holds no move."""
+    trace: Trace | None
 
 
 class Lane(_Message):
@@ -73,6 +88,8 @@ class MatchFacts(_ShowFacts):
 class CreatedMatch(MatchFacts):
     tokens: dict[str, str]
     """Each remote seat's secret, for the Seat-Token header. They are given only this once."""
+    spectator_pass: str | None
+    """For the events of a private match."""
 
 
 class RaceFacts(_ShowFacts):

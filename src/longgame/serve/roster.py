@@ -1,8 +1,8 @@
-"""The games and agents that visitors may name. All that they need is loaded at the start."""
+"""The games and agents that visitors may name. Only shipped models are loaded after the start."""
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from longgame.agents import baseline_names, make_agent
@@ -12,11 +12,11 @@ from longgame.core.errors import quote, require_known, unknown_name
 from longgame.evaluate import play
 from longgame.games import game_class, game_names
 from longgame.serve.desks import Desk
+from longgame.serve.models import GUARDED, Models
 from longgame.serve.settings import ListedAgent
 
 REMOTE = "remote"
 """The name of whoever plays a seat over the network."""
-GUARDED = "guarded:"
 VARIANTS_KEPT = 256
 
 _log = logging.getLogger(__name__)
@@ -25,6 +25,7 @@ _log = logging.getLogger(__name__)
 class Roster:
     def __init__(self, listed: Iterable[ListedAgent] = ()) -> None:
         self.games = _working_games()
+        self.models = Models()
         self._listed: dict[tuple[str, str, str], dict[str, Desk]] = {}
         self._defaults = {
             (game, seat, name): Desk(name, make_agent(name, game, seat))
@@ -44,16 +45,26 @@ class Roster:
         return _variant(name, json.dumps(options, sort_keys=True)) if options else self.games[name]
 
     def names(self, game: AnyGame, seat: str) -> list[str]:
-        return [*_scripts(game, seat), *self._listed.get(_place(game, seat), ())]
+        return [*_scripts(game, seat), *self.models.names(game, seat), *self.listed(game, seat)]
+
+    def listed(self, game: AnyGame, seat: str) -> Mapping[str, Desk]:
+        return self._listed.get(_place(game, seat), {})
+
+    async def load(self, game: AnyGame, *seatings: Mapping[str, str]) -> None:
+        """Load any shipped model that is named, so that it has a desk."""
+        for seating in seatings:
+            for seat, name in seating.items():
+                if name not in self.listed(game, seat):
+                    await self.models.load(game, seat, name)
 
     def desk(self, game: AnyGame, seat: str, name: str) -> Desk:
         """A listed agent is shared by all of its episodes, and so is a default opponent, whose
         moves then take one trip to a thread together. Any other script is made afresh."""
         if desk := self._defaults.get((game, seat, name)):
             return desk
-        if _is_built_in(game, seat, name):
+        if is_script(game, seat, name):
             return Desk(name, make_agent(name, game, seat))
-        if desk := self._listed.get(_place(game, seat), {}).get(name):
+        if desk := self.listed(game, seat).get(name) or self.models.desk(game, seat, name):
             return desk
         raise UsageError(
             f"{unknown_name(f'{seat} agent', name, self.names(game, seat))} "
@@ -65,7 +76,7 @@ class Roster:
         for seat in entry.seats or game.seats:
             require_known(f"{game.name} seat", seat, game.seats)
             desks = self._listed.setdefault(_place(game, seat), {})
-            if entry.name in (REMOTE, *desks) or _is_built_in(game, seat, entry.name):
+            if entry.name in (REMOTE, *desks) or is_script(game, seat, entry.name):
                 raise UsageError(f"The seat {seat} of {game.name} has one of that name already.")
             agent = make_agent(entry.spec, game, seat)
             if agent.interactive:
@@ -99,7 +110,7 @@ def _scripts(game: AnyGame, seat: str) -> tuple[str, ...]:
     return (*baseline_names(game, seat), *game.exploits(seat))
 
 
-def _is_built_in(game: AnyGame, seat: str, name: str) -> bool:
+def is_script(game: AnyGame, seat: str, name: str) -> bool:
     return name.removeprefix(GUARDED) in _scripts(game, seat)
 
 

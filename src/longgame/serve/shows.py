@@ -29,6 +29,8 @@ class Show(ABC):
         self.shown = shown
         """The seat whose side spectators see, if any."""
         self.feed, self.changed = Feed(), Signal()
+        self.gallery = self.feed
+        """The feed that shows that seat. A private match keeps it apart from the public one."""
         self.lost: LostError | None = None
         self.is_saving = False
         self.stored: list[Summary] = []
@@ -45,31 +47,44 @@ class Show(ABC):
     def status(self) -> str:
         return "lost" if self.lost else "finished" if self.stored else "playing"
 
+    @property
+    def feeds(self) -> set[Feed]:
+        return {self.feed, self.gallery}
+
+    def tell(self, kind: str, **fields: object) -> None:
+        """Send an event that anyone may hear."""
+        for feed in self.feeds:
+            feed.add(kind, **fields)
+
+    def close(self) -> None:
+        for feed in self.feeds:
+            feed.close()
+        self.changed.fire()
+        for table in self.tables:
+            table.close()
+
     async def run(self) -> None:
         try:
-            self.feed.add("start", **self.describe())
+            self.tell("start", **self.describe())
             await self.play()
             finished = [table.finished(self.kind) for table in self.tables]
             self.is_saving = True
             await self.lobby.saver.save(*finished)
             self.stored = [summary for summary, _ in finished]
             outcomes = [table.match.outcome for table in self.tables]
-            self.feed.add("end", episodes=self.stored, outcomes=outcomes)
+            self.tell("end", episodes=self.stored, outcomes=outcomes)
         except asyncio.CancelledError:
             self._lose(LostError(STOPPED))
         except Exception as error:
             self._lose(as_lost(error))
         finally:
-            self.feed.close()
-            self.changed.fire()
-            for table in self.tables:
-                table.close()
+            self.close()
 
     def _lose(self, error: LostError) -> None:
         _log.info("The %s %s: %s", self.kind, self.id, error)
         # Its traceback would keep the whole show alive until the next full garbage collection.
         self.lost = error.with_traceback(None)
-        self.feed.add("lost", detail=str(error))
+        self.tell("lost", detail=str(error))
 
     def _common_facts(self) -> Json:
         match = self.tables[0].match
@@ -87,14 +102,14 @@ class Show(ABC):
         if self.shown is not None:
             match = self.tables[lane].match
             sight, components = match.sight(self.shown), match.earned(self.shown)
-            self.feed.add(
+            self.gallery.add(
                 "view", lane=lane, view=sight.view, text=sight.text, components=components
             )
 
     def show_move(self, lane: int, turn: Turn | None) -> None:
         """Other seats' moves may be secret. They show only as far as the shown seat sees them."""
         if turn is not None and turn.seat == self.shown:
-            self.feed.add(
+            self.gallery.add(
                 "move",
                 lane=lane,
                 move=turn.move,
@@ -121,10 +136,10 @@ class Stage:
         # A task cancelled before its first step would never free its tables.
         await asyncio.sleep(0)
 
-    def stream(self, show: Show, seen: int) -> EventStream:
+    def stream(self, feed: Feed, seen: int) -> EventStream:
         if len(self.audience) >= self.lobby.limits.spectators:
             raise RefusalError(503, FULL)
-        return EventStream(show.feed, seen, self.audience, self.lobby.limits.idle_seconds)
+        return EventStream(feed, seen, self.audience, self.lobby.limits.idle_seconds)
 
     async def stop(self) -> None:
         """Give up on every episode, except those that have ended and are being stored."""
@@ -142,10 +157,10 @@ class Stage:
             del self._tasks[show.id]
             loop, linger = asyncio.get_running_loop(), self.lobby.limits.idle_seconds
             self._ended[show.id] = loop.call_later(linger, self._forget, show.id)
-            self._ended_bytes += show.feed.size
+            self._ended_bytes += sum(feed.size for feed in show.feeds)
             while len(self._ended) > ENDED_SHOWS_KEPT or self._ended_bytes > ENDED_BYTES_KEPT:
                 self._forget(next(iter(self._ended)))
 
     def _forget(self, show_id: str) -> None:
         self._ended.pop(show_id).cancel()
-        self._ended_bytes -= self.shows.pop(show_id).feed.size
+        self._ended_bytes -= sum(feed.size for feed in self.shows.pop(show_id).feeds)

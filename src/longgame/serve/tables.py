@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from longgame.core import AgentError, AnyGame, Decision, Outcome, Player, Turn
+from longgame.core import AgentError, AnyGame, Decision, Player, Turn
 from longgame.match import Match
 from longgame.match.record import Recorder
 from longgame.serve.desks import Desk
@@ -135,10 +135,8 @@ class Table:
             return
         self._lobby.tables.remove(self)
         self._recorder = Recorder()
-        match = self.match
         for seat, desk in self.desks.items():
-            outcome = match.outcome or Outcome("abandoned", dict.fromkeys(self.players, 0.0), True)
-            desk.leave(match.sittings[seat], match.view(seat), outcome)
+            desk.leave(self.match.sittings[seat], self.match)
 
     def _result(self, seat: str) -> SeatResult:
         player, tally = self.players[seat], self.match.tally(seat)

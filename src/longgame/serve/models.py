@@ -1,0 +1,80 @@
+"""The models that ship with the games. Each is loaded when a visitor first names it."""
+
+import asyncio
+import logging
+from functools import partial
+
+from longgame.agents import make_agent
+from longgame.core import Agent, AnyGame
+from longgame.core.episode import Json
+from longgame.core.extras import MissingExtraError
+from longgame.serve.desks import Desk
+from longgame.serve.refusals import RefusalError
+from longgame.serve.threads import in_thread
+
+GUARDED = "guarded:"
+NOT_LOADED = (
+    "It could not be loaded, and the server's log says why. A first use may need the network."
+)
+
+Key = tuple[str, str, str, str]
+
+_log = logging.getLogger(__name__)
+
+
+class Models:
+    """A model that cannot be loaded is refused with the reason. Nothing plays in its name."""
+
+    def __init__(self) -> None:
+        self._desks: dict[Key, Desk] = {}
+        self._loading: dict[Key, asyncio.Task[str | None]] = {}
+        self._states: dict[tuple[str, str], Json] = {}
+
+    def names(self, game: AnyGame, seat: str) -> list[str]:
+        models = game.room.models if game.room else {}
+        return [name for name, seats in models.items() if seat in seats]
+
+    def state(self, game: AnyGame, name: str) -> Json:
+        """Its `status` (`idle`, `loading`, `ready` or `unavailable`), and any `problem`."""
+        return self._states.get((game.name, name), {"status": "idle", "problem": None})
+
+    def desk(self, game: AnyGame, seat: str, name: str) -> Desk | None:
+        return self._desks.get(_key(game, seat, name))
+
+    async def load(self, game: AnyGame, seat: str, name: str) -> None:
+        """Any other name is left alone. A load that failed is tried again."""
+        key, model = _key(game, seat, name), name.removeprefix(GUARDED)
+        if key in self._desks or model not in self.names(game, seat):
+            return
+        if key not in self._loading:
+            self._loading[key] = asyncio.create_task(self._load(game, seat, name))
+        # Several visitors may wait for one load, and any of them may leave.
+        if problem := await asyncio.shield(self._loading[key]):
+            raise RefusalError(424, f"The model {model} is not available. {problem}")
+
+    async def _load(self, game: AnyGame, seat: str, name: str) -> str | None:
+        key, model = _key(game, seat, name), (game.name, name.removeprefix(GUARDED))
+        self._states[model] = {"status": "loading", "problem": None}
+        made = await in_thread(partial(_make, game, seat, name))
+        del self._loading[key]
+        if isinstance(made, str):
+            self._states[model] = {"status": "unavailable", "problem": made}
+            return made
+        self._desks[key] = Desk(name, made)
+        self._states[model] = {"status": "ready", "problem": None}
+        return None
+
+
+def _make(game: AnyGame, seat: str, name: str) -> Agent | str:
+    """The agent, or what a visitor may be told of why there is none."""
+    try:
+        return make_agent(name, game, seat)
+    except MissingExtraError as error:
+        return str(error)
+    except Exception as error:
+        _log.error("The model %s of %s cannot be loaded: %s", name, game.name, error)
+        return NOT_LOADED
+
+
+def _key(game: AnyGame, seat: str, name: str) -> Key:
+    return game.name, game.options.model_dump_json(), seat, name
