@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Record the ladders and audits that the arena shows from its first start.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+longgame=${LONGGAME:-.venv/bin/longgame}
+shipped=src/longgame/shipped
+
+ladder() {
+    mkdir -p $shipped/ladders
+    $longgame ladder "${@:2}" --json | python3 -m json.tool --compact >"$shipped/ladders/$1.json"
+}
+
+audit() {
+    rm -rf "$shipped/audits/$1"
+    # A published reward is meant to fail, and so to exit with 1.
+    $longgame audit "${@:2}" --out "$shipped/audits/$1" || [ -f "$shipped/audits/$1/audit.json" ]
+    rm "$shipped/audits/$1/audit_report.md"
+}
+
+ladder heist heist
+audit heist heist
+audit negotiation-tribunal-reward negotiation --option reward=tribunal --task simple_saas --seat vendor --steps 40000
+ladder negotiation negotiation
+ladder loot-survivor loot-survivor --episodes 5000 --agent random reference entry:champion
+ladder ad-fraud ad-fraud --option solo=true --agent random free_fields heuristic reference bayes
+audit negotiation negotiation
+audit loot-survivor loot-survivor
+audit ad-fraud-published-reward ad-fraud --option reward=published --task sophisticated --seat investigator --steps 25000
+audit ad-fraud ad-fraud
