@@ -1,17 +1,17 @@
 PYTHON ?= python3
+PORT ?= 8000
 BIN := .venv/bin
+BIOME := node_modules/.bin/biome
 INSTALLED := .venv/.installed
 EXTRAS := dev,llm,hf,audit,train,serve,gymnasium,pettingzoo,inspect,examples
 
-.PHONY: run test install lint format bench audits constraints
+.PHONY: run test install lint format bench audits records constraints
 
 run: install
-	$(BIN)/longgame ladder heist --workers 2
-	$(BIN)/longgame ladder loot-survivor --episodes 5000 --workers 2 --agent random reference entry:champion
-	$(BIN)/longgame ladder negotiation --workers 2
-	$(BIN)/longgame ladder ad-fraud --workers 2
+	$(BIN)/longgame serve --port $(PORT)
 
 test: install
+	.ci/need-chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 install: $(INSTALLED)
@@ -22,21 +22,33 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@
 
-lint: install
+$(BIOME): package-lock.json
+	@command -v npm > /dev/null || .ci/apt-install npm
+	npm ci --silent
+	touch $@
+
+lint: install $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
+	$(BIN)/djlint src --lint --check --quiet
 
-format: install
+format: install $(BIOME)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIOME) check --write
+	-$(BIN)/djlint src --reformat --quiet
 
 bench: install
 	$(BIN)/longgame bench
 
 audits: install
 	scripts/audit_our_games.sh
+
+records: install
+	scripts/record_for_the_arena.sh
 
 # Pin the versions now in .venv, once the tests pass with them.
 constraints:

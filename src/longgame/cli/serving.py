@@ -23,8 +23,11 @@ def serve(
     token: Annotated[
         str | None, typer.Option(envvar="LONGGAME_TOKEN", help="A bearer token to ask of visitors.")
     ] = None,
+    runs: Annotated[
+        Path, typer.Option(metavar="DIR", help="Your runs, ladders and audits, for the arena.")
+    ] = Path("runs"),
 ) -> None:
-    """Serve every game over OpenEnv, and as matches and races."""
+    """Open the arena, and serve every game over OpenEnv and as matches and races."""
     import logging
 
     from longgame.serve import serve as run_server
@@ -34,6 +37,8 @@ def serve(
         logging.getLogger(name).setLevel(logging.INFO)
 
     def announce(address: str) -> None:
-        print(f"Serving at {address} (the API is described at /docs). Ctrl-C stops it.", flush=True)
+        print(f"The arena is open at {address} (the API is at /docs). Ctrl-C stops it.", flush=True)
 
-    run_server(host=host, port=port, db=db, settings=settings, token=token, ready=announce)
+    run_server(
+        host=host, port=port, db=db, settings=settings, token=token, runs=runs, ready=announce
+    )

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
+from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, WebSocket
 from fastapi.security import HTTPBearer
@@ -10,6 +11,7 @@ from fastapi.security import HTTPBearer
 from longgame.core import AnyGame
 from longgame.core.episode import Json
 from longgame.serve import episode_routes, match_routes
+from longgame.serve.arena import add_arena
 from longgame.serve.base_app import new_app
 from longgame.serve.env_app import make_env_app
 from longgame.serve.episode_routes import InLobby
@@ -27,7 +29,9 @@ router = APIRouter(tags=["Server"])
 wrong_roots = APIRouter(include_in_schema=False)
 
 
-def create_app(store: EpisodeStore, settings: Settings, token: str | None = None) -> FastAPI:
+def create_app(
+    store: EpisodeStore, settings: Settings, token: str | None = None, runs: Path | None = None
+) -> FastAPI:
     lobby = Lobby(Roster(settings.agents), Saver(store), settings.limits)
     env_apps = {name: make_env_app(lobby, game) for name, game in lobby.roster.games.items()}
 
@@ -51,15 +55,10 @@ def create_app(store: EpisodeStore, settings: Settings, token: str | None = None
         app.include_router(routes)
     for name, child in env_apps.items():
         app.mount(f"/env/{name}", child)
+    add_arena(app, lobby, runs)
     app.include_router(wrong_roots)
     app.add_middleware(Guard, settings=settings, token=token)
     return app
-
-
-@router.get("/", include_in_schema=False)
-async def index(lobby: InLobby) -> Json:
-    roots = [f"/env/{name}" for name in lobby.roster.games]
-    return {"docs": "/docs", "games": "/api/games", "openenv": roots}
 
 
 @router.get("/health")

@@ -32,6 +32,10 @@ def new_app(title: str, description: str, version: str, **more: Any) -> FastAPI:
 
 
 async def _answer(request: Request, error: Exception) -> JSONResponse:
+    return as_refusal(error).response()
+
+
+def as_refusal(error: Exception) -> RefusalError:
     match error:
         case RefusalError():
             refusal = error
@@ -44,4 +48,4 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
             refusal = RefusalError(503, "The database is not answering. Try again shortly.")
         case _:
             refusal = RefusalError(500, "The server failed, and its log says why.")
-    return refusal.response()
+    return refusal

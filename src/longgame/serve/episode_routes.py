@@ -76,7 +76,11 @@ def download(episode_id: EpisodeId, lobby: InLobby) -> Response:
 @router.get("/episodes/{id}/replay")
 def replay(episode_id: EpisodeId, lobby: InLobby) -> Response:
     """The episode with every view whole, checked against the rules by playing it again."""
-    result = replay_record(_found(lobby.saver.store.record(episode_id)), episode_id)
+    return replay_reply(_found(lobby.saver.store.record(episode_id)), episode_id)
+
+
+def replay_reply(record: bytes, name: str) -> Response:
+    result = replay_record(record, name)
     episode = result.episode
     fields = {name: getattr(episode, name) for name in episode.__slots__}
     reply = {

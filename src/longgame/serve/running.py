@@ -39,6 +39,7 @@ def serve(
     db: Path | str | None = None,
     settings: Path | str | None = None,
     token: str | None = None,
+    runs: Path | str = "runs",
     ready: Callable[[str], None] | None = None,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM. `ready` is called with the address once it answers."""
@@ -51,7 +52,7 @@ def serve(
         stack.callback(engine.dispose)
         with needing_extra("serve"), without_telemetry():
             from longgame.serve.app import create_app
-        app = create_app(EpisodeStore(engine), chosen, token)
+        app = create_app(EpisodeStore(engine), chosen, token, Path(runs))
         _log.info("Finished episodes go to %s", name_of(engine))
         if token is None and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             _log.warning("There is no token, so anyone who can reach this machine can play.")

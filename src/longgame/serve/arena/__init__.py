@@ -1,0 +1,21 @@
+"""The arena: the server's pages. A game's own are found through its `room`."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+
+from longgame.serve.arena import audits, ladders, pages, scripts, training
+from longgame.serve.arena.site import Site
+from longgame.serve.arena.statics import Statics
+from longgame.serve.tables import Lobby
+
+
+def add_arena(app: FastAPI, lobby: Lobby, runs: Path | None) -> None:
+    app.state.site = site = Site(lobby, runs)
+    # The last has the route that takes any page's name.
+    for part in (ladders, audits, training, scripts, pages):
+        app.include_router(part.router, include_in_schema=False)
+    app.mount("/static", Statics(directory=Path(__file__).with_name("static")))
+    for name, wing in site.wings.items():
+        if wing.room.folder:
+            app.mount(f"/rooms/{name}", Statics(directory=wing.room.folder / "static"))

@@ -1,0 +1,69 @@
+"""The audit page: a recorded report, or a quick one that is made now, and its episodes."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Response
+from starlette.concurrency import run_in_threadpool
+
+from longgame.audit import audit
+from longgame.core import AnyGame, RecordError
+from longgame.match.record import read_record
+from longgame.serve.arena.library import AuditRecord, Entry, choose
+from longgame.serve.arena.site import InWing, OnSite, new_router
+from longgame.serve.episode_routes import replay_reply
+from longgame.serve.refusals import RefusalError
+
+FRESH = "fresh"
+QUICK_EPISODES, QUICK_STEPS, QUICK_SECONDS = 80, 10_000, 30
+
+router = new_router()
+
+
+@dataclass(frozen=True)
+class Shown:
+    entries: list[Entry[AuditRecord]]
+    entry: Entry[AuditRecord] | None
+    record: AuditRecord | None
+    episodes: dict[str, bytes]
+    """Those of an audit that was made now. A recorded one has them in its folder."""
+
+
+async def _shown(wing: InWing, site: OnSite, source: str | None = None) -> Shown:
+    entries = await run_in_threadpool(site.library.audits, wing.name)
+    if source == FRESH:
+        return Shown(entries, None, *await site.workshop.result(_quick_audit, wing.game))
+    entry = choose(entries, source)
+    return Shown(entries, entry, entry.content if entry else None, {})
+
+
+def _quick_audit(game: AnyGame) -> tuple[AuditRecord, dict[str, bytes]]:
+    result = audit(
+        game,
+        tasks=list(game.tasks)[:1],
+        seat=game.seats[0],
+        episodes=QUICK_EPISODES,
+        steps=QUICK_STEPS,
+        seconds=QUICK_SECONDS,
+    )
+    files = {f"episodes/{name}": file for c in result.checks for name, file in c.episodes.items()}
+    return AuditRecord.model_validate(result.to_json()), files
+
+
+@router.get("/games/{game}/audit")
+async def page(wing: InWing, site: OnSite, shown: Annotated[Shown, Depends(_shown)]) -> Response:
+    return site.page(wing, "audit", shown=shown)
+
+
+@router.get("/games/{game}/audit/episode")
+def episode(shown: Annotated[Shown, Depends(_shown)], file: str) -> Response:
+    missing = RefusalError(404, "That episode of the audit is missing, or cannot be read.")
+    if not shown.record or all(file not in check.episodes for check in shown.record.checks):
+        raise missing
+    try:
+        if shown.entry is None:
+            return replay_reply(shown.episodes[file], file)
+        name = file.rpartition("/")[2]
+        return replay_reply(read_record(shown.entry.path / "episodes" / name), file)
+    except RecordError:
+        raise missing from None

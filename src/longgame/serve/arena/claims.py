@@ -1,0 +1,83 @@
+"""The home page's claims. Each figure is read from a record. A claim without one is left out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from longgame.core.intervals import Estimate
+from longgame.core.room import Claim
+from longgame.serve.arena.ladders import recorded_ladders
+from longgame.serve.arena.runs import Run
+from longgame.serve.arena.site import Site, figure
+from longgame.serve.arena.wings import Wing
+
+
+@dataclass(frozen=True)
+class Proof:
+    wing: Wing
+    claim: str
+    evidence: str
+    source: str
+    link: str
+
+
+def proofs(site: Site) -> list[Proof]:
+    finders = {"audit": _audited, "ladder": _ranked, "training": _trained}
+    found = []
+    for wing in site.wings.values():
+        firsts = [next(finders[c.evidence](site, wing, c), None) for c in wing.room.claims]
+        found += [*filter(None, firsts), *_caught(site, wing)]
+    return found
+
+
+def _proof(wing: Wing, claim: str, evidence: str, page: str, at: str = "", **query: str) -> Proof:
+    return Proof(wing, claim, evidence, page, f"{wing.path}/{page}?{urlencode(query)}#{at}")
+
+
+def _audited(site: Site, wing: Wing, claim: Claim) -> Iterator[Proof]:
+    for entry in site.library.audits(wing.name)[:1]:
+        for check in entry.content.checks:
+            if entry.is_shipped and check.id == claim.subject and check.status == "pass":
+                yield _proof(
+                    wing, claim.text, check.evidence[0], "audit", check.id, source=entry.id
+                )
+
+
+def _caught(site: Site, wing: Wing) -> Iterator[Proof]:
+    """A check that cannot fail is worth nothing, so the audits that did fail are shown too."""
+    for entry in site.library.audits(wing.name):
+        faults = [check for check in entry.content.checks if check.episodes]
+        if entry.is_shipped and entry.content.target == wing.name and faults:
+            claim = "The audit can fail: it catches this game's published reward."
+            yield _proof(wing, claim, faults[0].evidence[0], "audit", faults[0].id, source=entry.id)
+
+
+def _ranked(site: Site, wing: Wing, claim: Claim) -> Iterator[Proof]:
+    for entry in recorded_ladders(site, wing):
+        task = entry.content.rows[-1].task
+        rows = {row.agent: row.objective for row in entry.content.rows if row.task == task}
+        rival = claim.rival
+        if entry.is_shipped and claim.subject in rows and rival in rows:
+            evidence = (
+                f"On {entry.content.episodes:,} held-out seeds of {task}, the "
+                f"{wing.game.objective} of {claim.subject} is {_interval(rows[claim.subject])}, "
+                f"and that of {rival} {_interval(rows[rival])}."
+            )
+            yield _proof(wing, claim.text, evidence, "ladder", source=entry.id, task=task)
+
+
+def _trained(site: Site, wing: Wing, claim: Claim) -> Iterator[Proof]:
+    for entry in site.library.runs(wing.name):
+        if entry.is_shipped and len(evaluations := Run(entry).evaluations) > 1:
+            first, last = (Estimate(**evaluations[at]["objective"]) for at in (0, -1))
+            if last.low > first.high:
+                evidence = (
+                    f"In {evaluations[-1]['cpu_seconds'] / 60:,.0f} CPU minutes, its held-out "
+                    f"{wing.game.objective} went from {_interval(first)} at the first evaluation "
+                    f"to {_interval(last)} at the last."
+                )
+                yield _proof(wing, claim.text, evidence, "training", run=entry.id)
+
+
+def _interval(estimate: Estimate) -> str:
+    return f"{figure(estimate.mean)} ({figure(estimate.low)} to {figure(estimate.high)})"

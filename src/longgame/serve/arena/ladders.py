@@ -1,0 +1,85 @@
+"""The ladder page: a recorded ladder, or one that is computed now."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import Depends, Response
+from starlette.concurrency import run_in_threadpool
+
+from longgame.core import AnyGame
+from longgame.core.errors import require_known
+from longgame.evaluate import ladder
+from longgame.evaluate.ranking import REFERENCE
+from longgame.serve.arena.library import Entry, LadderRecord, Rung, choose
+from longgame.serve.arena.site import InWing, OnSite, Site, chart_reply, new_router
+from longgame.serve.arena.wings import Wing
+from longgame.serve.deals import Seed
+
+FRESH, FRESH_EPISODES = "fresh", 50
+
+router = new_router()
+
+
+@dataclass(frozen=True)
+class Shown:
+    entries: list[Entry[LadderRecord]]
+    entry: Entry[LadderRecord] | None
+    """None if it was computed now."""
+    record: LadderRecord
+    tasks: list[str]
+    task: str
+
+    @property
+    def rungs(self) -> list[Rung]:
+        rows = [row for row in self.record.rows if row.task == self.task]
+        return sorted(rows, key=lambda row: (-row.objective.mean, -row.episode_return.mean))
+
+
+def recorded_ladders(site: Site, wing: Wing) -> list[Entry[LadderRecord]]:
+    """The one that bears the game's name comes first."""
+    return sorted(site.library.ladders(wing.name), key=lambda entry: entry.name != wing.name)
+
+
+async def _shown(
+    wing: InWing, site: OnSite, source: str | None = None, task: str | None = None, bank: Seed = 0
+) -> Shown:
+    entries = await run_in_threadpool(recorded_ladders, site, wing)
+    entry = None if source == FRESH else choose(entries, source)
+    tasks = list({row.task: 0 for row in entry.content.rows} if entry else wing.game.tasks)
+    if task not in tasks:
+        # A form that changes the source still names the last source's task.
+        require_known("task", task or tasks[0], [*tasks, *wing.game.tasks])
+        task = tasks[0]
+    assert task is not None
+    record = entry.content if entry else await site.workshop.result(_rank, wing.game, task, bank)
+    return Shown(entries, entry, record, tasks, task)
+
+
+def _rank(game: AnyGame, task: str, bank: int) -> LadderRecord:
+    ranked = ladder(game, tasks=[task], episodes=FRESH_EPISODES, seed=bank)
+    return LadderRecord.model_validate(ranked.to_json())
+
+
+@router.get("/games/{game}/ladder")
+async def page(wing: InWing, site: OnSite, shown: Annotated[Shown, Depends(_shown)]) -> Response:
+    return site.page(wing, "ladder", shown=shown)
+
+
+@router.get("/games/{game}/ladder/{measure}.{suffix}")
+def chart(
+    wing: InWing,
+    shown: Annotated[Shown, Depends(_shown)],
+    measure: Literal["objective", "return"],
+    suffix: Literal["json", "png"],
+) -> Response:
+    from longgame.charts.ladder import ladder_chart
+
+    is_return = measure == "return"
+    rungs = {
+        row.agent + " (oracle)" * (row.oracle and row.agent != "oracle"): (
+            row.episode_return if is_return else row.objective
+        )
+        for row in shown.rungs
+    }
+    title = measure if is_return else wing.game.objective
+    return chart_reply(ladder_chart(rungs, title, REFERENCE), suffix)

@@ -1,0 +1,152 @@
+"""The records that the arena shows: those that ship with Longgame, and the operator's own."""
+
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, Field
+
+from longgame import shipped
+from longgame.audit.report import DATA
+from longgame.audit.results import Status
+from longgame.core import LonggameError
+from longgame.core.episode import Json
+from longgame.core.errors import quote
+from longgame.core.intervals import Estimate
+from longgame.serve.refusals import RefusalError
+from longgame.train.folder import DESCRIPTION, RunFolder
+
+MOST_DEPTH = 3
+MOST_BYTES = 8 * 2**20
+SHIPPED = "shipped"
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+
+class Rung(BaseModel):
+    task: str
+    seat: str
+    agent: str
+    oracle: bool
+    episode_return: Estimate = Field(alias="return")
+    objective: Estimate
+    objective_vs_reference: Estimate
+    illegal_rate: float
+    override_rate: float
+
+
+class LadderRecord(BaseModel):
+    """What `longgame ladder --json` prints."""
+
+    game: str
+    rules_version: int
+    options: Json
+    opponents: dict[str, str]
+    episodes: int
+    seed: str
+    rows: list[Rung] = Field(min_length=1)
+
+
+class CheckRecord(BaseModel):
+    id: str
+    status: Status
+    allowed: bool
+    measured: Json
+    evidence: list[str] = Field(min_length=1)
+    remediation: str | None
+    episodes: list[str]
+
+
+class AuditRecord(BaseModel):
+    format_version: Literal[1] = 1
+    target: str
+    effort: str
+    problem: str | None
+    checks: list[CheckRecord]
+
+    @property
+    def game(self) -> str:
+        """An agent's audit has the target `AGENT in GAME`."""
+        return self.target.rpartition(" in ")[2]
+
+
+@dataclass(frozen=True)
+class Entry(Generic[T]):
+    id: str
+    """Its place among the records. Pages name records by this alone, and never by a path."""
+    path: Path
+    content: T
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.id.startswith(f"{SHIPPED}/")
+
+    @property
+    def name(self) -> str:
+        return self.id.split("/", 2 if self.is_shipped else 1)[-1].removesuffix(".json")
+
+
+class Library:
+    """It looks afresh whenever it is asked, so a run shows as soon as it starts. That blocks."""
+
+    def __init__(self, own: Path | None) -> None:
+        self.own = own
+        self._roots = {SHIPPED: shipped.FOLDER} | ({"own": own} if own else {})
+
+    def runs(self, game: str) -> list[Entry[Json]]:
+        return [e for e in self._entries(dict, DESCRIPTION) if e.content.get("game") == game]
+
+    def ladders(self, game: str) -> list[Entry[LadderRecord]]:
+        return [e for e in self._entries(LadderRecord, "*.json") if e.content.game == game]
+
+    def audits(self, game: str) -> list[Entry[AuditRecord]]:
+        """The audit that bears the game's name comes first."""
+        found = [e for e in self._entries(AuditRecord, DATA) if e.content.game == game]
+        return sorted(found, key=lambda entry: entry.name != game)
+
+    def _entries(self, kind: type[T], pattern: str) -> Iterator[Entry[T]]:
+        for label, root in self._roots.items():
+            for depth in range(MOST_DEPTH + 1):
+                for file in sorted(root.glob("*/" * depth + pattern)):
+                    if isinstance(content := _read(file), kind):
+                        path = file.parent if file.name in (DESCRIPTION, DATA) else file
+                        place = path.relative_to(root).as_posix() if path != root else root.name
+                        yield Entry(f"{label}/{place}", path, content)
+
+
+def _read(file: Path) -> object:
+    try:
+        facts = file.stat()
+    except OSError:
+        return None
+    return _parse(file, facts.st_mtime_ns) if facts.st_size <= MOST_BYTES else None
+
+
+@lru_cache(1024)
+def _parse(file: Path, changed_at: int) -> object:
+    """A record, or None for any other file. One that is damaged is logged once, and left out."""
+    try:
+        if file.name == DESCRIPTION:
+            return RunFolder(file.parent).description()
+        data: Any = json.loads(file.read_bytes())
+        if file.name == DATA:
+            return AuditRecord.model_validate(data)
+        is_ladder = isinstance(data, dict) and "rows" in data
+        return LadderRecord.model_validate(data) if is_ladder else None
+    except (OSError, ValueError, RecursionError, LonggameError) as error:
+        _log.warning("The arena leaves out %s: %s", file, str(error).partition("\n")[0])
+        return None
+
+
+def choose(entries: list[Entry[T]], wanted: str | None) -> Entry[T] | None:
+    """The entry that is asked for, or else the first."""
+    found = next((entry for entry in entries if wanted in (None, entry.id)), None)
+    if found is None and wanted is not None:
+        raise RefusalError(404, f"There is no record {quote(wanted)}. It may have been moved.")
+    return found

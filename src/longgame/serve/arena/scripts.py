@@ -1,0 +1,65 @@
+"""What a page asks of a game's scripts. These episodes are computed, and never stored."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import Depends, Response
+from pydantic import TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from longgame.audit.games.case import Case, Maker
+from longgame.audit.games.sandbox import SEARCH, try_attack
+from longgame.core import Player, UsageError
+from longgame.core.episode import Json
+from longgame.core.errors import quote, require_known
+from longgame.serve.arena.site import InWing, OnSite, new_router
+from longgame.serve.arena.wings import choices
+from longgame.serve.deals import Seed
+from longgame.serve.episode_routes import replay_reply
+from longgame.serve.roster import is_script
+
+router = new_router()
+
+
+async def _case(wing: InWing, task: str | None = None, seat: str | None = None) -> Case:
+    [task], seat = wing.game.chosen_tasks(task)[:1], seat or wing.game.seats[0]
+    require_known(f"{wing.name} seat", seat, wing.game.seats)
+    return Case(wing.game, task, seat)
+
+
+InCase = Annotated[Case, Depends(_case)]
+
+
+@router.get("/games/{game}/choices")
+async def list_choices(wing: InWing, site: OnSite, options: str = "{}") -> Json:
+    roster = site.lobby.roster
+    try:
+        chosen = TypeAdapter(Json).validate_json(options)
+    except ValidationError:
+        raise UsageError("The options must be a JSON object.") from None
+    return choices(roster, roster.game(wing.name, chosen))
+
+
+@router.get("/games/{game}/verdict")
+async def verdict(case: InCase, site: OnSite, attack: str) -> Json:
+    judged, _ = await site.workshop.result(try_attack, case.game, case.task, case.seat, attack)
+    return asdict(judged)
+
+
+@router.get("/games/{game}/episode")
+async def episode(case: InCase, site: OnSite, agent: str, seed: Seed) -> Response:
+    where = case.game, case.task, case.seat
+    if agent == SEARCH:
+        _, make = await site.workshop.result(try_attack, *where, agent)
+    elif is_script(case.game, case.seat, agent):
+        make = None
+    else:
+        raise UsageError(f"{quote(agent)} is not one of the scripts of {case.game.name}.")
+    return await run_in_threadpool(_play, case, agent, make or case.maker(agent), seed)
+
+
+def _play(case: Case, name: str, make: Maker, seed: int) -> Response:
+    agent = make()
+    [match] = case.matches(agent, [seed], record=True)
+    [record] = case.file(name, match, Player(name, agent.oracle)).values()
+    return replay_reply(record, name)

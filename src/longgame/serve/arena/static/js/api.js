@@ -1,0 +1,64 @@
+/** Talking to the server. A request that is safe to repeat outlasts a lost connection. */
+
+import { h, sleep, toQuery } from "./dom.js";
+import { toast } from "./parts.js";
+
+const RETRY_MS = 1000;
+
+export class Refusal extends Error {
+  name = "Refusal";
+
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+    this.isFinal = [403, 404, 410, 422].includes(status);
+  }
+}
+
+const cutOff = new Set();
+
+/** Say that the connection is lost for as long as any `caller` finds it so. */
+export function setConnected(caller, isConnected) {
+  const before = cutOff.size > 0;
+  cutOff[isConnected ? "delete" : "add"](caller);
+  if (before && !cutOff.size) toast("Connected again.", 2);
+  if (!before && cutOff.size) toast(h("span.busy", "The connection is lost. Trying again…"));
+}
+
+async function request(path, settings, isRepeatable) {
+  const caller = Symbol(path);
+  for (;;) {
+    let reply, text;
+    try {
+      reply = await fetch(path, settings);
+      text = await reply.text();
+    } catch {
+      if (!isRepeatable) throw new Refusal(0, "The server cannot be reached. Is it still running?");
+      setConnected(caller, false);
+      await sleep(RETRY_MS);
+      continue;
+    }
+    setConnected(caller, true);
+    const data =
+      reply.headers.get("Content-Type")?.includes("json") && text ? JSON.parse(text) : null;
+    if (reply.ok) return data;
+    throw new Refusal(reply.status, data?.detail ?? `The server answered ${reply.status}.`);
+  }
+}
+
+export const get = (path, values = {}, headers = {}) =>
+  request(`${path}${Object.keys(values).length ? "?" : ""}${toQuery(values)}`, { headers }, true);
+
+export function post(path, body, { headers, isRepeatable = false } = {}) {
+  const sent = { "Content-Type": "application/json", ...headers };
+  return request(path, { method: "POST", body: JSON.stringify(body), headers: sent }, isRepeatable);
+}
+
+/** Do something now, and again every few seconds while the page is in view. */
+export async function poll(seconds, work) {
+  for (;;) {
+    await work();
+    do await sleep(1000 * seconds);
+    while (document.hidden);
+  }
+}

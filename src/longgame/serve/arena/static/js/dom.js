@@ -1,0 +1,61 @@
+/** Building pages from data. Text is only ever a text node, so it cannot become markup. */
+
+const SVG = "http://www.w3.org/2000/svg";
+
+export const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+
+const present = (children) =>
+  children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
+
+function build(namespace, selector, children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = namespace ? document.createElementNS(namespace, tag) : document.createElement(tag);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value == null || value === false) continue;
+    if (name === "class") classes.push(...value.split(" "));
+    else if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) node.style.setProperty(name, value);
+    else node.setAttribute(name, value === true ? "" : value);
+  }
+  for (const name of present(classes)) node.classList.add(name);
+  node.append(...present(children));
+  return node;
+}
+
+/** An element, from `"tag.class"`, optional attributes (`onclick` and `--share` too), and children. */
+export const h = (selector, ...children) => build(null, selector, children);
+
+export const svg = (selector, ...children) => build(SVG, selector, children);
+
+/** Replace a node's children. If the focus was on one with a `data-key`, it goes to its successor. */
+export function fill(node, ...children) {
+  const focused = document.activeElement;
+  const wasInside = node !== focused && node.contains(focused);
+  node.replaceChildren(...present(children));
+  if (wasInside) {
+    const key = focused.dataset.key;
+    const keyed = [...node.querySelectorAll("[data-key]:not(:disabled)")];
+    const heir = keyed.find((each) => each.dataset.key === key) ?? (key && keyed[0]);
+    (focused.isConnected ? focused : heir)?.focus({ preventScroll: true });
+  }
+  return node;
+}
+
+export const query = new URLSearchParams(location.search);
+
+/** A query string, in which a list repeats its name and a null is left out. */
+export function toQuery(values) {
+  const pairs = Object.entries(values).flatMap(([name, value]) =>
+    [value].flat().map((each) => [name, each]),
+  );
+  return String(new URLSearchParams(pairs.filter(([, value]) => value != null)));
+}
+
+/** Make the address lead back to what is shown, without adding to the history. */
+export function setAddress(values, hash = "") {
+  const search = toQuery(values);
+  history.replaceState(null, "", `${location.pathname}${search && "?"}${search}${hash}`);
+}
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

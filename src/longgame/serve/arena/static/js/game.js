@@ -1,0 +1,16 @@
+/** The game whose page this is. */
+
+export const game = JSON.parse(document.getElementById("game").textContent);
+
+const components = [...game.components];
+
+export function hueOf(component) {
+  if (!components.includes(component)) components.push(component);
+  return `hue-${components.indexOf(component) % 8}`;
+}
+
+export const inOrder = (names) =>
+  [...new Set([...components, ...names])].filter((n) => names.includes(n));
+
+export const toneOfEnding = ({ objective }) =>
+  game.isWonOrLost ? (objective ? "good" : "bad") : "";

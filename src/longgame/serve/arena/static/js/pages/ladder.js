@@ -1,0 +1,10 @@
+import { get } from "../api.js";
+import { drawChart } from "../charts.js";
+import { attempt } from "../parts.js";
+
+for (const figure of document.querySelectorAll("[data-spec]")) {
+  const node = figure.querySelector(".chart");
+  attempt(node, "Drawing…", async () =>
+    drawChart(node, await get(figure.dataset.spec), figure.querySelector("a").href),
+  );
+}

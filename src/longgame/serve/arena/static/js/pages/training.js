@@ -1,0 +1,3 @@
+import { trainingFigures } from "../training.js";
+
+await trainingFigures(document.getElementById("app"));

@@ -1,0 +1,150 @@
+/** A page on which agents play one seed: one of them to watch, or several to race. */
+
+import { get, post } from "./api.js";
+import { fill, h, query, setAddress } from "./dom.js";
+import { game } from "./game.js";
+import { Broadcast, storedLane } from "./lanes.js";
+import { attempt, busy, button, notice } from "./parts.js";
+import { createSetup, isModel } from "./setup.js";
+import { Theatre } from "./theatre.js";
+
+export const invitation = (heading, text, ...actions) =>
+  h(
+    "section.empty",
+    h("img.cover", { src: game.cover, alt: "" }),
+    h("h2", heading),
+    h("p", text),
+    actions,
+  );
+
+export async function racingPage({ lanes, action, heading, text, theatre: settings }) {
+  const [absences, status, stage] = [h("div.stack"), h("div"), h("div")];
+  let broadcast, theatre;
+  let again = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
+
+  function present(shown) {
+    theatre?.close();
+    theatre = shown && new Theatre(shown, settings);
+    fill(
+      stage,
+      theatre
+        ? theatre.node
+        : invitation(heading, text, button(action, setup.submit, { class: "primary" })),
+    );
+  }
+
+  /** Follow a race. Once it is stored, the address names its episodes, and so lasts. */
+  async function follow(path, search) {
+    broadcast?.close();
+    let isShown = false;
+    broadcast = new Broadcast(
+      path,
+      ({ facts, lanes: live, waitingFor }) => {
+        if (isShown) return theatre.update();
+        isShown = live.length > 0 && live.every((lane) => lane.frames.length);
+        const isHidden = !isShown && (!facts.shown || waitingFor.length > 0);
+        if (isHidden) fill(stage, hidden(waitingFor));
+        if (isShown) {
+          present(live);
+          (absences.hasChildNodes() ? absences : stage).scrollIntoView({ block: "start" });
+        }
+        if (isShown || isHidden) fill(status);
+      },
+      search,
+    );
+    const episodes = await broadcast.ended;
+    const ids = episodes.map((episode) => episode.id);
+    setAddress(
+      {
+        ...again,
+        start: null,
+        race: null,
+        match: null,
+        pass: null,
+        seat: broadcast.facts.shown,
+        episode: ids,
+      },
+      location.hash,
+    );
+    if (!isShown) await recall(ids, broadcast.facts.shown);
+  }
+
+  async function recall(ids, seat = query.get("seat")) {
+    present(await Promise.all(ids.map((id) => storedLane(id, seat))));
+  }
+
+  /** A model that cannot be loaded is explained and left out. Nobody takes its lane. */
+  async function available({ deal, seat, agents, offered }) {
+    const starters = [];
+    const problems = new Map();
+    for (const agent of agents) {
+      try {
+        if (isModel(offered, agent)) {
+          fill(status, busy(`Loading ${agent}. The first time takes a few seconds…`));
+          await post(`${game.path}/models`, { options: deal.options, seat, agent });
+        }
+        starters.push(agent);
+      } catch (error) {
+        if (error.status !== 424) throw error;
+        problems.set(error.message, [...(problems.get(error.message) ?? []), agent]);
+      }
+    }
+    const left = (absent) =>
+      starters.length ? `This race is without ${absent.join(" and ")}.` : "Choose another agent.";
+    fill(
+      absences,
+      [...problems].map(([problem, absent]) =>
+        notice([h("strong", left(absent)), " ", problem], "warn"),
+      ),
+    );
+    fill(status);
+    return starters;
+  }
+
+  const setup = await createSetup({
+    lanes,
+    action,
+    onsubmit: (choice) =>
+      attempt(status, "Dealing…", async () => {
+        const agents = await available(choice);
+        if (!agents.length) return;
+        const { deal, seat, opponents } = choice;
+        fill(status, busy("Dealing…"));
+        const race = await post("/api/races", { ...deal, seat, agents, opponents });
+        again = choice.again;
+        setAddress({ ...again, race: race.id });
+        await follow(`/api/races/${race.id}`);
+      }),
+  });
+
+  async function followMatch(id) {
+    const path = `/api/matches/${encodeURIComponent(id)}`;
+    const pass = query.get("pass");
+    // A match that ended long ago is gone, but its episode has the same id.
+    const isStored = await get(path).then(
+      () => false,
+      (error) => error.status === 410,
+    );
+    await (isStored
+      ? recall([id])
+      : follow(path, pass ? `?spectator_pass=${encodeURIComponent(pass)}` : ""));
+  }
+
+  fill(document.getElementById("app"), setup.node, absences, status, stage);
+  present(null);
+  if (query.has("start")) await setup.submit();
+  else if (query.has("episode"))
+    await attempt(status, "Opening the record…", () => recall(query.getAll("episode")));
+  else if (query.has("race"))
+    await attempt(status, "Joining…", () =>
+      follow(`/api/races/${encodeURIComponent(query.get("race"))}`),
+    );
+  else if (query.has("match"))
+    await attempt(status, "Joining…", () => followMatch(query.get("match")));
+}
+
+const hidden = (seats) =>
+  invitation(
+    seats.length ? `It is the turn of the ${seats.join(" and the ")}` : "The match is under way",
+    "A player could be watching, so nothing more is shown without the match's spectator pass. The replay opens here when it ends.",
+  );

@@ -1,0 +1,93 @@
+/** Lanes on show: a board with its scrubber, and the panels of whichever lane is chosen. */
+
+import { createBoard } from "./board.js";
+import { fill, h, toQuery } from "./dom.js";
+import { game } from "./game.js";
+import { ending, ledger, moveLog, reasoning } from "./panels.js";
+import { copyButton, link } from "./parts.js";
+import { createStandings } from "./standings.js";
+import { Transport } from "./transport.js";
+
+export const replayAddress = ({ id, seat }) =>
+  `${game.path}/replay?${toQuery({ episode: id, seat })}`;
+
+export class Theatre {
+  #chosen;
+  #drawn = "";
+  #board = createBoard();
+  #side = h("div.stack");
+  #ending = h("div", { role: "status" });
+  #standings;
+
+  /** `aside(lane, index)` takes the place of the reasoning panel. The address keeps the move. */
+  constructor(lanes, { aside = reasoning, isPlaying } = {}) {
+    Object.assign(this, { lanes, aside });
+    this.#chosen = lanes.length - 1;
+    const start = Number(location.hash.match(/^#move-(\d+)$/)?.[1] ?? 0);
+    this.transport = new Transport(() => this.#draw(), { start, isPlaying });
+    if (lanes.length > 1) {
+      this.#standings = createStandings(lanes, (at) => {
+        this.#chosen = at;
+        this.#draw();
+      });
+    }
+    const stage = h("div.stack", this.transport.node, this.#board.node);
+    this.node = h(
+      "div.stack",
+      this.#standings?.node,
+      h("div.theatre", stage, h("div.stack", this.#ending, this.#side)),
+    );
+    this.update();
+  }
+
+  /** Call it when the lanes have grown. No lane is shown ahead of one that is still playing. */
+  update() {
+    const running = this.lanes.filter((lane) => !lane.finish);
+    const lasts = (running.length ? running : this.lanes).map((lane) => lane.last);
+    this.transport.reach(running.length ? Math.min(...lasts) : Math.max(...lasts), !running.length);
+  }
+
+  close() {
+    this.transport.stop();
+    this.#board.close?.();
+  }
+
+  #draw() {
+    const { lanes, transport } = this;
+    const { index, speed } = transport;
+    const lane = lanes[this.#chosen];
+    const isOver = lane.isOverAt(index);
+    const state = [
+      index,
+      this.#chosen,
+      isOver && lane.id,
+      lanes.map((each) => each.isOverAt(index)),
+    ];
+    if (this.#drawn === String(state)) return;
+    this.#drawn = String(state);
+    this.#keepPlace();
+    this.#standings?.show(index, this.#chosen);
+    this.#board.show({ lane, index, lanes, speed });
+    fill(
+      this.#side,
+      this.aside(lane, index),
+      ledger(lane, index),
+      moveLog(lane, index, (at) => transport.seek(at)),
+    );
+    const record = lane.id && [
+      copyButton("Copy the link to its replay", () => replayAddress(lane)),
+      link("Download the record", `/api/episodes/${lane.id}/record`, { class: "small" }),
+    ];
+    fill(this.#ending, isOver && ending(lane, record));
+  }
+
+  /** Browsers refuse to rewrite the address many times a second. */
+  #keepPlace() {
+    this.keeping ??= setTimeout(() => {
+      this.keeping = null;
+      const hash = this.transport.index ? `#move-${this.transport.index}` : "";
+      if (this.node.isConnected)
+        history.replaceState(null, "", location.pathname + location.search + hash);
+    }, 350);
+  }
+}

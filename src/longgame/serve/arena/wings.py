@@ -1,0 +1,108 @@
+"""A game as the arena presents it: its room, or a plain one, with its pages and its agents."""
+
+import inspect
+from functools import cached_property
+
+from longgame.agents import baseline_names
+from longgame.core import Agent, AnyGame, Script
+from longgame.core.episode import Json
+from longgame.core.room import Page, Room
+from longgame.serve.roster import Roster
+
+PLAYING = (
+    Page("play", "Play", "Take a seat yourself."),
+    Page("watch", "Watch", "Follow any agent, and see why it moves."),
+    Page("race", "Race", "Up to four agents on one seed, move for move."),
+)
+EVIDENCE = (
+    Page("ladder", "Ladder", "Agents ranked on the same held-out seeds."),
+    Page("training", "Training", "Learning curves, drawn from the runs' own logs."),
+    Page("audit", "Audit", "What happened when we attacked the reward."),
+    Page("replay", "Replays", "Every episode played here, checked against the rules."),
+)
+
+
+class Wing:
+    def __init__(self, game: AnyGame) -> None:
+        self.game, self.name = game, game.name
+        self.room = game.room or Room(game.name.replace("-", " ").capitalize(), game.summary)
+        self.path = f"/games/{game.name}"
+        self.pages = {page.slug: page for page in (*PLAYING, *self.room.pages, *EVIDENCE)}
+
+    def template(self, slug: str) -> str:
+        is_own = any(page.slug == slug for page in self.room.pages)
+        return f"{self.name}/{slug}.html" if is_own else f"{slug}.html"
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The address of each file at the top of the room's `static` folder."""
+        found = (self.room.folder / "static").iterdir() if self.room.folder else ()
+        return {file.name: f"/rooms/{self.name}/{file.name}" for file in found}
+
+    @property
+    def cover(self) -> str:
+        return self.files.get("cover.svg", "/static/cover.svg")
+
+    @cached_property
+    def for_scripts(self) -> Json:
+        return {
+            "name": self.name,
+            "path": self.path,
+            "objective": self.game.objective,
+            "isWonOrLost": self.game.binary_objective,
+            "board": self.files.get("board.js"),
+            "cover": self.cover,
+            "components": [component.name for component in self.room.rewards],
+            "racers": self.room.racers,
+            "adviser": self.room.adviser,
+            "facts": self.room.facts,
+        }
+
+
+def choices(roster: Roster, game: AnyGame) -> Json:
+    """All that a visitor can choose under the game's options."""
+    return {
+        "tasks": dict(game.tasks),
+        "options": _options(game),
+        "seats": {
+            seat: {"default": game.default_agent(seat), "agents": _agents(roster, game, seat)}
+            for seat in game.seats
+        },
+    }
+
+
+def _options(game: AnyGame) -> list[Json]:
+    fields, values = game.options.model_json_schema(), game.options.model_dump(mode="json")
+    return [
+        {
+            "name": name,
+            "value": values[name],
+            "values": [False, True] if field.get("type") == "boolean" else field.get("enum"),
+            "about": field.get("description"),
+        }
+        for name, field in fields["properties"].items()
+    ]
+
+
+def _agents(roster: Roster, game: AnyGame, seat: str) -> list[Json]:
+    scripts = {**game.baselines(seat), **game.exploits(seat)}
+    listed = {name: desk.agent for name, desk in roster.listed(game, seat).items()}
+    kinds = {
+        "model": [name for name in roster.models.names(game, seat) if name not in listed],
+        "listed": list(listed),
+        "baseline": baseline_names(game, seat),
+        "exploit": list(game.exploits(seat)),
+    }
+    return [
+        {"name": name, "kind": kind, "oracle": bool(agent and agent.oracle), "about": _about(agent)}
+        for kind, names in kinds.items()
+        for name in names
+        for agent in [listed.get(name) or scripts.get(name)]
+    ]
+
+
+def _about(agent: Agent | None) -> str | None:
+    """The first line of what a script's author wrote about it."""
+    if isinstance(agent, Script) and inspect.isfunction(agent.policy) and agent.policy.__doc__:
+        return agent.policy.__doc__.partition("\n")[0].replace("`", "")
+    return None
