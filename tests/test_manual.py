@@ -28,5 +28,6 @@ def test_each_python_example_runs(code, tmp_path, monkeypatch, heist):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_each_link_leads_to_a_page_and_a_heading(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-        headings = re.findall(r"^#+ (.*)", (page.parent / (target or page.name)).read_text(), re.M)
+        text = (page.parent / (target or page.name)).read_text(errors="replace")
+        headings = re.findall(r"^#+ (.*)", text, re.M)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -1,0 +1,87 @@
+"""Real Chromium on the arena. A visit fails on a console error, or a request to another host."""
+
+import shutil
+from contextlib import contextmanager
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from support.server import PATIENCE
+
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
+QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+
+expect.set_options(timeout=1000 * PATIENCE)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield browser
+        browser.close()
+
+
+class Visit:
+    def __init__(self, context, url):
+        self.context, self.url = context, url
+        self.problems, self.allowed = [], []
+        context.set_default_timeout(1000 * PATIENCE)
+        context.on("console", self._hear)
+        context.on("weberror", lambda error: self.problems.append(error.error.stack))
+        context.on("request", self._check)
+        self.page = context.new_page()
+
+    def _hear(self, message):
+        if message.type in ("error", "warning"):
+            self.problems.append(message.text)
+
+    def _check(self, request):
+        if not request.url.startswith(f"{self.url}/"):
+            self.problems.append(f"A request to {request.url}")
+
+    def allow(self, text):
+        """Chromium logs every refused request as an error, even one that a test asks for."""
+        self.allowed.append(text)
+
+    def unexpected(self):
+        return [p for p in self.problems if not any(text in p for text in self.allowed)]
+
+    def open(self, path):
+        self.page.goto(path)
+        return self.page
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+
+    def scrub_to_the_end(self):
+        expect(self.page.locator(".transport output")).not_to_contain_text("+")
+        self.page.get_by_role("slider", name="Move").press("End")
+
+    def figure(self, name):
+        """The number that stands over a caption."""
+        caption = self.page.locator("dt").get_by_text(name, exact=True)
+        return number(self.page.locator(".counters div").filter(has=caption).locator("dd").first)
+
+    def check_access(self):
+        """Axe's rules hold, and a phone needs no sideways scrolling."""
+        page = self.page
+        expect(page.locator(".busy")).to_have_count(0)
+        result = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+        assert result.violations_count == 0, result.generate_report()
+        page.set_viewport_size(PHONE)
+        page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+        page.set_viewport_size(DESKTOP)
+
+
+def number(locator):
+    return float(locator.inner_text().replace("\N{MINUS SIGN}", "-").replace(",", ""))
+
+
+@contextmanager
+def visiting(browser, url, **settings):
+    usual = {"viewport": DESKTOP, "reduced_motion": "reduce"}
+    with browser.new_context(base_url=url, **(usual | settings)) as context:
+        visit = Visit(context, url)
+        yield visit
+        assert not visit.unexpected(), visit.unexpected()
