@@ -11,7 +11,19 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from platformdirs import user_data_path
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Insert,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from longgame.core import LonggameError, UsageError
@@ -63,6 +75,26 @@ def explaining(engine: Engine, verb: str) -> Iterator[None]:
     except SQLAlchemyError as error:
         cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
         raise StoreError(f"Cannot {verb} the database {name_of(engine)}: {cause}") from None
+
+
+@contextmanager
+def reading(engine: Engine) -> Iterator[Connection]:
+    with explaining(engine, "read"), engine.connect() as connection:
+        yield connection
+
+
+@contextmanager
+def writing(engine: Engine) -> Iterator[Connection]:
+    """A transaction, which is committed at the end unless something is raised."""
+    with explaining(engine, "write to"), engine.begin() as connection:
+        yield connection
+
+
+def insert_new(engine: Engine, table: Table) -> Insert:
+    """An insert that passes over the rows that are there already."""
+    dialect = sqlite if engine.dialect.name == "sqlite" else postgresql
+    statement: Insert = dialect.insert(table).on_conflict_do_nothing()
+    return statement
 
 
 def _read_url(location: str) -> URL:

@@ -3,16 +3,15 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Engine, Row, Select, func, select
-from sqlalchemy.dialects import postgresql, sqlite
 from typing_extensions import TypedDict
 
 from longgame.core.episode import Json
-from longgame.store.database import explaining
+from longgame.store.database import insert_new, reading, writing
 from longgame.store.tables import episodes
 
 # Records shrink about fourfold at the quickest level, and little more at the others.
@@ -51,9 +50,8 @@ class EpisodeStore:
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        dialect = sqlite if engine.dialect.name == "sqlite" else postgresql
         # With RETURNING, SQLAlchemy sends a whole batch as one statement.
-        self._insert = dialect.insert(episodes).on_conflict_do_nothing().returning(episodes.c.id)
+        self._insert = insert_new(engine, episodes).returning(episodes.c.id)
 
     def add(self, finished: Sequence[tuple[Summary, bytes]]) -> None:
         """Keep summaries and their records, all or none. Adding one again changes nothing."""
@@ -61,7 +59,7 @@ class EpisodeStore:
             vars(summary) | {"record": zlib.compress(record, COMPRESSION_LEVEL)}
             for summary, record in finished
         ]
-        with explaining(self.engine, "write to"), self.engine.begin() as connection:
+        with writing(self.engine) as connection:
             connection.execute(self._insert, rows)
 
     def page(
@@ -94,12 +92,9 @@ class EpisodeStore:
         return dict(counts)
 
     def _read(self, query: Select[*tuple[Any, ...]]) -> Sequence[Row[*tuple[Any, ...]]]:
-        with explaining(self.engine, "read"), self.engine.connect() as connection:
+        with reading(self.engine) as connection:
             return connection.execute(query).all()
 
 
 def _summary(row: Row[*tuple[Any, ...]]) -> Summary:
-    # SQLite drops the time zone, and PostgreSQL answers in its own.
-    when = row.finished_at
-    utc = when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)
-    return Summary.model_validate(row._asdict() | {"finished_at": utc})
+    return Summary.model_validate(row._asdict())
