@@ -17,11 +17,11 @@ class Estimate:
 
 def estimate_mean(values: NDArray[np.float64]) -> Estimate:
     """Student's t interval."""
-    # SciPy's statistics take most of a second to import, which only a ladder should pay.
-    from scipy import stats
+    # SciPy is slow to import, and `scipy.stats`, whose `t.ppf` calls this, three times as slow.
+    from scipy.special import stdtrit
 
     mean = float(values.mean())
-    reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(values) - 1) * values.std(ddof=1))
+    reach = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * values.std(ddof=1))
     reach /= len(values) ** 0.5
     return Estimate(mean, mean - reach, mean + reach)
 

@@ -3,9 +3,12 @@
 import hashlib
 import zipfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from longgame.core import UsageError
 from longgame.core.cores import usable_cores
@@ -73,6 +76,19 @@ def bank_seeds(bank: int, worlds: int) -> list[int]:
     return [(bank + world * WORLD_STRIDE) & MAX_SEED for world in range(worlds)]
 
 
+def read_banks(banks: Sequence[int | str], worlds: int) -> list[int]:
+    if isinstance(banks, int | str) or not len(banks):
+        raise UsageError(f"The banks must be a list of one or more seeds, not {quote(banks)}.")
+    require_between("The number of banks", len(banks), 1, MAX_BANKS)
+    seeds = [read_seed(bank) for bank in banks]
+    require_between("The worlds in each bank", worlds, 1, MAX_GAMES // len(seeds))
+    for one, other in permutations(seeds, 2):
+        steps, rest = divmod((other - one) & MAX_SEED, WORLD_STRIDE)
+        if rest == 0 and steps < worlds:
+            raise UsageError(f"The banks {one} and {other} share worlds, which would count twice.")
+    return seeds
+
+
 def pack(source: Source, out: Path | str) -> Entry:
     """Write an archive from a run folder or a checkpoint, byte for byte the same each time."""
     opened = open_source(source)
@@ -105,15 +121,7 @@ def score(
     progress: Progress | None = None,
 ) -> Score:
     """Play an archive, a checkpoint or a run's best checkpoint on `worlds` of each bank."""
-    if isinstance(banks, int | str) or not len(banks):
-        raise UsageError(f"The banks must be a list of one or more seeds, not {quote(banks)}.")
-    require_between("The number of banks", len(banks), 1, MAX_BANKS)
-    seeds = [read_seed(bank) for bank in banks]
-    require_between("The worlds in each bank", worlds, 1, MAX_GAMES // len(seeds))
-    for one, other in permutations(seeds, 2):
-        steps, rest = divmod((other - one) & MAX_SEED, WORLD_STRIDE)
-        if rest == 0 and steps < worlds:
-            raise UsageError(f"The banks {one} and {other} share worlds, which would count twice.")
+    seeds = read_banks(banks, worlds)
     return _score(open_source(source), seeds, int(worlds), threads, progress)
 
 
@@ -146,6 +154,20 @@ def _score(
     threads: int | None,
     progress: Progress | None,
 ) -> Score:
+    with naming(opened.path):
+        result, _ = score_model(opened.model, opened.sha256, banks, worlds, threads, progress)
+    return replace(result, is_archive=opened.is_archive)
+
+
+def score_model(
+    model: Model,
+    sha256: str,
+    banks: Sequence[int],
+    worlds: int,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> tuple[Score, NDArray[np.float64]]:
+    """The score of an archive's model, and the XP of each of its games."""
     if threads is not None:
         require_between("The threads", threads, 1, MAX_THREADS)
     # Imported here, so that packing and checking need no PyTorch.
@@ -153,10 +175,8 @@ def _score(
         from longgame.entries.networks import load_network
         from longgame.entries.scoring import play_worlds
 
-    with naming(opened.path):
-        network = load_network(opened.model)
-        seeds = [seed for bank in banks for seed in bank_seeds(bank, worlds)]
-        xp, truncated = play_worlds(network, seeds, threads or usable_cores(), progress)
+    seeds = [seed for bank in banks for seed in bank_seeds(bank, worlds)]
+    xp, truncated = play_worlds(load_network(model), seeds, threads or usable_cores(), progress)
     interval = estimate_mean(xp) if len(xp) > 1 else None
     means = xp.reshape(len(banks), worlds).mean(1).round(DECIMALS).tolist()
     warning = None
@@ -165,15 +185,16 @@ def _score(
             f"{truncated.sum():,} of {len(xp):,} games were truncated, and even one disqualifies "
             f"an entry. The first has the seed {seeds[truncated.argmax()]}. {FREE_LOOP}"
         )
-    return Score(
-        sha256=opened.sha256,
-        architecture=opened.model.architecture.name,
+    result = Score(
+        sha256=sha256,
+        architecture=model.architecture.name,
         mean_xp=round(float(xp.mean()), DECIMALS),
         low=round(interval.low, DECIMALS) if interval else None,
         high=round(interval.high, DECIMALS) if interval else None,
         per_seed=dict(zip(map(str, banks), means, strict=True)),
         truncated=int(truncated.sum()),
         worlds=worlds,
-        is_archive=opened.is_archive,
+        is_archive=True,
         warning=warning,
     )
+    return result, xp
