@@ -50,16 +50,21 @@ def bench(
     games: int = 49_152,
     server: bool = False,
     models: bool = False,
+    board: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Benchmark:
     """Time each workload for `seconds`, weigh a batch of `worlds`, and score `games`.
 
-    With `server`, measure the server under load instead, and with `models`, calls to a model.
+    Or measure instead the `server` under load, calls to `models`, or reading a `board`.
     """
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"The seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
-    if server and models:
-        raise UsageError("Measure the server or calls to a model, but not both at once.")
+    if server + models + board > 1:
+        raise UsageError("Measure the server, calls to a model or a board, but only one at once.")
+    if board:
+        with needing_extra("serve"):
+            from longgame.bench.board import BOARD_NOTES, measure_board
+        return _run([lambda: measure_board(seconds)], BOARD_NOTES, progress)
     if models:
         return _run([lambda: [measure_concurrency()]], MODEL_NOTES, progress)
     if server:

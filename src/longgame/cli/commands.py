@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from longgame.cli import auditing, entry, serving, training
+from longgame.cli import auditing, board, entry, serving, training
 from longgame.cli.options import AsJson
 
 app = typer.Typer(
@@ -177,6 +177,7 @@ app.command()(auditing.audit)
 app.command()(training.train)
 app.command()(training.report)
 app.add_typer(entry.app, name="entry")
+app.add_typer(board.app, name="board")
 app.command()(serving.serve)
 
 
@@ -193,6 +194,9 @@ def bench(
     models: Annotated[
         bool, typer.Option("--models", help="Measure concurrent calls to a model instead.")
     ] = False,
+    board: Annotated[
+        bool, typer.Option("--board", help="Measure reading a competition's board instead.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, each beside a stated baseline."""
@@ -206,6 +210,7 @@ def bench(
             games=games,
             server=server,
             models=models,
+            board=board,
             progress=progress,
         )
     if as_json:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from longgame.cli.options import AsJson
+from longgame.cli.options import AsJson, Threads
 
 if TYPE_CHECKING:
     from longgame.entries.operations import Entry, Score
@@ -20,7 +20,6 @@ AnySource = Annotated[
     str,
     typer.Argument(metavar="FILE", help="An archive, a checkpoint, a run folder or `champion`."),
 ]
-Threads = Annotated[int | None, typer.Option(metavar="N", help="By default, one for each core.")]
 
 
 @app.command()

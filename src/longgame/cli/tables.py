@@ -5,10 +5,9 @@ from itertools import groupby
 from textwrap import wrap
 from typing import TYPE_CHECKING
 
-from rich import box
 from rich.table import Table
 
-from longgame.cli.terminal import console
+from longgame.cli.terminal import console, plain_table
 from longgame.core import AnyGame
 from longgame.core.text import printable
 from longgame.evaluate import Estimate, GameListing, Ladder, Row
@@ -82,7 +81,7 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
 
 def show_benchmark(benchmark: "Benchmark") -> None:
     out = console()
-    table = _table("workload", "measured", "unit", "ratio", "baseline", "its figure")
+    table = plain_table("workload", "measured", "unit", "ratio", "baseline", "its figure")
     table.columns[2].justify = table.columns[4].justify = "left"
     for each in benchmark.measurements:
         figures = f"{each.value:,.0f}", each.unit, f"{each.ratio:.2f}x"
@@ -92,17 +91,9 @@ def show_benchmark(benchmark: "Benchmark") -> None:
     out.print("\n" + "\n".join(benchmark.notes), style="dim")
 
 
-def _table(first: str, *others: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(first, overflow="fold")
-    for heading in others:
-        table.add_column(heading, justify="right", overflow="fold")
-    return table
-
-
 def _ladder_table(headings: list[str], rows: list[list[str]], width: int) -> Table:
     """Where a row does not fit on one line, its intervals go under their means."""
-    table = _table(*headings)
+    table = plain_table(*headings)
     columns = zip(headings, *rows, strict=True)
     if sum(max(map(len, column)) + COLUMN_GAP for column in columns) - COLUMN_GAP > width:
         table.padding = (0, 0)

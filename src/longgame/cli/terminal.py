@@ -1,14 +1,17 @@
 """Results on standard output, and progress on standard error."""
 
 import json
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 
+from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.table import Table
 
 from longgame.core.text import printable
 
@@ -21,6 +24,14 @@ def console() -> Console:
     return Console(width=width, markup=False, emoji=False, highlight=False)
 
 
+def plain_table(first: str, *others: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(first, overflow="fold")
+    for heading in others:
+        table.add_column(heading, justify="right", overflow="fold")
+    return table
+
+
 def print_json(result: object) -> None:
     print(json.dumps(result, indent=2, default=asdict))
 
@@ -28,6 +39,12 @@ def print_json(result: object) -> None:
 def print_text(text: str) -> None:
     if text:
         print(printable(text))
+
+
+def start_log() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    for name in ("longgame", "uvicorn.access"):
+        logging.getLogger(name).setLevel(logging.INFO)
 
 
 @contextmanager

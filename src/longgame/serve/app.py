@@ -11,6 +11,7 @@ from longgame.core import AnyGame
 from longgame.core.episode import Json
 from longgame.serve import episode_routes, match_routes
 from longgame.serve.base_app import new_app
+from longgame.serve.board_routes import add_competitions
 from longgame.serve.env_app import make_env_app
 from longgame.serve.episode_routes import InLobby
 from longgame.serve.guards import Guard
@@ -49,6 +50,7 @@ def create_app(store: EpisodeStore, settings: Settings, token: str | None = None
     app.state.stage = Stage(lobby)
     for routes in (match_routes.router, episode_routes.router, router):
         app.include_router(routes)
+    add_competitions(app, store.engine, settings.limits)
     for name, child in env_apps.items():
         app.mount(f"/env/{name}", child)
     app.include_router(wrong_roots)

@@ -8,10 +8,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
+from longgame.board.errors import BoardError, TokenError, TooManyError, UnknownError
 from longgame.core import UsageError
 from longgame.serve.refusals import RefusalError, explain_faults
 from longgame.store import StoreError
 
+_BOARD_STATUSES = {TokenError: 403, UnknownError: 404}
 _log = logging.getLogger(__name__)
 
 
@@ -26,7 +28,14 @@ def new_app(title: str, description: str, version: str, **more: Any) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         **more,
     )
-    for kind in (RefusalError, RequestValidationError, UsageError, StoreError, Exception):
+    for kind in (
+        RefusalError,
+        RequestValidationError,
+        BoardError,
+        UsageError,
+        StoreError,
+        Exception,
+    ):
         app.add_exception_handler(kind, _answer)
     return app
 
@@ -37,6 +46,10 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
             refusal = error
         case RequestValidationError():
             refusal = RefusalError(422, explain_faults(error.errors()))
+        case TooManyError():
+            refusal = RefusalError(429, str(error), error.wait_seconds)
+        case BoardError():
+            refusal = RefusalError(_BOARD_STATUSES.get(type(error), 409), str(error))
         case UsageError():
             refusal = RefusalError(422, str(error))
         case StoreError():

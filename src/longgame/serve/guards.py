@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import ipaddress
+import re
 import secrets
 from urllib.parse import urlsplit
 
@@ -19,6 +20,8 @@ BODY_SECONDS = 30
 OPEN_PATHS = ("/health", "/docs", "/openapi.json")
 OPEN_FOLDER = "/static-offline-docs/"
 """These need no token: a probe has none, and the API's page is where a person types it in."""
+UPLOAD_PATH = re.compile(r"/api/competitions/[^/]+/submissions")
+"""Its body is far larger than a message, and `uploads` reads it under limits of its own."""
 
 
 class Guard:
@@ -34,7 +37,7 @@ class Guard:
                 self._check_site(headers)
                 self._check_rate(scope)
                 self._check_token(headers, scope["path"])
-                if scope["type"] == "http":
+                if scope["type"] == "http" and not UPLOAD_PATH.fullmatch(scope["path"]):
                     receive = await self._read_body(headers, receive)
             except RefusalError as refusal:
                 await refusal.response()(scope, receive, send)

@@ -13,12 +13,12 @@ _RETRYABLE = (429, 503)
 
 
 class RefusalError(LonggameError):
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, retry_seconds: int = RETRY_SECONDS) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.retry_seconds = status, retry_seconds
 
     def response(self) -> JSONResponse:
-        headers = {"Retry-After": str(RETRY_SECONDS)} if self.status in _RETRYABLE else {}
+        headers = {"Retry-After": str(self.retry_seconds)} if self.status in _RETRYABLE else {}
         if self.status == 401:
             headers["WWW-Authenticate"] = "Bearer"
         return JSONResponse({"detail": str(self)}, self.status, headers)

@@ -14,6 +14,7 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 
+from longgame.board.worker import working
 from longgame.core import LonggameError, UsageError
 from longgame.core.errors import quote, require_between
 from longgame.core.extras import needing_extra
@@ -39,6 +40,7 @@ def serve(
     db: Path | str | None = None,
     settings: Path | str | None = None,
     token: str | None = None,
+    worker: bool = True,
     ready: Callable[[str], None] | None = None,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM. `ready` is called with the address once it answers."""
@@ -55,6 +57,8 @@ def serve(
         _log.info("Finished episodes go to %s", name_of(engine))
         if token is None and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             _log.warning("There is no token, so anyone who can reach this machine can play.")
+        if worker:
+            stack.enter_context(working(engine, chosen.worker))
         run(app, listener, chosen.limits, ready, app.state.stage.stop)
 
 

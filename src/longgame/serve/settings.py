@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from longgame.board.evaluator import Allowance
 from longgame.core import UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, unknown_name
@@ -29,6 +30,11 @@ class Limits(_Section):
     messages_per_second: Annotated[int, Field(ge=1)] = 20_000
     """On one socket."""
     spectators: Annotated[int, Field(ge=1)] = 1024
+    uploads: Annotated[int, Field(ge=1)] = 128
+    """Archives on their way in at once."""
+    upload_seconds: Annotated[float, Field(gt=0, le=10**6)] = 600
+    entries_per_hour: Annotated[int, Field(ge=1)] = 20
+    """From one entrant."""
 
 
 def _agent_name(name: str) -> str:
@@ -60,6 +66,7 @@ class Settings(_Section):
     """Names by which the server may be reached, besides `localhost` and any IP address."""
     limits: Limits = Limits()
     agents: list[ListedAgent] = []
+    worker: Allowance = Allowance()
 
 
 def read_settings(path: Path | str) -> Settings:
@@ -78,7 +85,11 @@ def read_settings(path: Path | str) -> Settings:
 
 
 def _explain(error: ValidationError) -> str:
-    sections: dict[object, type[_Section]] = {"limits": Limits, "agents": ListedAgent}
+    sections: dict[object, type[BaseModel]] = {
+        "limits": Limits,
+        "agents": ListedAgent,
+        "worker": Allowance,
+    }
     for fault in error.errors():
         if fault["type"] == "extra_forbidden":
             section = sections.get(fault["loc"][0], Settings)
