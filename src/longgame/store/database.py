@@ -30,6 +30,8 @@ from longgame.core import LonggameError, UsageError
 
 WAIT_SECONDS = 10
 """How long to wait for a connection, or for another writer."""
+ABANDONED_SECONDS = 60
+"""A machine that drops off the network would keep its transaction's locks for hours."""
 MIGRATION_LOCK = int.from_bytes(b"longgame")
 
 _DRIVERS = {
@@ -87,6 +89,9 @@ def reading(engine: Engine) -> Iterator[Connection]:
 def writing(engine: Engine) -> Iterator[Connection]:
     """A transaction, which is committed at the end unless something is raised."""
     with explaining(engine, "write to"), engine.begin() as connection:
+        if engine.dialect.name == "postgresql":
+            setting = "idle_in_transaction_session_timeout", f"{ABANDONED_SECONDS}s"
+            connection.execute(select(func.set_config(*setting, True)))
         yield connection
 
 
