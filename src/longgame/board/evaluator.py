@@ -16,6 +16,7 @@ from longgame.core.cores import usable_cores
 
 WATCH_SECONDS = 0.1
 MEGABYTE = 2**20
+DEFAULT_SECONDS, DEFAULT_MEGABYTES = 3600, 4096
 
 _VERDICT: TypeAdapter[Verdict] = TypeAdapter(Verdict)
 
@@ -25,8 +26,8 @@ class Allowance(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
-    seconds: Annotated[float, Field(gt=0)] = 3600
-    megabytes: Annotated[int, Field(ge=1)] = 4096
+    seconds: Annotated[float, Field(gt=0)] = DEFAULT_SECONDS
+    megabytes: Annotated[int, Field(ge=1)] = DEFAULT_MEGABYTES
     threads: Annotated[int, Field(ge=1, le=256)] | None = None
     """By default, one for each core."""
 

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 from longgame.core import UsageError
 
 BOARD_VERSION = 1
-MARKS = {"random": 27.0, "reference": 181.0}
+MARKS = {"random": 27.0, "public_reference": 181.0}
 """The XP of random play, and of the public competition's reference network."""
 
 Stage = Literal["public", "final"]

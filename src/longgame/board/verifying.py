@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
@@ -80,7 +80,10 @@ def _check_promise(board: Board, noted: str | None) -> Check:
         return Check("commitment", "fail" if board.stage == "final" else "skip", detail)
     if board.stage == "final" and board.banks != reveal.seeds:
         return Check("commitment", "fail", "The final board's banks are not the revealed seeds.")
-    return check_commitment(reveal.seeds, reveal.salt, stated)
+    check = check_commitment(reveal.seeds, reveal.salt, stated)
+    if noted is None and check.status == "pass":
+        return replace(check, detail=f"{check.detail} Compare it with the one that you noted.")
+    return check
 
 
 def _check_ranking(board: Board) -> Check:

@@ -15,7 +15,7 @@ with needing_extra("serve"):
 
     from longgame.board import queue
     from longgame.board.archives import archive_bytes
-    from longgame.board.evaluator import Allowance, Evaluator
+    from longgame.board.evaluator import DEFAULT_MEGABYTES, DEFAULT_SECONDS, Allowance, Evaluator
     from longgame.board.jobs import Fault, Refused, Scored, Verdict
     from longgame.core import UsageError
     from longgame.core.errors import first_fault
@@ -35,14 +35,13 @@ _log = logging.getLogger(__name__)
 def work(
     db: Path | str | None = None,
     *,
-    seconds: float | None = None,
-    megabytes: int | None = None,
+    seconds: float = DEFAULT_SECONDS,
+    megabytes: int = DEFAULT_MEGABYTES,
     threads: int | None = None,
 ) -> None:
     """Score the entries of every competition in a database, until Ctrl-C."""
-    given = {"seconds": seconds, "megabytes": megabytes, "threads": threads}
     try:
-        allowance = Allowance.model_validate({k: v for k, v in given.items() if v is not None})
+        allowance = Allowance(seconds=seconds, megabytes=megabytes, threads=threads)
     except ValidationError as error:
         raise UsageError(f"{first_fault(error)}.") from None
     engine = open_database(db)

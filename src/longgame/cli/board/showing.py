@@ -82,7 +82,7 @@ def board(shown: Board, as_json: bool) -> None:
     middle = "public" if shown.stage == "final" else "by bank"
     headings = ["rank", "entrant", "mean XP", middle, "sent (UTC)", "SHA-256"]
     _print_table(headings, [_cells(row) for row in shown.rows], left=("entrant",))
-    marks = ", ".join(f"{name} {xp:g}" for name, xp in shown.marks.items())
+    marks = ", ".join(f"{name.replace('_', ' ')} {xp:g}" for name, xp in shown.marks.items())
     terminal.print_text(
         f"\nOn the {'secret' if shown.stage == 'final' else 'public'} banks, with 95% intervals. "
         f"Marks: {marks}.\n= cannot be told apart from the leader."
