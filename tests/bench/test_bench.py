@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from longgame.bench.board import measure_board
 from longgame.bench.models import measure_concurrency
 from longgame.bench.timing import median_rates
 from support.command import longgame
@@ -25,3 +26,12 @@ def test_concurrent_calls_are_measured_beside_one_at_a_time():
     measured = measure_concurrency(episodes=2, latency=0)
     assert measured.baseline == "one at a time"
     assert measured.ratio == pytest.approx(measured.value / measured.baseline_value)
+
+
+def test_a_board_is_measured_beside_the_budget_and_beside_a_smaller_one():
+    measured = measure_board(0.01, sizes=(5, 50))
+    assert [(each.name, each.baseline) for each in measured] == [
+        (f"50 entries as {form}", baseline)
+        for form in ("JSON", "CSV")
+        for baseline in ("the budget", "5 entries")
+    ]

@@ -96,6 +96,7 @@ def test_settings_read_the_same_however_they_were_saved(tmp_path, encode):
     [
         ("[limit]", "Did you mean 'limits'"),
         ("limits.idle = 3", "Did you mean 'idle_seconds'"),
+        ("worker.second = 3", "Did you mean 'seconds'"),
         ("limits.open_episodes = 0", "limits.open_episodes: Input should be greater"),
         ("limits.idle_seconds = nan", "limits.idle_seconds"),
         ('hosts = ["http://arena.example"]', "without a scheme or a port"),

@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import inspect, text
 
+from longgame.board.organiser import Organiser
 from longgame.core import UsageError
 from longgame.store import EpisodeStore, StoreError, Summary, open_database
 from longgame.store.tables import metadata
@@ -96,6 +98,24 @@ def test_many_writers_lose_nothing(store):
 def test_the_migrations_give_todays_tables(store):
     with store.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_database_from_before_competitions_is_upgraded_and_keeps_its_episodes(
+    database_url, monkeypatch
+):
+    summary, record = finished(3)
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            command, "upgrade", lambda config, _, real=command.upgrade: real(config, "0001")
+        )
+        old = open_database(database_url)
+    EpisodeStore(old).add([(summary, record)])
+    assert set(inspect(old).get_table_names()) == {"alembic_version", "episodes"}
+    old.dispose()
+    with Organiser(database_url) as organiser:
+        assert organiser.open("cup", title="The Cup", closes="1d").phase == "open"
+        store = EpisodeStore(organiser.engine)
+        assert (store.summary(summary.id), store.record(summary.id)) == (summary, record)
 
 
 def test_servers_that_start_together_share_one_migration(database_url):
