@@ -8,20 +8,14 @@ from pydantic import ValidationError
 from longgame.board.errors import BoardError
 from longgame.board.models import BOARD_VERSION, Board
 from longgame.core.errors import first_fault
+from longgame.core.files import read_within
 from longgame.core.text import as_saved
 
 MAX_BOARD_BYTES = 64 * 2**20
 
 
 def load_board(path: Path | str) -> Board:
-    try:
-        with Path(path).open("rb") as file:
-            data = file.read(MAX_BOARD_BYTES + 1)
-    except OSError as error:
-        raise BoardError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_BOARD_BYTES:
-        raise BoardError(f"{path} is over the limit of {MAX_BOARD_BYTES >> 20} MiB.")
-    return parse_board(data, str(path))
+    return parse_board(read_within(path, MAX_BOARD_BYTES, BoardError), str(path))
 
 
 def parse_board(data: bytes, source: str) -> Board:

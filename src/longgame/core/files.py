@@ -1,11 +1,22 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Reading a file within a limit, and writing one so that it is either whole or untouched."""
 
 import os
 import tempfile
 import uuid
 from pathlib import Path
 
-from longgame.core.errors import UsageError
+from longgame.core.errors import LonggameError, UsageError
+
+
+def read_within(path: Path | str, most_bytes: int, refusal: type[LonggameError]) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise refusal(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > most_bytes:
+        raise refusal(f"{path} is over the limit of {most_bytes >> 20} MB.")
+    return data
 
 
 def require_writable(given: Path | str) -> None:

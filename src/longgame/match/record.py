@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from longgame.core import Episode, Outcome, Player, RecordError, Sight, Trace, Turn
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, quote
-from longgame.core.files import write_atomically
+from longgame.core.files import read_within, write_atomically
 from longgame.core.seeds import read_seed
 
 FORMAT = "longgame-episode"
@@ -85,14 +85,7 @@ def read_episode(path: Path | str) -> Episode:
 
 
 def read_record(path: Path | str) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            data = file.read(MAX_RECORD_BYTES + 1)
-    except OSError as error:
-        raise RecordError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_RECORD_BYTES:
-        raise RecordError(f"{path} is over the limit of {MAX_RECORD_BYTES >> 20} MB.")
-    return data
+    return read_within(path, MAX_RECORD_BYTES, RecordError)
 
 
 def parse_record(data: bytes, name: Path | str) -> tuple[Episode, list[int]]:

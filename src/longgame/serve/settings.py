@@ -11,6 +11,7 @@ from longgame.board.evaluator import Allowance
 from longgame.core import UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, unknown_name
+from longgame.core.files import read_within
 from longgame.core.text import as_saved
 
 MAX_SETTINGS_BYTES = 2**20
@@ -70,14 +71,9 @@ class Settings(_Section):
 
 
 def read_settings(path: Path | str) -> Settings:
+    text = as_saved(read_within(path, MAX_SETTINGS_BYTES, UsageError))
     try:
-        with Path(path).open("rb") as file:
-            data = file.read(MAX_SETTINGS_BYTES + 1)
-        if len(data) > MAX_SETTINGS_BYTES:
-            raise UsageError(f"{path} is over the limit of {MAX_SETTINGS_BYTES >> 20} MB.")
-        return Settings.model_validate(tomllib.loads(as_saved(data)))
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+        return Settings.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:
