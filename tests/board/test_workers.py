@@ -5,6 +5,7 @@ import os
 import numpy as np
 import psutil
 import pytest
+from sqlalchemy import select
 
 from longgame.board import queue, scoring, worker
 from longgame.board.evaluator import Allowance, Evaluator
@@ -12,6 +13,7 @@ from longgame.board.jobs import Job, Refused
 from longgame.entries.archive import write_archive
 from longgame.entries.model import Model
 from longgame.store import StoreError
+from longgame.store.tables import scorings
 from support.board import brawler, scored
 from support.entries import small_model
 from support.server import eventually
@@ -60,6 +62,27 @@ def test_a_worker_that_is_stopped_hands_its_entry_back_at_once(cup, monkeypatch)
         eventually(lambda: cup.organiser.queue("cup")[0].attempts)
     assert eventually(lambda: queue.claim_next(cup.engine)).attempt == 2
     assert evaluators() == []
+
+
+def test_a_worker_renews_its_lease_and_drops_an_entry_that_has_gone_to_another(cup, monkeypatch):
+    def look_at(column):
+        with cup.engine.connect() as connection:
+            return connection.scalar(select(column))
+
+    def run(evaluator, job, archive, is_wanted):
+        leased_until = look_at(scorings.c.due_at)
+        eventually(lambda: is_wanted() and look_at(scorings.c.due_at) > leased_until)
+        with cup.engine.begin() as connection:
+            connection.execute(scorings.update().values(attempts=2))
+        dropped.append(eventually(lambda: not is_wanted()))
+
+    dropped = []
+    monkeypatch.setattr(Evaluator, "run", run)
+    monkeypatch.setattr(worker, "RENEWALS_PER_LEASE", 1000)
+    cup.send(b"one")
+    with worker.working(cup.engine, Allowance()):
+        eventually(lambda: dropped)
+    assert look_at(scorings.c.status) == "queued"
 
 
 def test_a_verdict_outlives_a_database_that_is_away(cup, monkeypatch, caplog):

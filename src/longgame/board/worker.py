@@ -85,7 +85,8 @@ class _Worker:
                     self._pause(error)
         self.stopped.set()
 
-    def _score(self, claim: queue.Claim) -> None:
+    def _evaluate(self, claim: queue.Claim) -> Verdict | None:
+        """None if the worker is told to stop, or the entry goes to another."""
         renewed_at = time.monotonic()
 
         def is_wanted() -> bool:
@@ -97,8 +98,16 @@ class _Worker:
                     return claim.renew()
             return not self.stopping.is_set()
 
-        archive = b"".join(archive_bytes(self.engine, claim.job.sha256))
-        verdict = self.evaluator.run(claim.job, archive, is_wanted)
+        # Over a slow link, fetching alone can outlast a lease.
+        parts = []
+        for part in archive_bytes(self.engine, claim.job.sha256):
+            if not is_wanted():
+                return None
+            parts.append(part)
+        return self.evaluator.run(claim.job, b"".join(parts), is_wanted)
+
+    def _score(self, claim: queue.Claim) -> None:
+        verdict = self._evaluate(claim)
         if verdict is None:
             claim.release()
             return
