@@ -119,8 +119,8 @@ def test_a_whole_competition(board, start, database_url, tmp_path, monkeypatch):
         checks = told("verify", "cup", "--rank=1", "--rank=3", f"--commitment={commitment}")
         assert [check["status"] for check in checks["checks"]] == ["pass"] * 4
         top = final["rows"][0]
-        top["mean_xp"] += 0.2
-        top["per_seed"] = {bank: mean + 0.2 for bank, mean in top["per_seed"].items()}
+        top["mean_xp"] += 0.3
+        top["per_seed"] = {bank: mean + 0.3 for bank, mean in top["per_seed"].items()}
         Path("doctored.json").write_text(json.dumps(final))
         checks = told("verify", "doctored.json", "--rank=1", "--archive=stalls.zip", status=1)
         assert [check["status"] for check in checks["checks"]] == ["pass", "pass", "fail", "fail"]

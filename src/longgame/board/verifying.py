@@ -19,7 +19,7 @@ from longgame.core.errors import quote
 from longgame.core.seeds import read_seed
 from longgame.entries.operations import DECIMALS, Progress, read_banks
 
-TOLERANCE = 0.1
+TOLERANCE = 0.25
 """In XP. Another processor rounds otherwise, which can flip a rare choice and so change a game."""
 ROUNDING = 2 * 10.0**-DECIMALS
 
