@@ -13,6 +13,7 @@ from longgame.core.episode import Json
 from longgame.serve import episode_routes, match_routes
 from longgame.serve.arena import add_arena
 from longgame.serve.base_app import new_app
+from longgame.serve.board_routes import add_competitions
 from longgame.serve.env_app import make_env_app
 from longgame.serve.episode_routes import InLobby
 from longgame.serve.guards import Guard
@@ -53,6 +54,7 @@ def create_app(
     app.state.stage = Stage(lobby)
     for routes in (match_routes.router, episode_routes.router, router):
         app.include_router(routes)
+    add_competitions(app, store.engine, settings.limits)
     for name, child in env_apps.items():
         app.mount(f"/env/{name}", child)
     add_arena(app, lobby, runs)

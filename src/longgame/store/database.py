@@ -11,13 +11,27 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from platformdirs import user_data_path
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Insert,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from longgame.core import LonggameError, UsageError
 
 WAIT_SECONDS = 10
 """How long to wait for a connection, or for another writer."""
+ABANDONED_SECONDS = 60
+"""A machine that drops off the network would keep its transaction's locks for hours."""
 MIGRATION_LOCK = int.from_bytes(b"longgame")
 
 _DRIVERS = {
@@ -63,6 +77,29 @@ def explaining(engine: Engine, verb: str) -> Iterator[None]:
     except SQLAlchemyError as error:
         cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
         raise StoreError(f"Cannot {verb} the database {name_of(engine)}: {cause}") from None
+
+
+@contextmanager
+def reading(engine: Engine) -> Iterator[Connection]:
+    with explaining(engine, "read"), engine.connect() as connection:
+        yield connection
+
+
+@contextmanager
+def writing(engine: Engine) -> Iterator[Connection]:
+    """A transaction, which is committed at the end unless something is raised."""
+    with explaining(engine, "write to"), engine.begin() as connection:
+        if engine.dialect.name == "postgresql":
+            setting = "idle_in_transaction_session_timeout", f"{ABANDONED_SECONDS}s"
+            connection.execute(select(func.set_config(*setting, True)))
+        yield connection
+
+
+def insert_new(engine: Engine, table: Table) -> Insert:
+    """An insert that passes over the rows that are there already."""
+    dialect = sqlite if engine.dialect.name == "sqlite" else postgresql
+    statement: Insert = dialect.insert(table).on_conflict_do_nothing()
+    return statement
 
 
 def _read_url(location: str) -> URL:
