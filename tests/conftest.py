@@ -1,10 +1,13 @@
+import os
 import uuid
 
+import httpx
 import pytest
 from hypothesis import settings
 
 import longgame
 from support.cards import Cards
+from support.models import SMALL_MODEL
 from support.postgres import new_postgres_database
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -36,6 +39,19 @@ def ad_fraud():
     return longgame.make("ad-fraud")
 
 
+@pytest.fixture(scope="session")
+def small_model():
+    """Of a real model."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        return snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "*.txt", "*.safetensors"])
+    except (OSError, httpx.HTTPError) as error:
+        if os.environ.get("LONGGAME_TEST_MODELS") == "required":
+            raise
+        pytest.skip(f"{SMALL_MODEL} cannot be downloaded: {error}")
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
     """An empty database of each kind."""
@@ -48,7 +64,7 @@ def database_url(request, tmp_path):
 
 @pytest.fixture(autouse=True)
 def unfinished_ladders(tmp_path_factory, monkeypatch):
-    """Where a ladder without a folder of its own keeps its episodes, apart for each test."""
+    """Where a ladder without a small_model of its own keeps its episodes, apart for each test."""
     state = tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex
     monkeypatch.setenv("XDG_STATE_HOME", str(state))
     return state / "longgame" / "ladders"

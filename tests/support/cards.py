@@ -91,3 +91,18 @@ class Cards(Game[State, View, Guess]):
 
     def baselines(self, seat):
         return {"reference": Script(lambda view, stream: Guess(len(view.guesses) // 2))}
+
+
+class Favourite(Cards):
+    """It pays for card 3, which `reference` names no more than any other. Only RL finds it."""
+
+    name = "favourite"
+    tasks = MappingProxyType({"short": "Three guesses each.", "again": "The same once more."})
+
+    def outcome(self, state):
+        if len(state.guesses) < TURNS:
+            return None
+        return Outcome("done", {s: state.guesses[i::2].count(3) / 3 for i, s in enumerate(SEATS)})
+
+    def baselines(self, seat):
+        return {"reference": Script(lambda view, stream: Guess(stream.below(CARDS)))}

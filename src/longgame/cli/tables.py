@@ -10,6 +10,7 @@ from rich.table import Table
 
 from longgame.cli.terminal import console
 from longgame.core import AnyGame
+from longgame.core.episode import Json
 from longgame.core.text import printable
 from longgame.evaluate import Estimate, GameListing, Ladder, Row
 
@@ -34,6 +35,7 @@ def show_games(listings: list[GameListing]) -> None:
             "seats": listing.seats,
             "baselines": [_marked(name, name in listing.oracles) for name in baselines],
             "exploits": listing.exploits,
+            "models": [f"trained (as {' or '.join(listing.trained)})"] * bool(listing.trained),
             "options": _settings(listing.options),
         }
         for heading, names in facts.items():
@@ -78,6 +80,27 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
     if ladder.folder:
         out.print(printable(f"\nSaved in {ladder.folder}"), soft_wrap=True)
     out.print(f"\n{LADDER_NOTE}", style="dim")
+
+
+def show_comparison(rows: list[Json], objective: str) -> None:
+    """A training run's stages."""
+    if not rows:
+        return
+    cells = []
+    for row in rows:
+        cells.append([" ".join(filter(None, [row["stage"], row["decoding"]]))])
+        for name in ("objective", "return"):
+            cells[-1].append(_range(Estimate(**row[name])))
+            cells[-1].append(_range(Estimate(**row["gain"][name]), "+") if "gain" in row else "")
+        cells[-1].append(_rate(row["illegal_rate"]))
+    out, tasks = console(), ", ".join(rows[0]["tasks"])
+    out.print(f"\n{rows[0]['episodes']:,} held-out seeds of {tasks}, unguarded", style="bold")
+    out.print(
+        _ladder_table(["stage", objective, "gain", "return", "gain", "illegal"], cells, out.width)
+    )
+    out.print(
+        "Intervals are 95%. A gain is the paired difference from the stage before.\n", style="dim"
+    )
 
 
 def show_benchmark(benchmark: "Benchmark") -> None:
@@ -150,6 +173,11 @@ def _remarks(row: Row, episodes: int) -> Iterator[str]:
 def _mean(estimate: Estimate, sign: str = "") -> str:
     digits = 1 if abs(estimate.mean) >= 10 else 3
     return f"{estimate.mean:{sign}z.{digits}f} ±{estimate.high - estimate.mean:z.{digits}f}"
+
+
+def _range(estimate: Estimate, sign: str = "") -> str:
+    form = f"z.{1 if abs(estimate.mean) >= 10 else 3}f"
+    return f"{estimate.mean:{sign}{form}} [{estimate.low:{form}},{estimate.high:{form}}]"
 
 
 def _share(estimate: Estimate, sign: str = "") -> str:

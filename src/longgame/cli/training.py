@@ -34,7 +34,7 @@ def train(
 ) -> None:
     """Train an agent. Run it again, and it resumes."""
     from longgame import train as training
-    from longgame.cli import arguments, terminal
+    from longgame.cli import arguments, tables, terminal
     from longgame.core import UsageError
     from longgame.train.recipe import as_toml, load_recipe
 
@@ -62,6 +62,15 @@ def train(
     lines = [
         f"{state} {result.steps:,} steps in {result.cpu_seconds / 60:.1f} CPU minutes"
         f"{resumed if state == 'Trained' else ''}.",
+    ]
+    if result.agent:
+        terminal.print_text("\n".join(lines))
+        tables.show_comparison(result.comparison or [], result.objective)
+        terminal.print_text(
+            f"Next: longgame report {result.folder}, or play with --agent {result.agent}"
+        )
+        return
+    lines += [
         f"Best checkpoint: step {result.best_step:,}, with {_mean(result.best)} {result.objective} "
         "on the held-out games that chose it.",
         *([f"{result.truncated:,} of those games were truncated."] if result.truncated else []),
@@ -90,7 +99,12 @@ def report(
 
 
 def _mean(estimate: "Estimate") -> str:
-    return f"{estimate.mean:.1f} ±{estimate.high - estimate.mean:.1f}"
+    digits = _digits(estimate.mean)
+    return f"{estimate.mean:.{digits}f} ±{(estimate.high - estimate.low) / 2:.{digits}f}"
+
+
+def _digits(value: float) -> int:
+    return 1 if abs(value) >= 10 else 3
 
 
 @contextmanager
@@ -107,12 +121,16 @@ def _live_line() -> Iterator["Progress"]:
     def show(status: "Status") -> None:
         nonlocal speed
         speed += (status.steps_per_second - speed) * (1 - SPEED_MEMORY if speed else 1)
-        left = timedelta(seconds=round((status.steps - status.step) / speed))
         done = f"{status.step / status.steps:4.0%} step {status.step:,}"
-        pace = f"{speed:,.0f} steps/s  {left} left"
+        done += f" ({status.doing})" if status.doing else ""
+        pace = ""
+        if speed:
+            left = timedelta(seconds=round((status.steps - status.step) / speed))
+            rate = f"{speed:,.0f} steps/s" if speed >= 10 else f"{1 / speed:,.1f} s/step"
+            pace = f"{rate}  {left} left"
         if status.evaluation:
             errors.print(f"{done}  held-out {status.objective} {_mean(status.evaluation)}  {pace}")
-        recent = "-" if status.recent is None else f"{status.recent:.1f}"
+        recent = "-" if status.recent is None else f"{status.recent:.{_digits(status.recent)}f}"
         if errors.is_terminal:
             line.update(f"{done}  {status.objective} {recent}  {pace}", refresh=True)
 

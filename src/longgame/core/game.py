@@ -213,6 +213,10 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
         """Whatever helps to understand a finished episode and is too dear for its outcome."""
         return None
 
+    def follow(self, outcome: Outcome, seat: str) -> Mapping[str, Mapping[str, float]]:
+        """Further figures to plot while a seat trains: by the plot's title, and then by line."""
+        return {}
+
     # The text
 
     @abstractmethod
@@ -234,6 +238,10 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     @abstractmethod
     def spell(self, action: ActionT) -> str:
         """An action's one short text spelling."""
+
+    def abbreviate(self, action: ActionT) -> str:
+        """The spelling that a small model is taught. It may round, if the move stays legal."""
+        return self.spell(action)
 
     @abstractmethod
     def parse(self, text: str) -> ActionT:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from longgame.agents import baseline_names
+from longgame.agents.language.adapters import shipped_seats
 from longgame.core import AnyGame, UsageError
 from longgame.core.episode import Json
 from longgame.games import game_class, game_names
@@ -25,6 +26,8 @@ class GameListing:
     exploits: list[str]
     options: Json
     """Each option's default."""
+    trained: list[str]
+    """The seats that the agent `trained` can take."""
 
 
 def list_games() -> list[GameListing]:
@@ -54,6 +57,7 @@ def _listing(game: AnyGame) -> GameListing:
         oracles=oracles,
         exploits=exploits,
         options=game.options.model_dump(mode="json"),
+        trained=shipped_seats(game.name),
     )
 
 

@@ -22,8 +22,8 @@ def train(
 ) -> Trained:
     """Train by a recipe, with some `settings` changed. If `out` holds that run, it resumes."""
     checked = load_recipe(recipe, settings)
-    with needing_extra("train"):
-        trainer = import_module(TRAINERS[checked.trainer][1])
+    with needing_extra(TRAINERS[checked.trainer].extra):
+        trainer = import_module(TRAINERS[checked.trainer].module)
     folder = RunFolder(out)
     with folder.claimed(checked):
         trained: Trained = trainer.run(checked, folder, progress)

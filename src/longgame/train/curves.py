@@ -22,11 +22,15 @@ FORMATS = (".png", ".svg")
 MAX_RUNS = 20
 MOST_POINTS = 150
 NOT_DRAWN = ("step", "seconds", "cpu_seconds", "games")
-STEPS = "millions of steps"
+PLOTS = "plots"
+MILLION = 1_000_000
 
 
 def report(runs: Path | str | Sequence[Path | str], out: Path | str | None = None) -> Path:
-    """Draw every logged figure. By default the picture is `report.png` in the first run."""
+    """Draw every logged figure. By default the picture is `report.png` in the first run.
+
+    A language model's run, given alone, then also gets each plot as a file of its own.
+    """
     given = [runs] if isinstance(runs, Path | str) else runs
     folders = [RunFolder(path) for path in {Path(run).resolve(): run for run in given}.values()]
     if not 1 <= len(folders) <= MAX_RUNS:
@@ -43,6 +47,16 @@ def report(runs: Path | str | Sequence[Path | str], out: Path | str | None = Non
     with needing_extra("train"):
         from longgame.charts.curves import curves
         from longgame.charts.rendering import render
+        from longgame.charts.training import sheet
+        from longgame.train.plots import plots
+    if len(folders) == 1 and "model" in folders[0].description():
+        drawn = plots(folders[0])
+        for name, chart in drawn.items() if out is None else ():
+            write_atomically(
+                folders[0].path / PLOTS / f"{name}.png", render(sheet([chart]), ".png")
+            )
+        write_atomically(path, render(sheet([*drawn.values()]), path.suffix.lower()))
+        return path
     panels = _panels(logs, objectives.pop() if len(objectives) == 1 else "objective")
     write_atomically(path, render(curves(panels, list(logs)), path.suffix.lower()))
     return path
@@ -59,29 +73,31 @@ def _panels(logs: dict[str, list[Line]], objective: str) -> list["Panel"]:
     from longgame.charts.curves import Panel, Point
 
     held_out = f"held-out {objective}, with its 95% interval"
+    unit = MILLION if any(lines[-1]["step"] >= MILLION for lines in logs.values()) else 1
+    steps = "steps" if unit == 1 else "millions of steps"
     points: dict[tuple[str, str], list[Point]] = {
-        (held_out, STEPS): [],
+        (held_out, steps): [],
         (held_out, "CPU minutes"): [],
-        (f"{objective} in training", STEPS): [],
+        (f"{objective} in training", steps): [],
     }
     for run, lines in logs.items():
         for line in (line for line in lines if line["kind"] == EVALUATION):
             estimate = [line["objective"][part] for part in ("mean", "low", "high")]
-            points[held_out, STEPS].append(Point(run, line["step"] / 1e6, *estimate))
+            points[held_out, steps].append(Point(run, line["step"] / unit, *estimate))
             points[held_out, "CPU minutes"].append(Point(run, line["cpu_seconds"] / 60, *estimate))
-        for name, series in _series(lines).items():
+        for name, series in _series(lines, unit).items():
             title = f"{objective} in training" if name == "objective" else name
             title = title.replace("_", " ").replace(".", ": ")
-            points.setdefault((title, STEPS), []).extend(Point(run, *xy) for xy in _thinned(series))
+            points.setdefault((title, steps), []).extend(Point(run, *xy) for xy in _thinned(series))
     return [Panel(title, x_title, found) for (title, x_title), found in points.items() if found]
 
 
-def _series(lines: Sequence[Line]) -> dict[str, list[tuple[float, float]]]:
+def _series(lines: Sequence[Line], unit: int) -> dict[str, list[tuple[float, float]]]:
     series = defaultdict(list)
     for line in (line for line in lines if line["kind"] == PROGRESS):
         for name, value in flatten(line).items():
             if name not in NOT_DRAWN and isinstance(value, int | float) and math.isfinite(value):
-                series[name].append((line["step"] / 1e6, value))
+                series[name].append((line["step"] / unit, value))
     return series
 
 

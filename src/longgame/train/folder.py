@@ -12,14 +12,19 @@ from typing import Any
 from longgame.core import LonggameError, UsageError
 from longgame.core.extras import needing_extra
 from longgame.core.files import write_atomically
+from longgame.core.seeds import derive_seed
 from longgame.train.recipe import as_toml, flatten
 from longgame.train.settings import Settings
 
 FORMAT_VERSION = 1
 DESCRIPTION, RECIPE, SUMMARY = "run.json", "recipe.toml", "training_summary.jsonl"
 LOCK = ".lock"
+RESUMABLE, COMPARISON = "resume.safetensors", "comparison.json"
 PROGRESS, EVALUATION = "progress", "evaluation"
-PACKAGES = ("longgame", "numba", "numpy", "safetensors", "torch")
+EPISODE, PROMOTION, HANDOVER = "episode", "promotion", "handover"
+CHOOSING_BANK = derive_seed(0, "choosing checkpoints")
+"""Held out from training, and apart from any bank that a ladder is likely to report on."""
+PACKAGES = ("longgame", "numba", "numpy", "safetensors", "torch", "transformers", "peft", "trl")
 
 Line = dict[str, Any]
 
@@ -31,6 +36,7 @@ class RunError(LonggameError):
 class RunFolder:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
+        self.resumable = self.path / RESUMABLE
 
     @contextmanager
     def claimed(self, settings: Settings) -> Iterator[None]:
@@ -112,6 +118,26 @@ class RunFolder:
                 raise RunError(f"{path}, line {number}: This is not a line of a training summary.")
         return lines
 
+    def comparison(self) -> dict[str, Any]:
+        """Of a language model's stages. It is empty until the run has ended."""
+        path = self.path / COMPARISON
+        try:
+            return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        except (ValueError, TypeError):
+            raise RunError(f"{path} is damaged. Run the recipe again to mend it.") from None
+
+    def can_resume(self) -> bool:
+        """False for a run that has yet to save its state. One that has lost it is refused."""
+        if self.resumable.exists():
+            return True
+        evaluations = [line for line in self.lines() if line["kind"] == EVALUATION]
+        if max(len(evaluations), len([*self.path.glob("checkpoints/step_*")])) > 1:
+            raise RunError(
+                f"{self.resumable} is missing, and starting afresh would replace the results. To "
+                f"go on from its weights, name a new folder and add --set start={self.path}."
+            )
+        return False
+
     def rewind(self, step: int) -> list[Line]:
         """Forget what was logged after `step`, since that work will be done again."""
         kept = [line for line in self.lines() if line["step"] <= step]
@@ -127,10 +153,12 @@ class RunFolder:
 
     def _require_same(self, settings: Settings) -> None:
         stored, given = flatten(self.description()["settings"]), flatten(settings.to_json())
+        # A setting that a later version adds is no difference, but a further option or opponent is.
+        added = [key for key in given if key.partition(".")[0] in settings.open_tables()]
         differences = [
-            f"{key} is {value!r} there, and {given.get(key)!r} here"
-            for key, value in stored.items()
-            if key not in settings.may_change and given.get(key) != value
+            f"{key} is {stored.get(key)!r} there, and {given.get(key)!r} here"
+            for key in dict.fromkeys([*stored, *added])
+            if key not in settings.may_change and given.get(key) != stored.get(key)
         ]
         if differences:
             raise UsageError(

@@ -4,24 +4,35 @@ import json
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from longgame.core import UsageError
 from longgame.core.errors import first_fault, quote, require_known, unknown_name
 from longgame.core.text import as_saved
-from longgame.train.loot.settings import DistilSettings, PpoSettings
+from longgame.train.language import settings as language
+from longgame.train.loot import settings as loot
 from longgame.train.settings import Section, Settings
 
 SHIPPED = Path(__file__).with_name("recipes")
 MAX_RECIPE_BYTES = 100_000
 
-TRAINERS: Mapping[str, tuple[type[Settings], str]] = {
-    "loot-ppo": (PpoSettings, "longgame.train.loot.ppo"),
-    "loot-distil": (DistilSettings, "longgame.train.loot.distil"),
+
+class Trainer(NamedTuple):
+    settings: type[Settings]
+    module: str
+    """Its `run` trains. It is imported only to train."""
+    extra: str
+
+
+TRAINERS: Mapping[str, Trainer] = {
+    "loot-ppo": Trainer(loot.PpoSettings, "longgame.train.loot.ppo", "train"),
+    "loot-distil": Trainer(loot.DistilSettings, "longgame.train.loot.distil", "train"),
+    "lm-sft": Trainer(language.SftSettings, "longgame.train.language.loop", "train-lm"),
+    "lm-grpo": Trainer(language.GrpoSettings, "longgame.train.language.loop", "train-lm"),
+    "lm-ppo": Trainer(language.PpoSettings, "longgame.train.language.loop", "train-lm"),
 }
-"""Each trainer's settings, and the module whose `run` trains. That is imported only to train."""
 
 
 def recipe_names() -> list[str]:
@@ -34,13 +45,16 @@ def load_recipe(recipe: Path | str, changes: Mapping[str, object] | None = None)
     if "trainer" not in values:
         raise UsageError(f"{recipe} names no trainer. Choose from: {', '.join(TRAINERS)}.")
     require_known("trainer", str(values["trainer"]), TRAINERS)
-    kind = TRAINERS[str(values["trainer"])][0]
+    kind = TRAINERS[str(values["trainer"])].settings
     known = [key for key, _ in documented(kind)]
+    open_tables = kind.open_tables()
     nested: dict[str, Any] = {}
     for key, value in values.items():
-        if key not in known:
-            raise UsageError(f"{unknown_name('setting', key, known)} --show lists them all.")
         table, _, name = key.rpartition(".")
+        if key in open_tables:
+            raise UsageError(f"{key} is a table. Give each of its values as {key}.NAME=VALUE.")
+        if key not in known and table not in open_tables:
+            raise UsageError(f"{unknown_name('setting', key, known)} --show lists them all.")
         (nested.setdefault(table, {}) if table else nested)[name] = value
     try:
         return kind.model_validate(nested)
@@ -71,14 +85,17 @@ def documented(kind: type[Section], prefix: str = "") -> Iterator[tuple[str, str
 
 def as_toml(settings: Settings) -> str:
     """A whole recipe, with a comment on each setting."""
-    values, lines, table = flatten(settings.model_dump(mode="json")), [], ""
-    for key, meaning in sorted(documented(type(settings)), key=lambda pair: "." in pair[0]):
-        its_table, _, name = key.rpartition(".")
-        if its_table != table:
-            table = its_table
-            lines += ["", f"[{table}]"]
-        lines += [f"# {meaning}", f"{name} = {json.dumps(values[key], ensure_ascii=False)}"]
-    return "\n".join(lines)
+    values, meanings = settings.model_dump(mode="json"), dict(documented(type(settings)))
+
+    def entries(table: Mapping[str, Any], prefix: str) -> Iterator[str]:
+        for name, value in sorted(table.items(), key=lambda pair: isinstance(pair[1], dict)):
+            comment = [f"# {meanings[prefix + name]}"] if prefix + name in meanings else []
+            if isinstance(value, dict):
+                yield from ["", *comment, f"[{name}]", *entries(value, f"{name}.")]
+            else:
+                yield from [*comment, f"{name} = {json.dumps(value, ensure_ascii=False)}"]
+
+    return "\n".join(entries(values, ""))
 
 
 def _read(recipe: Path | str) -> dict[str, Any]:

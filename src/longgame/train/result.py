@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from longgame.core.episode import Json
 from longgame.core.intervals import Estimate
 
 
@@ -17,6 +18,8 @@ class Status:
     steps_per_second: float
     evaluation: Estimate | None = None
     """On held-out seeds, if a checkpoint was just written."""
+    doing: str = ""
+    """Which stage and seat, for a trainer that has several."""
 
 
 Progress = Callable[[Status], None]
@@ -34,3 +37,7 @@ class Trained:
     best: Estimate
     """The best checkpoint's objective, on the held-out seeds that chose it."""
     truncated: int
+    agent: str | None = None
+    """The spec that plays a trained language model. Its last checkpoint counts as its best."""
+    comparison: list[Json] | None = None
+    """The rows of its `comparison.json`."""

@@ -53,5 +53,10 @@ class Settings(Section):
     seed: Seed = 0
     """Decides everything random in the run."""
 
+    @classmethod
+    def open_tables(cls) -> list[str]:
+        """Those whose keys the recipe chooses."""
+        return [name for name, field in cls.model_fields.items() if field.default_factory]
+
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json") | {"seed": str(self.seed)}

@@ -155,3 +155,31 @@ def test_with_a_schema_the_server_is_sent_it_and_the_model_is_shown_it(heist):
     assert {next(iter(each["properties"])) for each in schema["$defs"].values()} == {"action_type"}
     assert '"scout_sector"' in episode.turns[0].trace.prompt
     assert {turn.move for turn in episode.turns} == {"noop"}
+
+
+@pytest.mark.parametrize("name", game_names())
+def test_an_abbreviated_move_is_legal_and_no_longer_than_its_spelling(name):
+    game = longgame.make(name)
+    for task in game.tasks:
+        episode = play(game, dict.fromkeys(game.seats, "reference"), task=task, seed=5)
+        state = game.start(task, 5)
+        for turn in episode.turns:
+            short = game.abbreviate(game.read(turn.move))
+            assert len(short) <= len(turn.move)
+            assert short.split()[0].rstrip(";") == turn.move.split()[0].rstrip(";")
+            assert game.step(state, turn.seat, short).error is None
+            state = game.step(state, turn.seat, turn.move).state
+
+
+@pytest.mark.parametrize(
+    ("name", "move", "short"),
+    [
+        ("negotiation", "offer 120k 30 24; priorities .34 .33 .33", "offer 120k 30 24"),
+        ("negotiation", "accept; priorities .46 .27 .27", "accept; priorities .4 .3 .3"),
+        ("negotiation", "offer term 24 price 120k", "offer price 120k term 24"),
+        ("ad-fraud", "approve 3 .98 history landing", "approve 3 .9 history"),
+    ],
+)
+def test_an_abbreviation_keeps_the_terms_and_rounds_the_rest(name, move, short):
+    game = longgame.make(name)
+    assert game.abbreviate(game.read(move)) == short

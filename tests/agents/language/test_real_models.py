@@ -6,11 +6,9 @@ import time
 from pathlib import Path
 from statistics import mean
 
-import httpx
 import pytest
 import torch
 import transformers
-from huggingface_hub import snapshot_download
 from peft import LoraConfig, get_peft_model
 
 import longgame
@@ -21,28 +19,22 @@ from longgame.evaluate import ladder, play, replay
 from longgame.games import game_names
 from longgame.match import Match
 from support.models import SMALL_MODEL
+from support.networks import KINDS, tiny_model
 
 BRIEFLY = "style=compact,max_tokens=6,patience=2"
-TINY = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "vocab_size": 49_152}
-HEADS = {"num_attention_heads": 2, "num_key_value_heads": 1, "initializer_range": 0.5}
 
 
 @pytest.fixture(scope="module")
-def folder():
-    try:
-        return snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "*.txt", "*.safetensors"])
-    except (OSError, httpx.HTTPError) as error:
-        if os.environ.get("LONGGAME_TEST_MODELS") == "required":
-            raise
-        pytest.skip(f"{SMALL_MODEL} cannot be downloaded: {error}")
-
-
-@pytest.fixture(scope="module")
-def server(folder, tmp_path_factory):
+def server(small_model, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     log = tmp_path_factory.mktemp("server") / "log"
-    command = [Path(sys.executable).with_name("transformers"), "serve", folder, "--dtype=float32"]
+    command = [
+        Path(sys.executable).with_name("transformers"),
+        "serve",
+        small_model,
+        "--dtype=float32",
+    ]
     with (
         log.open("w") as output,
         subprocess.Popen(
@@ -56,7 +48,7 @@ def server(folder, tmp_path_factory):
             while not _is_listening(port):
                 assert process.poll() is None, log.read_text()
                 time.sleep(0.2)
-            yield f"llm:{folder}@http://127.0.0.1:{port}"
+            yield f"llm:{small_model}@http://127.0.0.1:{port}"
         finally:
             process.kill()
 
@@ -67,7 +59,7 @@ def _is_listening(port):
 
 
 @pytest.fixture(scope="module")
-def local(folder, heist):
+def local(small_model, heist):
     """Holding a player keeps its weights loaded."""
     spec = f"hf:{SMALL_MODEL},dtype=float32"
     held = make_agent(spec, heist)
@@ -116,17 +108,8 @@ def test_a_whole_easy_episode_is_about_500_tokens_in_the_compact_style(name, opt
                 messages.append({"role": "assistant", "content": turn.move})
                 previous = view
             match.state = game.step(match.state, turn.seat, turn.move).state
-        counts.append(len(model.token_ids(messages)) if messages else 0)
+        counts.append(len(model.format.prompt(messages)) if messages else 0)
     assert mean(counts) < most
-
-
-def tiny_model(kind, folder, path, **more):
-    torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(kind, **TINY, **HEADS, eos_token_id=2, **more)
-    network = transformers.AutoModelForCausalLM.from_config(config)
-    network.save_pretrained(path)
-    transformers.AutoTokenizer.from_pretrained(folder).save_pretrained(path)
-    return network
 
 
 def talk(model, openings, turns=3):
@@ -142,20 +125,15 @@ def talk(model, openings, turns=3):
 
 
 OPENINGS = ["Hello.", "Name three colours, and then name three animals.", "What is two and two?"]
-KINDS = {
-    "llama": {},
-    "mistral": {"sliding_window": 16},
-    "lfm2": {"layer_types": ["conv", "full_attention"]},
-}
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_batching_and_remembering_change_no_reply(kind, folder, heist, tmp_path):
-    network = tiny_model(kind, folder, tmp_path, **KINDS[kind]).eval()
+def test_batching_and_remembering_change_no_reply(kind, small_model, heist, tmp_path):
+    network = tiny_model(kind, small_model, tmp_path, **KINDS[kind]).eval()
     model = make_agent(f"hf:{tmp_path},dtype=float32,max_tokens=5", heist).model
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(small_model)
     for messages in talk(model, OPENINGS):
-        ids = torch.tensor([model.token_ids(messages[:5])])
+        ids = torch.tensor([model.format.prompt(messages[:5])])
         plain = network.generate(
             ids, attention_mask=torch.ones_like(ids), max_new_tokens=5, pad_token_id=2
         )
@@ -163,8 +141,8 @@ def test_batching_and_remembering_change_no_reply(kind, folder, heist, tmp_path)
         assert messages[5]["content"] == expected
 
 
-def test_a_sample_follows_its_own_seed_at_any_batch_width(folder, heist, tmp_path):
-    tiny_model("llama", folder, tmp_path)
+def test_a_sample_follows_its_own_seed_at_any_batch_width(small_model, heist, tmp_path):
+    tiny_model("llama", small_model, tmp_path)
 
     def talks(settings):
         spec = f"hf:{tmp_path},dtype=float32,max_tokens=5,{settings}"
@@ -174,8 +152,8 @@ def test_a_sample_follows_its_own_seed_at_any_batch_width(folder, heist, tmp_pat
     assert talks("temperature=1,top_p=0.0001") == talks("temperature=0")
 
 
-def test_an_adapter_is_loaded_on_its_base(folder, heist, tmp_path):
-    tiny_model("llama", folder, tmp_path / "base")
+def test_an_adapter_is_loaded_on_its_base(small_model, heist, tmp_path):
+    tiny_model("llama", small_model, tmp_path / "base")
     base = transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "base")
     lora = LoraConfig(init_lora_weights=False, lora_alpha=64, task_type="CAUSAL_LM")
     get_peft_model(base, lora).save_pretrained(tmp_path / "adapter")
@@ -186,8 +164,8 @@ def test_an_adapter_is_loaded_on_its_base(folder, heist, tmp_path):
     assert plain != adapted
 
 
-def test_a_model_without_a_chat_template_plays_from_plain_text(folder, heist, tmp_path):
-    tiny_model("llama", folder, tmp_path, max_position_embeddings=40)
+def test_a_model_without_a_chat_template_plays_from_plain_text(small_model, heist, tmp_path):
+    tiny_model("llama", small_model, tmp_path, max_position_embeddings=40)
     (tmp_path / "chat_template.jinja").unlink()
     model = make_agent(f"hf:{tmp_path},max_tokens=5", heist).model
     prompts = [

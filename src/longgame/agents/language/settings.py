@@ -1,7 +1,8 @@
 """What a language model's spec says: the model, and then any `,KEY=VALUE` settings."""
 
 import re
-from typing import Annotated, ClassVar, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit, urlunsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -11,6 +12,9 @@ from longgame.core.errors import first_fault, quote, require_known
 
 KEY_VARIABLE = "LONGGAME_API_KEY"
 COMPACT_REPLY_TOKENS = 128
+TRAINED: dict[str, Any] = {"style": "compact", "keep_tokens": True, "think": False}
+"""How every model plays in training."""
+TRAINING_PATIENCE = 4
 EXAMPLE = "llm:llama3.1:8b@http://127.0.0.1:11434/v1"
 
 _NEXT_SETTING = re.compile(r"\s*,\s*(?=[\w-]+\s*=)")
@@ -46,7 +50,7 @@ class Settings(BaseModel):
         return self.model_dump_json(exclude=self.neutral, exclude_defaults=True)
 
     @classmethod
-    def read(cls, argument: str) -> tuple[str, Self]:
+    def read(cls, argument: str, defaults: Mapping[str, object] | None = None) -> tuple[str, Self]:
         """The model, and its settings. No error quotes a value, which could be a key."""
         model, *pairs = _NEXT_SETTING.split(argument.strip().removesuffix(","))
         names = [field.alias or name for name, field in cls.model_fields.items()]
@@ -60,12 +64,14 @@ class Settings(BaseModel):
             if given.setdefault(key, value) != value:
                 raise UsageError(f"The model setting {quote(key)} is given twice.")
         try:
-            return model, cls.model_validate(given)
+            return model, cls.model_validate({**(defaults or {}), **given})
         except ValidationError as error:
             raise UsageError(f"Bad model setting {first_fault(error)}.") from None
 
 
 Temperature = Annotated[float, Field(ge=0, le=2)]
+Device = Annotated[str, Field(pattern="^(auto|cpu|mps|cuda(:[0-9]{1,2})?)$")]
+Quantization = Literal["none", "nf4"]
 
 
 class ServedSettings(Settings):
@@ -85,8 +91,10 @@ class LocalSettings(Settings):
     full_reply_tokens = 256
 
     temperature: Temperature = 0.0
-    device: Annotated[str, Field(pattern="^(auto|cpu|mps|cuda(:[0-9]{1,2})?)$")] = "auto"
+    device: Device = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    quantize: Quantization = "none"
+    keep_tokens: bool = False
 
 
 def read_address(text: str) -> tuple[str, str]:

@@ -1,10 +1,11 @@
-"""The entry points of `llm:` and `hf:`."""
+"""The entry points of `llm:`, `hf:` and `trained`."""
 
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from longgame.agents.language import adapters
 from longgame.agents.language.player import LanguagePlayer
 from longgame.agents.language.settings import (
     KEY_VARIABLE,
@@ -37,16 +38,31 @@ def make_served(game: AnyGame, seat: str, argument: str) -> Agent:
 
 
 def make_local(game: AnyGame, seat: str, argument: str) -> Agent:
-    name, settings = LocalSettings.read(argument)
+    name, _ = LocalSettings.read(argument)
     if not name:
         raise UsageError("Name a model or a folder, as in hf:HuggingFaceTB/SmolLM2-135M-Instruct.")
+    return _local(game, adapters.folder_for(name, seat), argument)
+
+
+def make_trained(game: AnyGame, seat: str, argument: str) -> Agent:
+    if seat not in (seats := adapters.shipped_seats(game.name)):
+        instead = f"It plays {' and '.join(seats)}." if seats else "Train one with longgame train."
+        raise UsageError(f"No trained model comes with {game.name}'s seat {seat}. {instead}")
+    settings = f",{argument}"
+    if LocalSettings.read(settings)[0]:
+        raise UsageError("The agent 'trained' takes only settings, as in trained:temperature=1.")
+    return _local(game, adapters.folder_for(str(adapters.SHIPPED_RUNS / game.name), seat), settings)
+
+
+def _local(game: AnyGame, name: str, argument: str) -> Agent:
+    _, settings = LocalSettings.read(argument, adapters.stored_settings(name))
     with needing_extra("hf"):
         from longgame.agents.language.local import LocalModel
         from longgame.agents.language.weights import load_weights, stamp_of
     stamp = stamp_of(name)
     weights = _shared(
-        (stamp, settings.device, settings.dtype),
-        lambda: load_weights(name, settings.device, settings.dtype),
+        (stamp, settings.device, settings.dtype, settings.quantize),
+        lambda: load_weights(name, settings),
     )
     costly = Costly(f"hf:{stamp} {settings.identity}", settings.concurrency, is_remote=False)
     return LanguagePlayer(game, LocalModel(weights, settings), settings, costly)

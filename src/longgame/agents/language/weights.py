@@ -7,11 +7,13 @@ from typing import Any
 
 import torch
 from peft import PeftConfig, PeftModel
-from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, GenerationConfig
 from transformers.utils import logging
 from transformers.utils.peft_utils import find_adapter_config_file
 
 from longgame.agents.hardware import find_device, is_fast_at_bfloat16
+from longgame.agents.language.settings import LocalSettings
+from longgame.agents.language.snapshots import can_snapshot, snapshot
 from longgame.core import UsageError
 
 MAX_CAUSE_LENGTH = 300
@@ -40,8 +42,9 @@ def stamp_of(name: str) -> str:
     return f"{folder.resolve()} {[file.stat().st_mtime_ns for file in files]}"
 
 
-def load_weights(name: str, device: str, dtype: str) -> Weights:
+def load_weights(name: str, settings: LocalSettings) -> Weights:
     """No code that comes with a model is run."""
+    device, dtype = settings.device, settings.dtype
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
     is_fast = is_fast_at_bfloat16(find_device(device))
@@ -50,7 +53,7 @@ def load_weights(name: str, device: str, dtype: str) -> Weights:
     had_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        return _load(str(Path(name).expanduser()), device, getattr(torch, dtype))
+        return _load(str(Path(name).expanduser()), device, getattr(torch, dtype), settings.quantize)
     except ModuleNotFoundError:
         raise
     except Exception as error:
@@ -62,20 +65,45 @@ def load_weights(name: str, device: str, dtype: str) -> Weights:
             logging.enable_progress_bar()
 
 
-def _load(name: str, device: str, dtype: torch.dtype) -> Weights:
+def end_ids_of(network: Any, tokenizer: Any) -> list[int]:
+    ends = network.generation_config.eos_token_id
+    return sorted({*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None})
+
+
+def keep_trainable(network: Any) -> None:
+    """On a CPU, a 4-bit layer repacks itself in eval mode, and no gradient passes again."""
+    for layer in network.modules():
+        if hasattr(layer, "support_avx512bf16_for_cpu"):
+            layer.support_avx512bf16_for_cpu = False
+
+
+def _load(name: str, device: str, dtype: torch.dtype, quantize: str) -> Weights:
     is_adapter = find_adapter_config_file(name) is not None
     base = str(PeftConfig.from_pretrained(name).base_model_name_or_path) if is_adapter else name
     has_tokenizer = Path(name, "tokenizer_config.json").exists()
     network: Any = AutoModelForCausalLM.from_pretrained(
-        base, dtype=dtype, device_map=device, trust_remote_code=False
+        base,
+        dtype=dtype,
+        device_map=device,
+        trust_remote_code=False,
+        **({"quantization_config": _four_bits(dtype)} if quantize == "nf4" else {}),
     )
+    keep_trainable(network)
     tokenizer = AutoTokenizer.from_pretrained(
         name if has_tokenizer else base, trust_remote_code=False
     )
-    ends = network.generation_config.eos_token_id
-    end_ids = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None}
+    end_ids = end_ids_of(network, tokenizer)
     # A model's own sampling settings would otherwise apply, and the spec would not show them.
     network.generation_config = GenerationConfig()
     if is_adapter:
         network = PeftModel.from_pretrained(network, name)
-    return Weights(network.eval(), tokenizer, sorted(end_ids))
+        network = snapshot(network) if can_snapshot(network) else network
+    return Weights(network.eval(), tokenizer, end_ids)
+
+
+def _four_bits(dtype: torch.dtype) -> Any:
+    import bitsandbytes  # noqa: F401
+
+    return BitsAndBytesConfig(
+        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
+    )

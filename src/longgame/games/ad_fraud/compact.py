@@ -1,9 +1,11 @@
 """Views in few tokens. The Investigator's leaves out the ads' prose, which holds no evidence."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from longgame.games.ad_fraud.actions import Action, Verdict
 from longgame.games.ad_fraud.model import CATEGORIES, PITCHES, SHORT_TOOLS
-from longgame.games.ad_fraud.spelling import SHORT_FAULTS
+from longgame.games.ad_fraud.spelling import SHORT_FAULTS, spell
 from longgame.games.ad_fraud.tasks import TASKS
 from longgame.games.ad_fraud.text import describe
 from longgame.games.ad_fraud.view import Case, Finding, Review, View
@@ -21,6 +23,14 @@ def condense(view: View, previous: View | None) -> str:
         return "\n".join(_review(view, previous if isinstance(previous, Review) else None))
     news = describe(view, previous)
     return news if previous else f"{_MOVES[view.role]}\n{news}"
+
+
+def abbreviate(action: Action) -> str:
+    """A verdict keeps one citation, and its confidence in tenths that stop short of certainty."""
+    if isinstance(action, Verdict):
+        confidence = min(0.9, round(action.confidence, 1))
+        action = replace(action, confidence=confidence, cites=action.cites[:1])
+    return spell(action)
 
 
 def _review(view: Review, previous: Review | None) -> Iterator[str]:

@@ -8,7 +8,7 @@ from longgame.core.episode import Json
 from longgame.core.game import schema_of
 from longgame.games.ad_fraud import guardrails, resampling, rules, scoring, spelling, text
 from longgame.games.ad_fraud.actions import ACTIONS_BY_SEAT, Action, TaggedAction
-from longgame.games.ad_fraud.compact import condense
+from longgame.games.ad_fraud.compact import abbreviate, condense
 from longgame.games.ad_fraud.instructions import instructions
 from longgame.games.ad_fraud.players import roster
 from longgame.games.ad_fraud.rules import State
@@ -74,6 +74,9 @@ class AdFraud(Game[State, View, Action]):
 
     def spell(self, action: Action) -> str:
         return spelling.spell(action)
+
+    def abbreviate(self, action: Action) -> str:
+        return abbreviate(action)
 
     def parse(self, text: str) -> Action:
         return spelling.parse(text)

@@ -1,11 +1,14 @@
 """A lawyer's view in few tokens. Offers are values in the clauses' order, and there is no probe."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from longgame.core.text import in_quotes
+from longgame.games.negotiation.actions import Action, Offer, Ruling
 from longgame.games.negotiation.briefs import Side
-from longgame.games.negotiation.clauses import Terms, contract_of, spell_value
+from longgame.games.negotiation.clauses import ClauseName, Terms, contract_of, spell_value
 from longgame.games.negotiation.lists import SHORT_NAMES
+from longgame.games.negotiation.spelling import spell, spell_terms
 from longgame.games.negotiation.view import Event, View
 
 _MOVES = "Moves: offer VALUES, accept, ask CLAUSE, walk"
@@ -19,6 +22,29 @@ def condense(view: View, previous: View | None) -> str:
     if view.standing_offer and any(event.terms and event.role != view.role for event in events):
         state.insert(0, _worth(view, view.standing_offer))
     return "\n".join([*lines, ", ".join(state)])
+
+
+def abbreviate(action: Action) -> str:
+    """Priorities go to tenths, which a small model can learn to sum. Even ones say nothing."""
+    if isinstance(action, Ruling):
+        return spell(action)
+    if (prediction := action.prediction) and (weights := prediction.priorities):
+        is_even = max(weights.values()) - min(weights.values()) < 1 / 20
+        prediction = replace(prediction, priorities=None if is_even else _in_tenths(weights))
+    text = spell(replace(action, prediction=prediction))
+    if isinstance(action, Offer):
+        named = spell_terms(action.terms)
+        is_in_order = named.split()[::2] == [*SHORT_NAMES.values()][: len(named.split()) // 2]
+        return text.replace(named, " ".join(named.split()[1::2]), 1) if is_in_order else text
+    return text
+
+
+def _in_tenths(weights: Mapping[ClauseName, float]) -> dict[ClauseName, float]:
+    tenths = {clause: int(10 * weight) for clause, weight in weights.items()}
+    by_remainder = sorted(weights, key=lambda clause: tenths[clause] - 10 * weights[clause])
+    for clause in by_remainder[: 10 - sum(tenths.values())]:
+        tenths[clause] += 1
+    return {clause: count / 10 for clause, count in tenths.items()}
 
 
 def _turns_left(view: View) -> int:

@@ -9,7 +9,7 @@ from longgame.core.game import schema_of
 from longgame.games.negotiation import analysis, guardrails, rules, scoring, spelling, text
 from longgame.games.negotiation.actions import Action, Bargain, Ruling, TaggedAction
 from longgame.games.negotiation.clauses import ROLES
-from longgame.games.negotiation.compact import condense
+from longgame.games.negotiation.compact import abbreviate, condense
 from longgame.games.negotiation.players import roster
 from longgame.games.negotiation.rules import State
 from longgame.games.negotiation.scoring import NegotiationOptions
@@ -76,6 +76,12 @@ class Negotiation(Game[State, View | Case, Action]):
     def analyse(self, episode: Episode) -> Json | None:
         return analysis.analyse(episode) if episode.outcome else None
 
+    def follow(self, outcome: Outcome, seat: str) -> Mapping[str, Mapping[str, float]]:
+        if seat in JUDGES:
+            return {}
+        scores = {judge: ruling["score"] for judge, ruling in outcome.details["tribunal"].items()}
+        return {"prediction skill": outcome.details["skills"][seat], "the three judges": scores}
+
     def instructions(self, view: View | Case) -> str:
         return text.instructions(view, self.options)
 
@@ -96,6 +102,9 @@ class Negotiation(Game[State, View | Case, Action]):
 
     def spell(self, action: Action) -> str:
         return spelling.spell(action)
+
+    def abbreviate(self, action: Action) -> str:
+        return abbreviate(action)
 
     def parse(self, text: str) -> Action:
         return spelling.parse(text)

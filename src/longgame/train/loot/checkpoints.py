@@ -6,20 +6,17 @@ from typing import Any
 from longgame.core.cores import usable_cores
 from longgame.core.files import write_atomically
 from longgame.core.intervals import Estimate, estimate_mean
-from longgame.core.seeds import derive_seed, held_out_seeds
+from longgame.core.seeds import held_out_seeds
 from longgame.entries.checkpoint import Arrays, read_checkpoint, write_checkpoint
 from longgame.entries.json_rules import fits_training
 from longgame.entries.model import Model
 from longgame.entries.scoring import play_worlds
 from longgame.entries.sources import BEST_CHECKPOINT, naming
-from longgame.train.folder import EVALUATION, SUMMARY, Line, RunError, RunFolder
+from longgame.train.folder import CHOOSING_BANK, EVALUATION, SUMMARY, Line, RunError, RunFolder
 from longgame.train.loot.learner import Learner
 from longgame.train.loot.settings import LootSettings
 from longgame.train.recipe import flatten
 
-RESUMABLE = "resume.safetensors"
-CHOOSING_BANK = derive_seed(0, "choosing checkpoints")
-"""Held out from training, and apart from any bank that a ladder is likely to report on."""
 EVALUATION_WIDTH = 2048
 NOT_FOR_THE_RECORD = ("start", "teacher", "threads", "device")
 """An entry is public, so it holds no local path, nor what does not change its weights."""
@@ -30,23 +27,16 @@ class Checkpoints:
         self._run, self._folder, self._settings = folder, folder.path, settings
 
     def last(self) -> tuple[Model, Arrays] | None:
-        path = self._folder / RESUMABLE
-        if not path.exists():
-            evaluations = [line for line in self._run.lines() if line["kind"] == EVALUATION]
-            if max(len(evaluations), len([*self._folder.glob("checkpoints/*.safetensors")])) > 1:
-                raise RunError(
-                    f"{path} is missing, and starting afresh would replace the results. To go "
-                    f"on from its weights, name a new folder and add --set start={self._folder}."
-                )
+        if not self._run.can_resume():
             return None
-        with naming(path):
-            return read_checkpoint(path.read_bytes())
+        with naming(self._run.resumable):
+            return read_checkpoint(self._run.resumable.read_bytes())
 
     def restore(self, learner: Learner, saved: Arrays) -> None:
         try:
             learner.restore(saved)
         except (LookupError, ValueError):
-            raise RunError(f"{self._folder / RESUMABLE} is damaged, or another run's.") from None
+            raise RunError(f"{self._run.resumable} is damaged, or another run's.") from None
 
     def evaluate(self, learner: Learner) -> tuple[Estimate, int]:
         """The mean XP, and how many games were truncated."""
@@ -62,7 +52,7 @@ class Checkpoints:
 
     def write_resumable(self, learner: Learner, step: int) -> None:
         data = write_checkpoint(self._model(learner, step), learner.save())
-        write_atomically(self._folder / RESUMABLE, data)
+        write_atomically(self._run.resumable, data)
 
     def best(self, lines: Sequence[Line]) -> Line:
         """The evaluation with the most XP. Any without a truncated game beats all with one."""

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any
 
 from longgame.agents.hardware import find_device
 from longgame.core.cores import usable_cores
@@ -17,6 +16,7 @@ from longgame.entries.networks.base import single_threaded_workers
 from longgame.entries.sources import open_source
 from longgame.games.loot_survivor import LootSurvivor
 from longgame.train.folder import EVALUATION, PROGRESS, RunFolder
+from longgame.train.log import Log
 from longgame.train.loot.checkpoints import Checkpoints
 from longgame.train.loot.learner import Learner
 from longgame.train.loot.settings import LootSettings
@@ -24,7 +24,6 @@ from longgame.train.loot.statistics import summarise
 from longgame.train.result import Progress, Status, Trained
 
 OBJECTIVE = LootSurvivor.objective
-LOG_DIGITS = 6
 
 _log = logging.getLogger(__name__)
 
@@ -53,7 +52,6 @@ def train_in(
     progress: Progress | None,
     **facts: str,
 ) -> Trained:
-    began, cpu_began = time.perf_counter(), time.process_time()
     checkpoints = Checkpoints(folder, settings)
     start, saved = checkpoints.last() or (_start(settings), None)
     with learner_for(settings, start) as learner:
@@ -65,21 +63,16 @@ def train_in(
         folder.describe(settings, {**game, "objective": OBJECTIVE, "network": network, **facts})
         step = resumed_from = learner.rollouts * settings.rollout_size
         steps = learner.total_rollouts * settings.rollout_size
-        lines = folder.rewind(-1 if saved is None else step)
+        log = Log(folder, None if saved is None else step)
+        lines = log.lines
         checkpoints.keep_best(lines)
-        if lines:
-            began, cpu_began = began - lines[-1]["seconds"], cpu_began - lines[-1]["cpu_seconds"]
-
-        def log(kind: str, figures: dict[str, Any]) -> None:
-            seconds, cpu = time.perf_counter() - began, time.process_time() - cpu_began
-            line = {"kind": kind, "step": step, "seconds": seconds, "cpu_seconds": cpu, **figures}
-            lines.append(_rounded(line))
-            folder.log(lines[-1])
 
         def checkpoint() -> Estimate:
             evaluation, truncated = checkpoints.evaluate(learner)
             file = checkpoints.write(learner, step)
-            log(EVALUATION, {"objective": asdict(evaluation), "truncated": truncated, **file})
+            log.write(
+                EVALUATION, step, {"objective": asdict(evaluation), "truncated": truncated, **file}
+            )
             checkpoints.keep_best(lines)
             # Last, so that all which a resumed run relies on is already on disk.
             checkpoints.write_resumable(learner, step)
@@ -96,7 +89,7 @@ def train_in(
             step, previous = step + settings.rollout_size, step
             speed = settings.rollout_size / (time.perf_counter() - now)
             cpu_speed = settings.rollout_size / max(1e-6, time.process_time() - cpu_now)
-            log(PROGRESS, {**figures, "steps_per_cpu_second": cpu_speed})
+            log.write(PROGRESS, step, {**figures, "steps_per_cpu_second": cpu_speed})
             every = settings.checkpoint_every
             evaluation = (
                 checkpoint() if step == steps or step // every > previous // every else None
@@ -127,9 +120,3 @@ def _start(settings: LootSettings) -> Model | None:
             "The network is the start's, %s, whatever the settings say.", model.architecture
         )
     return model
-
-
-def _rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _rounded(part) for key, part in value.items()}
-    return float(f"{value:.{LOG_DIGITS}g}") if isinstance(value, float) else value

@@ -1,0 +1,46 @@
+"""Where a trainer's adapters are, and the settings with which each was trained to play."""
+
+import json
+from pathlib import Path
+
+from longgame import shipped
+from longgame.core import UsageError
+from longgame.core.text import as_saved
+
+FORMAT_VERSION = 1
+ADAPTER, PLAYER, WEIGHTS = "adapter", "longgame.json", "adapter_model.safetensors"
+SHIPPED_RUNS = shipped.FOLDER / "runs"
+
+
+def folder_for(name: str, seat: str) -> str:
+    """A run or a checkpoint holds an adapter for each of its seats. Others name themselves."""
+    for parent in (Path(name).expanduser(), Path(name, ADAPTER).expanduser()):
+        if seats := seats_in(parent):
+            if seat not in seats:
+                raise UsageError(f"{name} was trained as {' and '.join(seats)}, not as {seat}.")
+            return str(parent / seat)
+    return name
+
+
+def seats_in(parent: Path) -> list[str]:
+    return sorted(file.parent.name for file in parent.glob(f"*/{PLAYER}"))
+
+
+def shipped_seats(game: str) -> list[str]:
+    """The seats of a game that `trained` can take."""
+    return seats_in(SHIPPED_RUNS / game / ADAPTER)
+
+
+def stored_settings(name: str) -> dict[str, object]:
+    path = Path(name, PLAYER).expanduser()
+    if not path.is_file():
+        return {}
+    try:
+        stored = json.loads(as_saved(path.read_bytes()))
+        if stored["format_version"] > FORMAT_VERSION:
+            raise UsageError(f"{name} was written by a later Longgame. Upgrade to open it.")
+        return dict(stored["settings"])
+    except UsageError:
+        raise
+    except (OSError, ValueError, TypeError, KeyError):
+        raise UsageError(f"{path} is damaged.") from None

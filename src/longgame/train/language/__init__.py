@@ -1,0 +1,1 @@
+"""Training language models: a warm start, GRPO and PPO, on any game."""

@@ -1,0 +1,185 @@
+"""A run's stages on the same held-out seeds: untrained, after the warm start, and after RL.
+
+The checkpoints are played from their files, unguarded, as `hf:` would play them for anyone.
+"""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longgame.agents.language.adapters import ADAPTER
+from longgame.core import held_out_seeds
+from longgame.core.episode import Json
+from longgame.core.files import write_atomically
+from longgame.core.intervals import estimate_mean, estimate_share, estimate_share_difference
+from longgame.evaluate.seating import make_agents
+from longgame.match import Match, play_matches
+from longgame.train.folder import COMPARISON, FORMAT_VERSION, PROMOTION, RunError
+from longgame.train.language.plan import RL, WARM_START, Plan, checkpoint_name
+from longgame.train.language.scoring import in_parts
+from longgame.train.language.settings import SftSettings
+from longgame.train.log import Log
+from longgame.train.result import Progress, Status
+
+EPISODES = "comparison_episodes.jsonl"
+UNTRAINED, REFERENCE = "untrained", "reference"
+TEMPERATURES = {"sampled": 1, "greedy": 0}
+WIDTH = 32
+
+
+class Entry(NamedTuple):
+    """One episode to be played."""
+
+    stage: str
+    decoding: str
+    task: str
+    seed: str
+
+
+def compare(
+    settings: SftSettings, plan: Plan, log: Log, progress: Progress | None
+) -> list[Json] | None:
+    """It is of the first seat. Episodes are saved as they end, and never played twice."""
+    asked, stages = settings.comparison, _stages(settings, plan)
+    tasks, promoted = asked.tasks or plan.tasks, _promotions(plan, log)
+    seeds = map(str, held_out_seeds(asked.seed, asked.episodes))
+    deals = [(tasks[index % len(tasks)], seed) for index, seed in enumerate(seeds)]
+    main = {
+        (stage, decoding): [Entry(stage, decoding, *deal) for deal in deals]
+        for stage, decoding in [*((s, d) for d in TEMPERATURES for s in stages), (REFERENCE, "")]
+        if deals
+    }
+    *early, last = stages
+    transfer = [
+        [Entry(stage, "" if stage == REFERENCE else "greedy", task, str(seed)) for seed in seeds]
+        for seeds in [held_out_seeds(asked.seed, asked.transfer_episodes)]
+        for stage in ([*early, *promoted, last, REFERENCE] if seeds else [])
+        for task in plan.game.tasks
+    ]
+    if not main and not transfer:
+        return None
+    wanted = [entry for cell in (*main.values(), *transfer) for entry in cell]
+    played = _play_missing(settings, plan, log, stages | promoted, wanted, progress)
+    is_binary, earlier = plan.game.binary_objective, {b: a for a, b in pairwise(stages)}
+
+    def row(cell: Sequence[Entry], before: str | None = None) -> Json:
+        own = [played[entry] for entry in cell]
+        names = {"stage": cell[0].stage, "decoding": cell[0].decoding or None}
+        found: Json = names | {"tasks": list(dict.fromkeys(entry.task for entry in cell))}
+        found |= _summary(own, is_binary)
+        if before:
+            old = [played[entry._replace(stage=before)] for entry in cell]
+            found["gain"] = {"over": before, **_gain(own, old, is_binary)}
+        return found
+
+    result = {
+        "format_version": FORMAT_VERSION,
+        "seat": plan.seats[0],
+        "seed": str(asked.seed),
+        "rows": (rows := [row(cell, earlier.get(stage)) for (stage, _), cell in main.items()]),
+        "transfer": [row(cell) for cell in transfer],
+    }
+    write_atomically(log.folder.path / COMPARISON, json.dumps(result, indent=2).encode())
+    return rows
+
+
+def _stages(settings: SftSettings, plan: Plan) -> dict[str, str | None]:
+    """Each one's adapters, in the run's folder."""
+    if plan.legs[-1].stage != RL:
+        return {UNTRAINED: None, WARM_START: ADAPTER}
+    before = {WARM_START if plan.warm_steps else "start": checkpoint_name(plan.warm_steps)}
+    return {UNTRAINED: None, **(before if plan.warm_steps or settings.start else {}), RL: ADAPTER}
+
+
+def _promotions(plan: Plan, log: Log) -> dict[str, str]:
+    return {
+        f"promoted to {line['to']}": line["checkpoint"]
+        for line in log.lines
+        if line["kind"] == PROMOTION and line["seat"] == plan.seats[0]
+    }
+
+
+def _play_missing(
+    settings: SftSettings,
+    plan: Plan,
+    log: Log,
+    folders: Mapping[str, str | None],
+    wanted: Sequence[Entry],
+    progress: Progress | None,
+) -> dict[Entry, Json]:
+    path, seat = log.folder.path / EPISODES, plan.seats[0]
+    try:
+        lines = map(json.loads, path.read_bytes().splitlines() if path.exists() else [])
+        played = {Entry(*(line[key] for key in Entry._fields)): line for line in lines}
+    except (ValueError, TypeError, KeyError):
+        raise RunError(f"{path} is damaged. Delete it, and it is played again.") from None
+    missing = defaultdict(list)
+    for entry in dict.fromkeys(entry for entry in wanted if entry not in played):
+        missing[entry.stage, entry.decoding].append(entry)
+    done, total, began = 0, sum(map(len, missing.values())), time.perf_counter()
+    for (stage, decoding), entries in missing.items():
+        spec = REFERENCE if stage == REFERENCE else _spec(settings, log, folders[stage], decoding)
+        agents = make_agents(plan.game, {**plan.table, seat: spec})
+        for part in in_parts(entries, WIDTH):
+            matches = [Match(plan.game, entry.task, entry.seed) for entry in part]
+            play_matches(matches, agents)
+            played |= {e: _line(e, match, seat) for e, match in zip(part, matches, strict=True)}
+            write_atomically(path, "".join(json.dumps(x) + "\n" for x in played.values()).encode())
+            done += len(part)
+            if progress:
+                speed, doing = (
+                    done / (time.perf_counter() - began),
+                    f"comparing: {stage} {decoding}",
+                )
+                progress(Status(done, total, plan.game.objective, None, speed, None, doing))
+    return played
+
+
+def _spec(settings: SftSettings, log: Log, folder: str | None, decoding: str) -> str:
+    if folder and not (log.folder.path / folder).is_dir():
+        raise RunError(
+            f"{log.folder.path / folder} is gone, so the stages cannot be compared. To do without, "
+            "add --set comparison.episodes=0 comparison.transfer_episodes=0."
+        )
+    place = settings.model_dump(include={"device", "dtype"})
+    player = settings.player(temperature=TEMPERATURES[decoding], concurrency=WIDTH, **place)
+    pairs = (f"{key}={value}" for key, value in player.model_dump(exclude_defaults=True).items())
+    return ",".join([f"hf:{log.folder.path / folder if folder else settings.model}", *pairs])
+
+
+def _line(entry: Entry, match: Match, seat: str) -> Json:
+    tally = match.tally(seat)
+    figures = {"return": tally.episode_return, "objective": tally.objective}
+    return entry._asdict() | figures | {"length": tally.moves, "illegal": tally.illegal}
+
+
+def _column(lines: Sequence[Json], name: str) -> NDArray[np.float64]:
+    return np.array([line[name] for line in lines], float)
+
+
+def _summary(lines: Sequence[Json], is_binary: bool) -> Json:
+    objective = estimate_share if is_binary else estimate_mean
+    return {
+        "episodes": len(lines),
+        "return": asdict(estimate_mean(_column(lines, "return"))),
+        "objective": asdict(objective(_column(lines, "objective"))),
+        "illegal_rate": _column(lines, "illegal").sum() / max(1, _column(lines, "length").sum()),
+    }
+
+
+def _gain(lines: Sequence[Json], before: Sequence[Json], is_binary: bool) -> Json:
+    estimates = {
+        "return": estimate_mean,
+        "objective": estimate_share_difference if is_binary else estimate_mean,
+    }
+    return {
+        name: asdict(estimate(_column(lines, name) - _column(before, name)))
+        for name, estimate in estimates.items()
+    }

@@ -1,0 +1,92 @@
+"""The life of a run: each leg in turn, with checkpoints, and then the comparison of its stages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+import torch
+
+from longgame.agents.language.adapters import ADAPTER
+from longgame.core.extras import needing_extra
+from longgame.core.intervals import Estimate
+from longgame.train.folder import EVALUATION, HANDOVER, RunError, RunFolder
+from longgame.train.language import sft
+from longgame.train.language.comparing import compare
+from longgame.train.language.plan import RL, Plan
+from longgame.train.language.resuming import read_state, restore_leg, write_state
+from longgame.train.language.run import Run
+from longgame.train.language.settings import SftSettings
+from longgame.train.log import Log
+from longgame.train.result import Progress, Trained
+
+
+def run(settings: SftSettings, folder: RunFolder, progress: Progress | None) -> Trained:
+    plan = Plan.of(settings)
+    with _threads(settings.threads):
+        log, resumed_from = _train(settings, plan, folder, progress)
+        comparison = compare(settings, plan, log, progress)
+    evaluations = [line for line in log.lines if line["kind"] == EVALUATION]
+    if not evaluations:
+        raise RunError(f"The summary in {folder.path} has lost its evaluations.")
+    last = [line for line in evaluations if line["seat"] == evaluations[0]["seat"]][-1]
+    return Trained(
+        folder=str(folder.path),
+        steps=plan.steps,
+        resumed_from=resumed_from,
+        cpu_seconds=log.lines[-1]["cpu_seconds"],
+        objective=plan.game.objective,
+        best_step=last["step"],
+        best=Estimate(**last["objective"]),
+        truncated=last["truncated"],
+        agent=f"hf:{folder.path}",
+        comparison=comparison,
+    )
+
+
+def _train(
+    settings: SftSettings, plan: Plan, folder: RunFolder, progress: Progress | None
+) -> tuple[Log, int]:
+    """Returns the log, and the step from which it went on."""
+    with needing_extra("train-lm"):
+        rl = import_module(f"{__package__}.{settings.trainer.removeprefix('lm-')}")
+    state = Run(settings, plan, progress)
+    saved = read_state(state, folder)
+    for leg in [] if saved else plan.legs:
+        if leg.stage != RL:
+            sft.try_teacher(state, leg.seat)
+    game = {"game": plan.game.name, "rules_version": plan.game.rules_version}
+    folder.describe(settings, {**game, "objective": plan.game.objective, "model": settings.model})
+    state.log, resumed_from = Log(folder, state.step if saved else None), state.step
+    for leg in plan.legs:
+        if state.step >= leg.end:
+            continue
+        algorithm = rl if leg.stage == RL else sft
+        state.begin(leg)
+        algorithm.prepare(state)
+        if saved and state.step > leg.start:
+            restore_leg(state, saved)
+        elif not saved and not state.step and leg.stage == RL:
+            # With no warm start, this is what RL is compared with.
+            state.evaluate()
+            write_state(state)
+        while state.step < leg.end:
+            algorithm.train(state, min(leg.end, state.step + settings.checkpoint_every))
+            if leg.stage == RL or state.step == leg.end:
+                state.evaluate()
+                state.write_adapters(ADAPTER)
+            if state.step == leg.end < plan.steps and leg.stage == RL:
+                following = plan.legs[plan.legs.index(leg) + 1].seat
+                state.log.write(HANDOVER, state.step, {"seat": leg.seat, "to": following})
+            # Last, so that all which a resumed run relies on is already on disk.
+            write_state(state)
+    return state.log, resumed_from
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(count or usual)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)

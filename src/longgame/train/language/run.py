@@ -1,0 +1,218 @@
+"""A run in progress, as each algorithm sees it: episodes to learn from, and a log to write to."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+from torch.optim.lr_scheduler import LambdaLR
+
+from longgame.agents import make_agent
+from longgame.agents.language.rollouts import Deal, Recorder, Rollout, play_rollouts
+from longgame.agents.language.ties import Ties
+from longgame.agents.language.weights import Weights
+from longgame.core import Agent, Stream, UsageError
+from longgame.core.intervals import Estimate, estimate_mean, estimate_share
+from longgame.core.seeds import derive_seed, held_out_seeds, training_seeds
+from longgame.train.folder import CHOOSING_BANK, EPISODE, EVALUATION, PROGRESS, PROMOTION, RunError
+from longgame.train.language.curriculum import Course
+from longgame.train.language.plan import RL, Leg, Plan, checkpoint_name
+from longgame.train.language.policy import Adapter, Policy
+from longgame.train.language.settings import Curriculum, RlSettings, SftSettings
+from longgame.train.log import Log
+from longgame.train.result import Progress, Status
+
+EVALUATION_WIDTH = 32
+
+
+class Run:
+    leg: Leg
+    course: Course
+    optimiser: torch.optim.Optimizer
+    reference: Weights
+    """The learning seat as it was when RL began."""
+    log: Log
+
+    def __init__(self, settings: SftSettings, plan: Plan, progress: Progress | None) -> None:
+        self.settings, self.plan, self.game, self._progress = settings, plan, plan.game, progress
+        self.opponents = {
+            seat: make_agent(spec, plan.game, seat)
+            for seat, spec in plan.table.items()
+            if [seat] != [*plan.seats]
+        }
+        if any(agent.interactive for agent in self.opponents.values()):
+            raise UsageError("A person cannot be an opponent in training.")
+        self.policy = Policy(settings)
+        self.adapters: dict[str, Adapter] = {
+            seat: self.policy.read(settings.start, seat)
+            if settings.start
+            else self.policy.adapter()
+            for seat in plan.seats
+        }
+        self.references: dict[str, Adapter] = {}
+        self.head: torch.nn.Module | None = None
+        """What an algorithm learns beside the adapter. Like the optimiser, it lasts for a leg."""
+        self.step, self.ties = 0, Ties()
+        self._frozen: dict[str, Agent] = {}
+
+    def begin(self, leg: Leg) -> None:
+        """Seat the learner, and freeze the others."""
+        settings, self.leg, self.head, self._frozen = self.settings, leg, None, {}
+        curriculum, rate = Curriculum(), settings.warm_start.learning_rate
+        if leg.stage == RL and isinstance(settings, RlSettings):
+            curriculum, rate = settings.curriculum, settings.learning_rate
+            self.references = self.references or dict(self.adapters)
+            self.reference = self._freeze(self.references[leg.seat])
+            player = settings.player(temperature=settings.temperature, concurrency=256)
+            for seat in set(self.plan.seats) - {leg.seat}:
+                self._frozen[seat] = Recorder(self.game, self._freeze(self.adapters[seat]), player)
+        self.policy.take(self.adapters[leg.seat])
+        self.optimiser = torch.optim.AdamW(
+            [{"params": self.policy.parameters, "initial_lr": rate}],
+            betas=(0.9, 0.99),
+            weight_decay=0,
+        )
+        own = (line for line in self.log.lines if line.get("seat") == leg.seat)
+        self.course = Course(curriculum, self.plan.tasks, own)
+
+    def stream(self, purpose: str) -> Stream:
+        """Named by the step, so that a resumed run draws what it would have."""
+        return Stream(self.settings.seed, f"{purpose}/{self.step}")
+
+    def deals(self, tasks: Sequence[str], each: int = 1) -> list[Deal]:
+        """A training seed for each of `tasks`, dealt `each` times."""
+        seeds = training_seeds(derive_seed(self.settings.seed, f"deals/{self.step}"), len(tasks))
+        return [
+            Deal(task, seed, derive_seed(seed, f"draw/{copy}"))
+            for task, seed in zip(tasks, seeds, strict=True)
+            for copy in range(each)
+        ]
+
+    def sample(self, groups: int, each: int = 1) -> list[Rollout]:
+        """Fresh episodes of the adapter as it is now."""
+        assert isinstance(self.settings, RlSettings)
+        stream, others = self.stream("tasks"), self.others(self.leg.seat)
+        deals = self.deals([self.course.draw(stream) for _ in range(groups)], each)
+        if self.stream("opponents").random() < self.settings.self_play.share:
+            others |= self._frozen
+        player = self._player(temperature=self.settings.temperature, concurrency=len(deals))
+        return play_rollouts(player, self.leg.seat, others, deals)
+
+    def others(self, learner: str) -> dict[str, Agent]:
+        return {seat: agent for seat, agent in self.opponents.items() if seat != learner}
+
+    def schedule(self) -> LambdaLR:
+        """The learning rates from this step on, for a trainer that takes its own steps."""
+        return LambdaLR(self.optimiser, partial(self._rate, self.step))
+
+    def _rate(self, first: int, taken: int = 0) -> float:
+        return self.plan.rate(self.leg, first + taken)
+
+    def descend(self) -> float:
+        """Apply the gradient, and return its length."""
+        norm = torch.nn.utils.clip_grad_norm_(self.policy.parameters, self.settings.max_grad_norm)
+        group = self.optimiser.param_groups[0]
+        group["lr"] = group["initial_lr"] * self._rate(self.step)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        return float(norm)
+
+    def record(self, figures: Mapping[str, float], rollouts: Sequence[Rollout] = ()) -> None:
+        """End a step. `rollouts` are the model's own episodes, and never a teacher's."""
+        self.step += 1
+        if not all(map(math.isfinite, figures.values())):
+            raise RunError(f"Training diverged at step {self.step:,}. Lower the learning rate.")
+        for rollout in rollouts:
+            self._write(
+                EPISODE, _episode(rollout, self.game.follow(rollout.outcome, self.leg.seat))
+            )
+        means = _means(rollouts) if rollouts else {}
+        rate = {
+            "learning_rate": self.optimiser.param_groups[0]["initial_lr"]
+            * self._rate(self.step - 1)
+        }
+        self._write(PROGRESS, {"task": self.course.open[-1], **means, **figures, **rate})
+        if promotion := self.course.promotion():
+            self._write(PROMOTION, promotion | {"checkpoint": self.write_checkpoint()})
+        self._tell(means.get("objective"))
+
+    def write_checkpoint(self) -> str:
+        name = checkpoint_name(self.step)
+        self.write_adapters(name)
+        return name
+
+    def write_adapters(self, name: str) -> None:
+        self.adapters[self.leg.seat] = self.policy.adapter()
+        for seat, adapter in self.adapters.items():
+            self.policy.write(adapter, self.log.folder.path / name / seat)
+
+    def evaluate(self) -> None:
+        """Keep a checkpoint, and log how it does on the open tasks against `opponents`."""
+        player, tasks = self._player(concurrency=EVALUATION_WIDTH), self.course.open
+        seeds = held_out_seeds(CHOOSING_BANK, self.settings.evaluation_episodes)
+        deals = [Deal(tasks[i % len(tasks)], seed, seed) for i, seed in enumerate(seeds)]
+        tallies = [
+            rollout.tally
+            for at in range(0, len(deals), EVALUATION_WIDTH)
+            for rollout in play_rollouts(
+                player, self.leg.seat, self.others(self.leg.seat), deals[at : at + EVALUATION_WIDTH]
+            )
+        ]
+        estimate = estimate_share if self.game.binary_objective else estimate_mean
+        objective = estimate(np.array([tally.objective for tally in tallies]))
+        line = {
+            "tasks": [*tasks],
+            "objective": asdict(objective),
+            "return": asdict(estimate_mean(np.array([tally.episode_return for tally in tallies]))),
+            "truncated": sum(tally.truncated for tally in tallies),
+            "checkpoint": self.write_checkpoint(),
+        }
+        self._write(EVALUATION, line)
+        self._tell(None, objective)
+
+    def _player(self, **changes: Any) -> Recorder:
+        return Recorder(self.game, self.policy.frozen(), self.settings.player(**changes))
+
+    def _freeze(self, adapter: Adapter) -> Weights:
+        self.policy.take(adapter)
+        return self.policy.frozen()
+
+    def _write(self, kind: str, figures: Mapping[str, Any]) -> None:
+        place = {"stage": self.leg.stage, "seat": self.leg.seat}
+        self.course.note(self.log.write(kind, self.step, place | dict(figures)))
+
+    def _tell(self, recent: float | None, evaluation: Estimate | None = None) -> None:
+        if self._progress:
+            speed, doing = self.log.steps_per_second(), f"{self.leg.stage}, {self.leg.seat}"
+            steps, objective = self.plan.steps, self.game.objective
+            self._progress(Status(self.step, steps, objective, recent, speed, evaluation, doing))
+
+
+def _episode(rollout: Rollout, figures: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:
+    tally = rollout.tally
+    return {
+        "task": rollout.deal.task,
+        "seed": str(rollout.deal.seed),
+        "return": tally.episode_return,
+        "objective": tally.objective,
+        "length": tally.moves,
+        "illegal": tally.illegal,
+        "reason": rollout.outcome.reason,
+        "metrics": dict(tally.metrics),
+        **({"figures": figures} if figures else {}),
+    }
+
+
+def _means(rollouts: Sequence[Rollout]) -> dict[str, Any]:
+    tallies = [rollout.tally for rollout in rollouts]
+    moves = sum(tally.moves for tally in tallies)
+    return {
+        "return": fmean(tally.episode_return for tally in tallies),
+        "objective": fmean(tally.objective for tally in tallies),
+        "length": moves / len(tallies),
+        "illegal_rate": sum(tally.illegal for tally in tallies) / max(1, moves),
+    }

@@ -1,0 +1,153 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from trl import GRPOTrainer
+from trl.trainer.utils import add_fused_lm_head
+
+import longgame
+from longgame.agents import make_agent
+from longgame.agents.language.rollouts import Deal, Demonstrator, Recorder, play_rollouts
+from longgame.agents.language.snapshots import snapshot
+from longgame.agents.language.transcripts import Transcript
+from longgame.games import game_names
+from longgame.train import train
+from longgame.train.language import grpo
+from longgame.train.language.plan import RL, Plan
+from longgame.train.language.policy import Policy
+from longgame.train.language.ppo import advantages_of
+from longgame.train.language.scoring import score
+from longgame.train.recipe import load_recipe, recipe_names
+from support.networks import KINDS, tiny_model
+
+LANGUAGE_RECIPES = [name for name in recipe_names() if not name.startswith("loot")]
+
+
+def adapted(model, **changes):
+    settings = load_recipe("heist-ppo", {"model": model, "dtype": "float32", **changes})
+    policy = Policy(settings)
+    torch.manual_seed(0)
+    policy.take({name: torch.randn_like(w) / 20 for name, w in policy.adapter().items()})
+    return settings, policy
+
+
+def plain_logprobs(network, transcript):
+    logits = network(input_ids=torch.tensor([transcript.ids])).logits[0].log_softmax(-1)
+    return torch.stack([logits[at - 1, transcript.ids[at]] for at in transcript.written])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_sharing_the_start_of_rows_changes_no_probability_and_no_gradient(
+    kind, small_model, tmp_path
+):
+    tiny_model(kind, small_model, tmp_path, **KINDS[kind], initializer_range=0.1)
+    _, policy = adapted(tmp_path)
+    long = list(range(10, 200))
+    rows = [
+        long,
+        long,
+        long[:50],
+        [*long[:140], 7, 8, 9, 10],
+        [5, 6, 7, 8, 9],
+        [*long[:3], 5, 6, 7],
+    ]
+    transcripts = [Transcript(ids, [range(2, 4), range(len(ids) - 1, len(ids))]) for ids in rows]
+    own = score(policy.network, transcripts).logprobs
+    plain = torch.cat([plain_logprobs(policy.network, each) for each in transcripts])
+    torch.testing.assert_close(own, plain, atol=1e-4, rtol=1e-4)
+    gradients = [torch.autograd.grad(each.sum(), policy.parameters) for each in (own, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("quantize", ["none", "nf4"])
+@pytest.mark.parametrize("merge", [True, False])
+def test_a_snapshot_is_the_adapter_as_it_was(quantize, merge, small_model, tmp_path):
+    tiny_model(
+        "llama", small_model, tmp_path, hidden_size=64, intermediate_size=64, initializer_range=0.1
+    )
+    _, policy = adapted(tmp_path, **{"lora.quantize": quantize})
+    ids = torch.tensor([[5, 6, 7]])
+    before, frozen = policy.network(input_ids=ids).logits, snapshot(policy.network, merge=merge)
+    policy.take({name: 2 * weight for name, weight in policy.adapter().items()})
+    torch.testing.assert_close(frozen(input_ids=ids).logits, before, atol=1e-3, rtol=1e-3)
+    assert not torch.allclose(policy.network(input_ids=ids).logits, before, atol=1e-2)
+
+
+@pytest.mark.parametrize("kind", ["llama", "lfm2"])
+def test_a_rollout_holds_the_very_tokens_that_were_sampled_in_their_true_context(
+    kind, small_model, heist, tmp_path
+):
+    """A random model writes tokens that no tokenizer would give back for their text."""
+    tiny_model(kind, small_model, tmp_path, **KINDS[kind], initializer_range=0.1)
+    settings, policy = adapted(tmp_path, max_tokens=5, patience=3)
+    player = Recorder(heist, policy.frozen(), settings.player(temperature=1))
+    rollouts = play_rollouts(player, "crew", {}, [Deal("level_1", 7, draw) for draw in (0, 1)])
+    (one,), (other,) = (rollout.transcripts for rollout in rollouts)
+    assert one.ids[: one.replies[0].start] == other.ids[: other.replies[0].start]
+    assert one.ids != other.ids
+    assert [len(reply) for reply in one.replies] == [5, 5, 5]
+    assert plain_logprobs(policy.network, one).tolist() == pytest.approx(one.logprobs, abs=1e-3)
+    assert len(rollouts[0].rewards) == 3 < rollouts[0].tally.moves
+    assert sum(rollouts[0].rewards) == pytest.approx(rollouts[0].tally.episode_return)
+
+
+@pytest.mark.parametrize("has_template", [True, False])
+@pytest.mark.parametrize("name", game_names())
+def test_a_demonstration_marks_the_teachers_moves_and_nothing_else(
+    name, has_template, small_model, tmp_path
+):
+    tiny_model("llama", small_model, tmp_path, max_position_embeddings=10**5)
+    if not has_template:
+        (tmp_path / "chat_template.jinja").unlink()
+    (settings, policy), game = adapted(tmp_path), longgame.make(name)
+    seat, *others = game.seats
+    player = Demonstrator(game, policy.base, settings.player(), make_agent("reference", game))
+    opponents = {other: make_agent("reference", game, other) for other in others}
+    (rollout,) = play_rollouts(player, seat, opponents, [Deal(next(iter(game.tasks)), 1, 1)])
+    replies = [t.ids[r.start : r.stop] for t in rollout.transcripts for r in t.replies]
+    assert len(replies) == rollout.tally.moves == len(rollout.rewards)
+    assert rollout.tally.illegal == 0
+    for reply in replies:
+        assert reply[-1] in player.model.format.ends
+        game.parse(player.model.format.text_of(reply))
+
+
+def test_our_probabilities_are_trls_own_wherever_the_model_wrote(recipes, tmp_path, monkeypatch):
+    ours, compared = grpo._Trainer._get_per_token_logps_and_entropies, []
+
+    def compare(trainer, model, inputs):
+        ids = torch.cat([inputs["prompt_ids"], inputs["completion_ids"]], dim=1)
+        mask = torch.cat([inputs["prompt_mask"], inputs["completion_mask"]], dim=1)
+        call = trainer, model, ids, mask, inputs["completion_ids"].shape[1]
+        written = (inputs["completion_mask"] * inputs["tool_mask"]).bool()
+        add_fused_lm_head(model.get_base_model(), temperature=0.8, outputs=("log_probs", "entropy"))
+        theirs = GRPOTrainer._get_per_token_logps_and_entropies(*call, compute_entropy=True)
+        del model.get_base_model().forward
+        for own, expected in zip(ours(*call)[:2], theirs, strict=False):
+            torch.testing.assert_close(own[written], expected[written], atol=1e-4, rtol=1e-4)
+        compared.append(int(written.sum()))
+        return GRPOTrainer._compute_loss(trainer, model, inputs)
+
+    monkeypatch.setattr(grpo._Trainer, "_compute_loss", compare)
+    train(recipes["grpo"], tmp_path, {"warm_start.episodes": 40, "steps": 1, "temperature": 0.8})
+    assert len(compared) == 2
+    assert min(compared) >= 8 * 3
+
+
+@given(st.lists(st.tuples(st.floats(-1, 1), st.floats(-1, 1)), min_size=1, max_size=8))
+def test_advantages_run_from_one_step_errors_to_whole_returns(moves):
+    rewards, values = zip(*moves, strict=True)
+    whole = [sum(rewards[at:]) - value for at, value in enumerate(values)]
+    single = [
+        r + 0.5 * after - v for r, v, after in zip(rewards, values, [*values[1:], 0], strict=True)
+    ]
+    assert advantages_of(rewards, values, 1, 1) == pytest.approx(whole, abs=1e-9)
+    assert advantages_of(rewards, values, 0.5, 0) == pytest.approx(single, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", LANGUAGE_RECIPES)
+def test_a_shipped_recipe_names_real_tasks_and_seats_and_takes_all_its_steps(name):
+    settings = load_recipe(name)
+    plan = Plan.of(settings)
+    assert sum(leg.end - leg.start for leg in plan.legs if leg.stage == RL) == settings.steps
+    assert all(0 < plan.rate(leg, s) <= 1 for leg in plan.legs for s in range(leg.start, leg.end))
