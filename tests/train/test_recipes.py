@@ -6,7 +6,7 @@ from longgame.core import UsageError
 from longgame.train import train
 from longgame.train.recipe import TRAINERS, as_toml, documented, load_recipe, recipe_names
 
-MANUAL = Path(__file__).parents[2] / "docs" / "training.md"
+DOCS = Path(__file__).parents[2] / "docs"
 PLAIN = 'trainer = "loot-ppo"  # café\nsteps = 1000\n\n[reward]\nxp = 0.5\n'
 
 
@@ -19,9 +19,10 @@ def test_a_shipped_recipe_can_be_shown_saved_and_read_back(name, tmp_path):
 
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_every_setting_is_documented(trainer):
-    for key, meaning in documented(TRAINERS[trainer][0]):
+    page = "training-language-models.md" if trainer.startswith("lm-") else "training.md"
+    for key, meaning in documented(TRAINERS[trainer].settings):
         assert meaning
-        assert f"`{key}`" in MANUAL.read_text()
+        assert f"`{key}`" in (DOCS / page).read_text()
 
 
 @pytest.mark.parametrize(
