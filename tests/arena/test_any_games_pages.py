@@ -80,7 +80,7 @@ def test_a_missing_model_is_explained_and_nobody_races_in_its_name(visit):
     page = visit.open("/games/heist/race?start")
     expect(page.locator(".lane > code:first-child")).to_have_text(["random", "heuristic"])
     expect(page.locator(".notice")).to_contain_text("without trained and guarded:trained")
-    expect(page.locator(".notice")).to_contain_text("is not available")
+    expect(page.locator(".notice")).to_contain_text("pip install 'longgame[hf]'")
     page.goto("/")
     expect(page.locator("#status li", has_text="The Heist")).to_contain_text("not available")
 

@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 @dataclass
 class Figure:
-    title: str
+    title: str = ""
     line: list[Row] = field(default_factory=list)
     """With `low` and `high`, it has a band."""
     dots: list[Row] = field(default_factory=list)
@@ -27,7 +27,8 @@ class Figure:
 def live_chart(figure: Figure, runs: Sequence[str], x_title: str) -> dict[str, Any]:
     legend = alt.Legend(symbolOpacity=1, columns=2, labelLimit=160) if len(runs) > 1 else None
     colour = alt.Color("run:N", scale=alt.Scale(domain=runs, range=COLOURS), legend=legend)
-    x = alt.X("x:Q", title=x_title, axis=alt.Axis(tickCount=5, format="~s", grid=False))
+    ticks = alt.Axis(tickCount=5, tickMinStep=1, format="~s", grid=False)
+    x = alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False), axis=ticks)
     y = alt.Y("y:Q", title=None, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5))
 
     def layer(name: str, rows: list[Row]) -> alt.Chart:
@@ -43,8 +44,8 @@ def live_chart(figure: Figure, runs: Sequence[str], x_title: str) -> dict[str, A
     is_sparse = has_band or len(figure.line) < 12 * len(runs)
     layers.append(line.mark_circle(size=45, opacity=int(is_sparse)).encode(y=y))
     if has_band:
-        band = line.mark_area(opacity=0.16).encode(y="low:Q", y2="high:Q", tooltip=alt.value(None))
-        layers.insert(0, band)
+        reach = line.encode(y="low:Q", y2="high:Q", tooltip=alt.value(None))
+        layers[:0] = [reach.mark_area(opacity=0.14), reach.mark_rule(opacity=0.4)]
     if figure.dots:
         layers.insert(0, layer("dots", figure.dots).mark_circle(size=22, opacity=0.25).encode(y=y))
     if figure.events:

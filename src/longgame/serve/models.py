@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
+import os
 from functools import partial
 
 from longgame.agents import make_agent
-from longgame.core import Agent, AnyGame
+from longgame.core import Agent, AnyGame, LonggameError
 from longgame.core.episode import Json
-from longgame.core.extras import MissingExtraError
 from longgame.serve.desks import Desk
 from longgame.serve.refusals import RefusalError
 from longgame.serve.threads import in_thread
@@ -69,11 +69,11 @@ def _make(game: AnyGame, seat: str, name: str) -> Agent | str:
     """The agent, or what a visitor may be told of why there is none."""
     try:
         return make_agent(name, game, seat)
-    except MissingExtraError as error:
-        return str(error)
     except Exception as error:
         _log.error("The model %s of %s cannot be loaded: %s", name, game.name, error)
-        return NOT_LOADED
+        # Our own words are for anyone, unless they name a file of this machine.
+        is_public = isinstance(error, LonggameError) and os.sep not in str(error)
+        return str(error) if is_public else NOT_LOADED
 
 
 def _key(game: AnyGame, seat: str, name: str) -> Key:

@@ -10,6 +10,7 @@ from longgame.serve.arena.ladders import recorded_ladders
 from longgame.serve.arena.runs import Run
 from longgame.serve.arena.site import Site, figure
 from longgame.serve.arena.wings import Wing
+from longgame.train.folder import EVALUATION
 
 
 @dataclass(frozen=True)
@@ -67,16 +68,22 @@ def _ranked(site: Site, wing: Wing, claim: Claim) -> Iterator[Proof]:
 
 
 def _trained(site: Site, wing: Wing, claim: Claim) -> Iterator[Proof]:
-    for entry in site.library.runs(wing.name):
-        if entry.is_shipped and len(evaluations := Run(entry).evaluations) > 1:
-            first, last = (Estimate(**evaluations[at]["objective"]) for at in (0, -1))
-            if last.low > first.high:
-                evidence = (
-                    f"In {evaluations[-1]['cpu_seconds'] / 60:,.0f} CPU minutes, its held-out "
-                    f"{wing.game.objective} went from {_interval(first)} at the first evaluation "
-                    f"to {_interval(last)} at the last."
-                )
-                yield _proof(wing, claim.text, evidence, "training", run=entry.id)
+    """A run's last model beside its first. It is claimed only if their intervals are apart."""
+    for run in (Run(entry) for entry in site.library.runs(wing.name) if entry.is_shipped):
+        facts = run.facts()
+        if rows := [row for row in facts["compared"] if row["decoding"] == "greedy"]:
+            before, after = "untrained", "after training"
+        else:
+            rows = run.of_kind(EVALUATION)
+            before, after = "at its first evaluation", "at its last"
+        ends = [Estimate(**row["objective"]) for row in rows[:1] + rows[-1:]]
+        if ends and ends[1].low > ends[0].high:
+            evidence = (
+                f"Its held-out {wing.game.objective} is {_interval(ends[0])} {before}, and "
+                f"{_interval(ends[1])} {after}. The run took "
+                f"{facts['cpu_seconds'] / 60:,.0f} CPU minutes."
+            )
+            yield _proof(wing, claim.text, evidence, "training", run=run.entry.id)
 
 
 def _interval(estimate: Estimate) -> str:

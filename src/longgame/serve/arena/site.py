@@ -46,7 +46,7 @@ class Site:
         # The order of a game's facts is the order in which its pages show them.
         self._templates.policies["json.dumps_kwargs"] = {}
 
-    def page(self, wing: Wing, slug: str, /, **context: object) -> HTMLResponse:
+    def page(self, wing: Wing, slug: str, /, **context: Any) -> HTMLResponse:
         return self.render(wing.template(slug), wing=wing, slug=slug, **context)
 
     def render(self, template: str, /, status: int = 200, **context: object) -> HTMLResponse:

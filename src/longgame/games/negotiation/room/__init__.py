@@ -36,6 +36,6 @@ ROOM = Room(
         Claim("Giving in does not pay.", "audit", "longgame.reward_alignment"),
         Claim("A small language model learns to bargain.", "training"),
     ),
-    models={"trained": ("vendor", "client")},
+    models={"trained": ("vendor",)},
     racers=("random", "blind", "reference", "bayesian"),
 )

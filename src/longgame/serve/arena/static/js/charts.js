@@ -4,6 +4,7 @@ import { fill, h } from "./dom.js";
 import { figure } from "./format.js";
 
 const VENDOR = "/static/vendor";
+const NARROW = 480;
 
 let loading;
 
@@ -52,6 +53,7 @@ export async function drawChart(node, spec, picture) {
     loading ??= loadVega();
     const expr = await loading;
     const compiled = vegaLite.compile({ ...spec, width: node.clientWidth || spec.width }).spec;
+    for (const legend of compiled.legends ?? []) if (node.clientWidth < NARROW) legend.columns = 1;
     views.get(node)?.finalize();
     // The node says what the chart shows. Its hundreds of marks would only be noise.
     const container = h("div", { "aria-hidden": "true" });

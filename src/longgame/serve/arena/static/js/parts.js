@@ -1,8 +1,17 @@
 /** Small pieces that many pages use. */
 
 import { fill, h } from "./dom.js";
+import { figure } from "./format.js";
 
 export const tag = (text, tone) => h("span.tag", { class: tone }, text);
+
+export const interval = ({ mean, low, high }) => {
+  const digits = Math.abs(mean) >= 10 ? 1 : 3;
+  return [
+    h("strong", figure(mean, digits)),
+    h("small", `${figure(low, digits)} to ${figure(high, digits)}`),
+  ];
+};
 
 export const source = (kind) => h("span.source", { class: kind }, kind);
 
