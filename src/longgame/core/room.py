@@ -1,9 +1,9 @@
 """What a game brings to the arena, which is the server's pages."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from longgame.core.episode import Json
 
@@ -53,3 +53,5 @@ class Room:
     """Who advises a person by default."""
     facts: Json = field(default_factory=dict)
     """The numbers of the rules, for the room's scripts and templates."""
+    details: Callable[[Any], Json] | None = None
+    """More of a player's view than its JSON holds, for a page that asks."""

@@ -48,6 +48,8 @@ class Adviser:
 
     def hear(self, move: str) -> None:
         """Take note of the move that was really played."""
+        if self._answer is not None and not self._answer.done():
+            self._answer.set_exception(RefusalError(409, "The seat has moved meanwhile."))
         is_overruled = self._advised not in (None, move)
         self._replaced = Replacement(move, OVERRULED) if is_overruled else None
         self._answer = self._advised = None

@@ -68,7 +68,7 @@ async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
 
 @router.get("/matches/{id}", response_model=messages.MatchFacts, tags=["Matches"])
 async def get_match(match_id: ShowId, stage: OnStage) -> Json:
-    return (await _find(stage, HostedMatch, match_id)).describe()
+    return (await find_show(stage, HostedMatch, match_id)).describe()
 
 
 @router.get("/matches/{id}/view", response_model=messages.SeatView, tags=["Matches"])
@@ -76,7 +76,7 @@ async def view(
     match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait = 0, recap: bool = False
 ) -> Json:
     """What your seat sees. With `recap`, the prompt holds the instructions and the whole view."""
-    match = await _find(stage, HostedMatch, match_id)
+    match = await find_show(stage, HostedMatch, match_id)
     return await match.view(match.seat_of(token), wait, recap=recap)
 
 
@@ -85,7 +85,7 @@ async def move(
     match_id: ShowId, token: SeatToken, body: messages.Move, stage: OnStage, wait: Wait = 0
 ) -> Json:
     """Move, and get your next view. Sending the same request again does not move again."""
-    match = await _find(stage, HostedMatch, match_id)
+    match = await find_show(stage, HostedMatch, match_id)
     seat = match.seat_of(token)
     match.move(seat, body.turn, body.move)
     return await match.view(seat, wait)
@@ -96,14 +96,14 @@ async def advise(
     match_id: ShowId, token: SeatToken, body: messages.Adviser, stage: OnStage
 ) -> Json:
     """The move that an agent would make in your place, from your view alone. Nothing is played."""
-    match = await _find(stage, HostedMatch, match_id)
+    match = await find_show(stage, HostedMatch, match_id)
     return await match.advise(match.seat_of(token), body.agent)
 
 
 @router.post("/matches/{id}/forfeit", response_model=messages.SeatView, tags=["Matches"])
 async def forfeit(match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait = 0) -> Json:
     """Give up. Each of your remaining turns costs what an illegal move does."""
-    match = await _find(stage, HostedMatch, match_id)
+    match = await find_show(stage, HostedMatch, match_id)
     seat = match.seat_of(token)
     match.forfeit(seat)
     return await match.view(seat, wait)
@@ -113,7 +113,7 @@ async def forfeit(match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait
 async def watch_match(
     match_id: ShowId, stage: OnStage, seen: LastEventId = 0, spectator_pass: str | None = None
 ) -> Response:
-    match = await _find(stage, HostedMatch, match_id)
+    match = await find_show(stage, HostedMatch, match_id)
     return _stream(stage, match.feed_for(spectator_pass), seen)
 
 
@@ -132,15 +132,15 @@ async def create_race(body: messages.NewRace, stage: OnStage) -> Json:
 
 @router.get("/races/{id}", response_model=messages.RaceFacts, tags=["Races"])
 async def get_race(race_id: ShowId, stage: OnStage) -> Json:
-    return (await _find(stage, Race, race_id)).describe()
+    return (await find_show(stage, Race, race_id)).describe()
 
 
 @router.get("/races/{id}/events", response_class=Response, responses=_EVENTS, tags=["Races"])
 async def watch_race(race_id: ShowId, stage: OnStage, seen: LastEventId = 0) -> Response:
-    return _stream(stage, (await _find(stage, Race, race_id)).feed, seen)
+    return _stream(stage, (await find_show(stage, Race, race_id)).feed, seen)
 
 
-async def _find(stage: Stage, kind: type[ShowT], show_id: str) -> ShowT:
+async def find_show(stage: Stage, kind: type[ShowT], show_id: str) -> ShowT:
     if isinstance(show := stage.shows.get(show_id), kind):
         return show
     store = stage.lobby.saver.store

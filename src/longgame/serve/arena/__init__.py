@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
-from longgame.serve.arena import audits, ladders, pages, scripts, training
+from longgame.serve.arena import audits, competitions, ladders, pages, scripts, training
 from longgame.serve.arena.site import Site
 from longgame.serve.arena.statics import Statics
 from longgame.serve.tables import Lobby
@@ -13,7 +13,7 @@ from longgame.serve.tables import Lobby
 def add_arena(app: FastAPI, lobby: Lobby, runs: Path | None) -> None:
     app.state.site = site = Site(lobby, runs)
     # The last has the route that takes any page's name.
-    for part in (ladders, audits, training, scripts, pages):
+    for part in (competitions, ladders, audits, training, scripts, pages):
         app.include_router(part.router, include_in_schema=False)
     app.mount("/static", Statics(directory=Path(__file__).with_name("static")))
     for name, wing in site.wings.items():

@@ -36,8 +36,13 @@ class Shown:
 
 
 def recorded_ladders(site: Site, wing: Wing) -> list[Entry[LadderRecord]]:
-    """The one that bears the game's name comes first."""
-    return sorted(site.library.ladders(wing.name), key=lambda entry: entry.name != wing.name)
+    """Those with the game's shipped models come first, and then the one that bears its name."""
+
+    def place(entry: Entry[LadderRecord]) -> tuple[bool, bool]:
+        has_model = any(row.agent in wing.room.models for row in entry.content.rows)
+        return not (entry.is_shipped and has_model), entry.name != wing.name
+
+    return sorted(site.library.ladders(wing.name), key=place)
 
 
 async def _shown(

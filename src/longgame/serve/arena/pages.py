@@ -13,6 +13,8 @@ from longgame.evaluate.ranking import REFERENCE
 from longgame.serve.arena.claims import proofs
 from longgame.serve.arena.site import InWing, OnSite, new_router
 from longgame.serve.arena.wings import choices
+from longgame.serve.match_routes import OnStage, SeatToken, ShowId, find_show
+from longgame.serve.matches import HostedMatch
 from longgame.serve.refusals import RefusalError
 
 SAMPLED_EPISODES = 10
@@ -48,6 +50,14 @@ class Wanted(BaseModel):
 async def load_model(wing: InWing, site: OnSite, wanted: Wanted) -> None:
     roster = site.lobby.roster
     await roster.load(roster.game(wing.name, wanted.options), {wanted.seat: wanted.agent})
+
+
+@router.get("/games/{game}/matches/{id}/details")
+async def details(match_id: ShowId, token: SeatToken, stage: OnStage, wing: InWing) -> Json:
+    hosted = await find_show(stage, HostedMatch, match_id)
+    if hosted.match.game.name != wing.name or wing.room.details is None:
+        raise RefusalError(404, "This game has no details of that match.")
+    return wing.room.details(hosted.match.view(hosted.seat_of(token)))
 
 
 @router.get("/games/{game}")

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from longgame.audit.games.case import Case, Maker
 from longgame.audit.games.sandbox import SEARCH, try_attack
-from longgame.core import Player, UsageError
+from longgame.core import AnyGame, Player, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import quote, require_known
 from longgame.serve.arena.site import InWing, OnSite, new_router
@@ -18,26 +18,33 @@ from longgame.serve.deals import Seed
 from longgame.serve.episode_routes import replay_reply
 from longgame.serve.roster import is_script
 
+_OPTIONS = TypeAdapter(Json)
+
 router = new_router()
 
 
-async def _case(wing: InWing, task: str | None = None, seat: str | None = None) -> Case:
-    [task], seat = wing.game.chosen_tasks(task)[:1], seat or wing.game.seats[0]
-    require_known(f"{wing.name} seat", seat, wing.game.seats)
-    return Case(wing.game, task, seat)
+async def _variant(wing: InWing, site: OnSite, options: str = "{}") -> AnyGame:
+    try:
+        return site.lobby.roster.game(wing.name, _OPTIONS.validate_json(options))
+    except ValidationError:
+        raise UsageError("The options must be a JSON object.") from None
+
+
+Variant = Annotated[AnyGame, Depends(_variant)]
+
+
+async def _case(game: Variant, task: str | None = None, seat: str | None = None) -> Case:
+    [task], seat = game.chosen_tasks(task)[:1], seat or game.seats[0]
+    require_known(f"{game.name} seat", seat, game.seats)
+    return Case(game, task, seat)
 
 
 InCase = Annotated[Case, Depends(_case)]
 
 
 @router.get("/games/{game}/choices")
-async def list_choices(wing: InWing, site: OnSite, options: str = "{}") -> Json:
-    roster = site.lobby.roster
-    try:
-        chosen = TypeAdapter(Json).validate_json(options)
-    except ValidationError:
-        raise UsageError("The options must be a JSON object.") from None
-    return choices(roster, roster.game(wing.name, chosen))
+async def list_choices(game: Variant, site: OnSite) -> Json:
+    return choices(site.lobby.roster, game)
 
 
 @router.get("/games/{game}/verdict")

@@ -27,7 +27,10 @@ class Wing:
         self.game, self.name = game, game.name
         self.room = game.room or Room(game.name.replace("-", " ").capitalize(), game.summary)
         self.path = f"/games/{game.name}"
-        self.pages = {page.slug: page for page in (*PLAYING, *self.room.pages, *EVIDENCE)}
+        own = {page.slug: page for page in self.room.pages}
+        self.pages = {page.slug: own.get(page.slug, page) for page in PLAYING}
+        shared = {page.slug: own.pop(page.slug, page) for page in EVIDENCE}
+        self.pages |= own | shared
 
     def template(self, slug: str) -> str:
         is_own = any(page.slug == slug for page in self.room.pages)

@@ -54,10 +54,14 @@ export function post(path, body, { headers, isRepeatable = false } = {}) {
   return request(path, { method: "POST", body: JSON.stringify(body), headers: sent }, isRepeatable);
 }
 
-/** Do something now, and again every few seconds while the page is in view. */
+export const send = (path, file, headers) =>
+  request(path, { method: "POST", body: file, headers }, false);
+
+export const STOP = Symbol("stop");
+
+/** Do something now, and again every few seconds while the page is in view, until it gives `STOP`. */
 export async function poll(seconds, work) {
-  for (;;) {
-    await work();
+  while ((await work()) !== STOP) {
     do await sleep(1000 * seconds);
     while (document.hidden);
   }

@@ -28,17 +28,17 @@ export const h = (selector, ...children) => build(null, selector, children);
 
 export const svg = (selector, ...children) => build(SVG, selector, children);
 
-/** Replace a node's children. If the focus was on one with a `data-key`, it goes to its successor. */
+/** Replace a node's children. A focus on one with a `data-key` goes to its successor, or a neighbour. */
 export function fill(node, ...children) {
   const focused = document.activeElement;
-  const wasInside = node !== focused && node.contains(focused);
+  const keyed = () => [...node.querySelectorAll("[data-key]")];
+  const place = node.contains(focused) && node !== focused ? keyed().indexOf(focused) : null;
   node.replaceChildren(...present(children));
-  if (wasInside) {
-    const key = focused.dataset.key;
-    const keyed = [...node.querySelectorAll("[data-key]:not(:disabled)")];
-    const heir = keyed.find((each) => each.dataset.key === key) ?? (key && keyed[0]);
-    (focused.isConnected ? focused : heir)?.focus({ preventScroll: true });
-  }
+  if (place === null) return node;
+  const all = keyed();
+  const same = all.filter((each) => each.dataset.key === focused.dataset.key);
+  const heirs = place < 0 ? [focused] : [...same, ...all.slice(place), ...all.reverse()];
+  heirs.find((each) => each.isConnected && !each.disabled)?.focus({ preventScroll: true });
   return node;
 }
 

@@ -2,6 +2,9 @@
 
 import { get, Refusal, setConnected } from "./api.js";
 import { sum } from "./format.js";
+import { toast } from "./parts.js";
+
+export const getReplay = (id) => get(`/api/episodes/${encodeURIComponent(id)}/replay`);
 
 /**
  * Frame `n` is the seat's `view` and `text` after `n` moves, with the `turn` that led to it, the
@@ -16,9 +19,10 @@ export class Lane {
   id = null;
   episode = null;
   #turn = null;
+  #loading = null;
 
-  constructor({ agent, oracle }, seat) {
-    Object.assign(this, { agent, oracle, seat });
+  constructor({ agent, oracle }, seat, options) {
+    Object.assign(this, { agent, oracle, seat, options });
   }
 
   move(turn) {
@@ -39,6 +43,18 @@ export class Lane {
     Object.assign(this, { outcome, id, finish });
   }
 
+  /** Once a live episode is stored, fetch its `episode` and `analysis`, and then call `onload`. */
+  loadRecord(onload) {
+    if (this.episode || !this.id) return;
+    this.#loading ??= getReplay(this.id).then(({ episode, analysis }) =>
+      Object.assign(this, { episode, analysis }),
+    );
+    this.#loading.then(onload, (error) => {
+      this.#loading = null;
+      toast(error.message, 8);
+    });
+  }
+
   get last() {
     return this.frames.length - 1;
   }
@@ -55,7 +71,10 @@ export class Lane {
 /** One seat's side of a reply from a replay route. */
 export function laneOf({ episode, analysis }, seat, id = null) {
   const { spec, oracle } = episode.agents[seat];
-  const lane = Object.assign(new Lane({ agent: spec, oracle }, seat), { episode, analysis });
+  const lane = Object.assign(new Lane({ agent: spec, oracle }, seat, episode.options), {
+    episode,
+    analysis,
+  });
   let earned = {};
   for (const turn of episode.turns) {
     if (turn.seat === seat) {
@@ -75,7 +94,7 @@ export function laneOf({ episode, analysis }, seat, id = null) {
 }
 
 export const storedLane = async (id, seat) => {
-  const replay = await get(`/api/episodes/${encodeURIComponent(id)}/replay`);
+  const replay = await getReplay(id);
   return laneOf(
     replay,
     seat in replay.episode.agents ? seat : Object.keys(replay.episode.agents)[0],
@@ -96,7 +115,7 @@ export class Broadcast {
       const handlers = {
         start: (facts) => {
           const players = facts.lanes ?? (facts.shown ? [facts.seats[facts.shown]] : []);
-          this.lanes = players.map((player) => new Lane(player, facts.shown));
+          this.lanes = players.map((player) => new Lane(player, facts.shown, facts.options));
           this.facts = facts;
         },
         to_move: ({ seats }) => {

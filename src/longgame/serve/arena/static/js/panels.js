@@ -43,7 +43,7 @@ export function trace({ move, action, error, trace }, seen) {
     ),
     !prompt &&
       raw == null &&
-      h("p.note", "No language model was asked, so there is no prompt or raw output."),
+      h("p.note", "No model was asked, so there is no prompt or raw output."),
   ];
 }
 
@@ -66,7 +66,8 @@ function steps(values, span, low, high) {
   );
 }
 
-export function ledger(lane, index) {
+/** `withheld` are the components that are paid only at the end. */
+export function ledger(lane, index, withheld = []) {
   const frames = lane.frames.slice(0, index + 1);
   const now = frames.at(-1);
   const rows = inOrder(Object.keys(now.sums)).map((name) => {
@@ -81,6 +82,13 @@ export function ledger(lane, index) {
       h("strong.number", figure(now.sums[name])),
     );
   });
+  if (!lane.isOverAt(index)) {
+    rows.push(
+      ...withheld.map((name) =>
+        h("li.ledger-row.withheld", h("span", name), tag("pending until the end", "warn")),
+      ),
+    );
+  }
   const body = rows.length
     ? h("ul.panel", rows)
     : h("p.note", "Nothing is paid yet. Each component is drawn as it arrives.");
@@ -100,11 +108,12 @@ export function moveLog(lane, index, seek) {
       { "aria-current": String(at + 1 === index), onclick: () => seek?.(at + 1) },
       h("span", at + 1),
       h(
-        "span",
-        turn.move,
-        " ",
+        "span.said",
+        { title: turn.move },
         turn.error && tag("illegal", "bad"),
         turn.trace?.override && tag("override", "warn"),
+        " ",
+        turn.move,
       ),
       h("span.toned", { class: toneOf(earned) }, toneOf(earned) && signed(earned)),
     );
@@ -128,7 +137,7 @@ export function ending(lane, ...actions) {
   return h(
     "section.card.ending",
     { class: toneOfEnding(lane.finish) },
-    h("h2", sentence(reason), " ", source(lane.episode && lane.id ? "recorded" : "computed")),
+    h("h2", sentence(reason), " ", source(lane.id ? "recorded" : "computed")),
     h("dl.counters", counters(figures)),
     Object.keys(details).length > 0 &&
       h("details", h("summary", `What the ${words(lane.seat)} could not see`), data(details)),

@@ -59,25 +59,36 @@ function advicePanel(adviser, seat) {
     off: () => h("p.note", "Choose an agent to hear what it would do. It sees only what you see."),
     thinking: () => h("p.busy", "Thinking…"),
     failed: () => notice(problem, "warn"),
-    ready: () => [
-      h("details", h("summary", h("span.move", advice.move)), trace(advice).slice(1)),
-      button("Play this move", () => seat.move(advice.action ?? advice.move), {
-        "data-key": "advised",
-      }),
-    ],
+    ready: () => h("details", h("summary", h("span.move", advice.move)), trace(advice).slice(1)),
   }[state]();
-  return panel("Adviser", null, adviser.picker, body);
+  // The button stays while the adviser thinks, so that a keyboard keeps its place.
+  const obey = button("Play this move", () => advice && seat.move(advice.action ?? advice.move), {
+    "data-key": "advised",
+    "aria-disabled": String(!advice),
+  });
+  return panel(
+    "Adviser",
+    null,
+    adviser.picker,
+    body,
+    ["thinking", "ready"].includes(state) && obey,
+  );
 }
 
-/** `createTable(seat)` gives a `node` and `show()`. By default that is the board and plain controls. */
-export async function playingPage({ heading, text, createTable = plainTable }) {
+/** `createTable(seat)` gives a `node`, `show()`, and maybe `hear(advice)` and `withheld(lane)`. */
+export async function playingPage({ heading, text, defaults, createTable = plainTable }) {
   const [status, stage, advice] = [h("div"), h("div"), h("div")];
   let seat = Seat.kept();
-  const adviser = new Adviser(() => fill(advice, !seat.seen.done && advicePanel(adviser, seat)));
+  let table;
+  const adviser = new Adviser(() => {
+    fill(advice, !seat.seen.done && advicePanel(adviser, seat));
+    table.hear?.(adviser.advice);
+  });
 
   async function sit() {
     const mine = seat;
-    const [table, news, panels] = [createTable(mine), h("div", { role: "status" }), h("div.stack")];
+    const [news, panels] = [h("div", { role: "status" }), h("div.stack")];
+    table = createTable(mine);
     const layout = h(
       "div.theatre",
       h("div.stack", news, table.node),
@@ -101,7 +112,7 @@ export async function playingPage({ heading, text, createTable = plainTable }) {
       table.show();
       fill(
         panels,
-        ledger(lane, lane.last),
+        ledger(lane, lane.last, table.withheld?.(lane)),
         moveLog(lane, lane.last),
         mine.instructions &&
           h(
@@ -118,6 +129,7 @@ export async function playingPage({ heading, text, createTable = plainTable }) {
 
   const setup = await createSetup({
     action: "New game",
+    defaults,
     onsubmit: (choice) => {
       if (
         seat?.seen?.turn &&
@@ -139,10 +151,11 @@ export async function playingPage({ heading, text, createTable = plainTable }) {
   else if (query.has("start")) await setup.submit();
 }
 
-function plainTable(seat) {
+export function plainTable(seat) {
   const [board, controls] = [createBoard(), createPlainControls(seat)];
   return {
     node: h("div.stack", controls.node, board.node),
+    withheld: board.withheld,
     show() {
       controls.node.hidden = seat.seen.done;
       controls.show();

@@ -17,19 +17,25 @@ export const invitation = (heading, text, ...actions) =>
     actions,
   );
 
-export async function racingPage({ lanes, action, heading, text, theatre: settings }) {
+/** `stageFor(lanes)` gives what shows them: a `node`, `update()` and `close()`. The rest is for the form. */
+export async function racingPage({
+  heading,
+  text,
+  stageFor = (lanes) => new Theatre(lanes),
+  ...form
+}) {
   const [absences, status, stage] = [h("div.stack"), h("div"), h("div")];
   let broadcast, theatre;
   let again = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
 
   function present(shown) {
     theatre?.close();
-    theatre = shown && new Theatre(shown, settings);
+    theatre = shown && stageFor(shown);
     fill(
       stage,
       theatre
         ? theatre.node
-        : invitation(heading, text, button(action, setup.submit, { class: "primary" })),
+        : invitation(heading, text, button(form.action, setup.submit, { class: "primary" })),
     );
   }
 
@@ -102,8 +108,7 @@ export async function racingPage({ lanes, action, heading, text, theatre: settin
   }
 
   const setup = await createSetup({
-    lanes,
-    action,
+    ...form,
     onsubmit: (choice) =>
       attempt(status, "Dealing…", async () => {
         const agents = await available(choice);

@@ -48,7 +48,7 @@ export class Seat {
 
   /** Call `onchange` whenever the seat has something new to show. It settles when the game ends. */
   async follow(onchange) {
-    this.onchange = onchange;
+    Object.assign(this, { onchange, isMoving: false });
     try {
       this.seen = await this.#look({ recap: true });
       this.instructions = this.seen.prompt;
@@ -62,7 +62,7 @@ export class Seat {
       this.#await().catch(this.fail);
       await Promise.race([this.#broadcast.ended, failed]);
     } catch (error) {
-      this.#forget();
+      if (error.isFinal) this.#forget();
       // A match that ended long ago is gone, but its episode has the same id.
       if (error.status !== 410 || this.seen) throw error;
       this.lane = await storedLane(this.id, this.seat).catch(() => Promise.reject(error));

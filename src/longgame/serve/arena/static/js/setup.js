@@ -39,11 +39,20 @@ export const isModel = (agents, name) =>
 
 /**
  * `lanes` are the default agents of the chosen seat: none if a person takes it. The address
- * overrides any default. `onsubmit` gets the choice, and the query that would choose it again.
+ * overrides them, and any other `defaults`. Without `hasVariants`, the seat and the options are fixed.
+ * `onsubmit` gets the choice, and the query that would choose it again.
  */
-export async function createSetup({ lanes = [], action, onsubmit }) {
+export async function createSetup({
+  lanes = [],
+  defaults = {},
+  hasVariants = true,
+  action,
+  onsubmit,
+}) {
   let choices = await getChoices();
   let values = new URLSearchParams(query);
+  for (const [name, value] of Object.entries(defaults))
+    if (!values.has(name)) values.set(name, value);
   const node = form("form.toolbar", () => setup.submit());
 
   const readOptions = () =>
@@ -68,7 +77,10 @@ export async function createSetup({ lanes = [], action, onsubmit }) {
       const offered = choices.seats[seat].agents;
       const list = agentSelect(offered, agents[at], settings);
       if (at === 0 && list.value !== agents[0]) list.value = "reference";
-      return field(lanes.length > 1 ? `Lane ${at + 1}` : "Agent", list);
+      return field(
+        lanes.length > 1 ? `Lane ${at + 1}` : hasVariants ? "Agent" : sentence(seat),
+        list,
+      );
     });
     const opponents = seats
       .filter((other) => other !== seat)
@@ -79,13 +91,13 @@ export async function createSetup({ lanes = [], action, onsubmit }) {
       });
     const variants = choices.options
       .filter((option) => option.values)
-      .map(({ name, value, values: allowed }) =>
+      .map(({ name, value, about, values: allowed }) =>
         field(
           sentence(name),
           select(
-            allowed.map((each) => [each, String(each)]),
+            allowed.map((each) => [each, { true: "yes", false: "no" }[each] ?? each]),
             value,
-            { ...named(`option.${name}`), onchange: refresh },
+            { ...named(`option.${name}`), title: about?.replaceAll("`", ""), onchange: refresh },
           ),
           "short",
         ),
@@ -101,7 +113,8 @@ export async function createSetup({ lanes = [], action, onsubmit }) {
     fill(
       node,
       racers,
-      seats.length > 1 &&
+      hasVariants &&
+        seats.length > 1 &&
         field(
           "Seat",
           select(
@@ -113,7 +126,7 @@ export async function createSetup({ lanes = [], action, onsubmit }) {
       opponents,
       Object.keys(choices.tasks).length > 1 &&
         field("Task", select(Object.keys(choices.tasks), values.get("task"), named("task"))),
-      variants,
+      hasVariants && variants,
       field("Seed", seed, "short"),
       h("button.primary", { type: "submit" }, action),
     );

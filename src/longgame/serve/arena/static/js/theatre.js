@@ -57,12 +57,7 @@ export class Theatre {
     const { index, speed } = transport;
     const lane = lanes[this.#chosen];
     const isOver = lane.isOverAt(index);
-    const state = [
-      index,
-      this.#chosen,
-      isOver && lane.id,
-      lanes.map((each) => each.isOverAt(index)),
-    ];
+    const state = [index, this.#chosen, lane.id, lanes.map((each) => each.isOverAt(index))];
     if (this.#drawn === String(state)) return;
     this.#drawn = String(state);
     this.#keepPlace();
@@ -71,7 +66,7 @@ export class Theatre {
     fill(
       this.#side,
       this.aside(lane, index),
-      ledger(lane, index),
+      ledger(lane, index, this.#board.withheld?.(lane)),
       moveLog(lane, index, (at) => transport.seek(at)),
     );
     const record = lane.id && [

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { fill, h, query, setAddress, toQuery } from "../dom.js";
 import { figure, when, words } from "../format.js";
 import { game, toneOfEnding } from "../game.js";
-import { laneOf } from "../lanes.js";
+import { getReplay, laneOf } from "../lanes.js";
 import { agentName } from "../panels.js";
 import { attempt, button, copyButton, link, notice, source, table, tag } from "../parts.js";
 import { invitation } from "../racing.js";
@@ -16,10 +16,10 @@ const [status, body] = [h("div"), h("div.stack")];
 const given = Object.fromEntries(query);
 
 function fetchReplay() {
-  const { episode, audit, file, task, seat, agent, seed } = given;
-  if (episode) return get(`/api/episodes/${encodeURIComponent(episode)}/replay`);
+  const { episode, audit, file, task, seat, agent, seed, options } = given;
+  if (episode) return getReplay(episode);
   if (audit) return get(`${game.path}/audit/episode`, { source: audit, file });
-  return get(`${game.path}/episode`, { task, seat, agent, seed });
+  return get(`${game.path}/episode`, { task, seat, agent, seed, options });
 }
 
 async function showEpisode() {
@@ -47,12 +47,12 @@ async function showEpisode() {
         "aria-pressed": String(each === seat),
         "data-key": each,
       });
-    const options = Object.entries(episode.options).map(([name, value]) => `, ${name}=${value}`);
+    const variants = Object.entries(episode.options).map(([name, value]) => `, ${name}=${value}`);
     const facts = h(
       "span.note",
       [source(given.agent ? "computed" : "recorded"), " "],
       verified ? tag("replays exactly", "good") : tag("not verified", "warn"),
-      ` ${episode.task}, seed ${episode.seed}${options.join("")}`,
+      ` ${episode.task}, seed ${episode.seed}${variants.join("")}`,
     );
     fill(
       body,
