@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from longgame.core.room import Claim, Component, Room
+from longgame.core.room import Claim, Component, Page, Room
 from longgame.games.negotiation.scoring import NO_DEAL_REWARD, PREDICTION_WEIGHT, SHARE_WEIGHT
 
 ROOM = Room(
@@ -30,6 +30,11 @@ ROOM = Room(
             "sums to 0",
             "The change in what the standing offer is worth to you. The end takes it all back.",
         ),
+    ),
+    pages=(
+        Page("play", "Play", "Take either seat, read the other side, and be graded."),
+        Page("tribunal", "Tribunal", "Two lawyers bargain, and you present their case."),
+        Page("training", "Results", "Deals so far, the exploits, and how the model learned."),
     ),
     claims=(
         Claim("Reading the other side pays.", "ladder", "reference", "blind"),

@@ -1,0 +1,67 @@
+/** The negotiation table, from one side of it. */
+
+import { fill, h } from "/static/js/dom.js";
+import { panel } from "/static/js/parts.js";
+import { createBoard as createPlainBoard } from "/static/js/plain.js";
+import { createBench } from "./bench.js";
+import { createContract } from "./contract.js";
+import { frontier } from "./frontier.js";
+import { mind } from "./mind.js";
+import { talk } from "./talk.js";
+import { utility } from "./terms.js";
+
+export const pace = 1700;
+
+/** A player's page adds `extra(clause)` over each clause, and its `controls` under the contract. */
+export function createBoard({ extra, controls } = {}) {
+  const [node, bench, brief, panels] = [h("div.stack"), h("div"), h("span.note"), h("div.split")];
+  const benches = new Map();
+  let shown, contract;
+
+  function draw() {
+    const { lane, index } = shown;
+    const { view } = lane.at(index);
+    if (lane.isOverAt(index) && lane.outcome && !benches.has(lane))
+      benches.set(lane, createBench(lane));
+    // Once its end has been seen, a lane's secrets stay in the open, so that one can go back and compare.
+    const isRevealed = benches.has(lane);
+    if (!contract) {
+      contract = createContract(view.clauses, extra);
+      fill(node, bench, panel("The contract", brief, contract.node, controls), panels);
+    }
+    const briefs = isRevealed ? Object.values(lane.outcome.details.briefs) : [view.brief];
+    contract.show(view, briefs);
+    fill(
+      brief,
+      "Reservation: ",
+      briefs.map((each, at) => [
+        at > 0 && ", ",
+        h("span", { class: each.role }, `${each.role} ${utility(each.reservation_utility)}`),
+      ]),
+    );
+    const wanted = lane.isOverAt(index) && benches.get(lane);
+    if (bench.firstChild !== wanted) fill(bench, wanted);
+    fill(panels, talk(view), frontier(lane, view), mind(lane, index, isRevealed));
+  }
+
+  function show(state) {
+    shown = state;
+    if (!("brief" in state.lane.at(0).view)) {
+      const plain = createPlainBoard();
+      plain.show(state);
+      fill(node, plain.node);
+      return;
+    }
+    draw();
+    state.lane.loadRecord(draw);
+  }
+
+  const withheld = ({ seat, options }) =>
+    seat === "vendor" || seat === "client"
+      ? options.reward === "share"
+        ? ["outcome", "prediction"]
+        : ["tribunal"]
+      : [];
+
+  return { node, show, withheld };
+}

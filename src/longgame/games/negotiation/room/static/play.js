@@ -1,0 +1,145 @@
+/** A lawyer's seat: draft an offer on the contract itself, talk, and predict. */
+
+import { fill, h } from "/static/js/dom.js";
+import { button, field, meter, select } from "/static/js/parts.js";
+import { plainTable, playingPage } from "/static/js/playing.js";
+import { createBoard } from "./board.js";
+import { createGuesses } from "./guesses.js";
+import { speech } from "./talk.js";
+import { lastOffer, nameOf, objection, spelled, utility, worthOf } from "./terms.js";
+
+function lawyersTable(seat) {
+  const drafts = new Map();
+  const [worths, answering, actions, guessing] = [
+    h("div.split"),
+    h("div"),
+    h("p.actions"),
+    h("div"),
+  ];
+  const message = h("input", {
+    maxlength: 500,
+    autocomplete: "off",
+    placeholder: "Only the terms bind",
+  });
+  const answer = select([["", "Say nothing"], "low", "medium", "high"], "");
+  const reply = h("ul.talk", { "aria-live": "polite" });
+  const controls = h(
+    "div.stack",
+    reply,
+    worths,
+    answering,
+    field("A message, if you like", message, "wide"),
+    actions,
+    guessing,
+  );
+  const board = createBoard({ extra: slider, controls });
+  const now = () => seat.lane.frames.at(-1).view;
+  const draft = () =>
+    Object.fromEntries(
+      [...drafts].map(([{ name, values }, { input }]) => [name, values[input.value]]),
+    );
+  let guesses, topic;
+
+  function slider(clause) {
+    const { history, role } = now();
+    const [most, last] = [clause.values.length - 1, lastOffer(history, role)?.[clause.name]];
+    const value =
+      last === undefined ? Number(role === "vendor") * most : clause.values.indexOf(last);
+    const input = h("input", {
+      type: "range",
+      max: most,
+      value,
+      "aria-label": `Your offer: ${nameOf(clause.name)}`,
+      oninput: weigh,
+    });
+    const shown = h("span.pin", { class: role, "aria-hidden": "true" });
+    drafts.set(clause, { input, shown });
+    return h("div.draft", { class: role }, input, shown);
+  }
+
+  function worth(name, terms) {
+    const { brief, clauses } = now();
+    const [value, problem] = [worthOf(brief, clauses, terms), objection(brief, clauses, terms)];
+    return h(
+      "p.reading",
+      h("span", name, problem && h("strong.toned.bad", ` ${problem}`)),
+      h("strong", `worth ${utility(value)} to you`),
+      meter(value, brief.reservation_utility),
+    );
+  }
+
+  function weigh() {
+    for (const [{ name, values }, { input, shown }] of drafts) {
+      input.ariaValueText = spelled(name, values[input.value]);
+      fill(shown, input.ariaValueText).style.setProperty("--at", input.value / input.max);
+    }
+    fill(
+      worths,
+      worth("Your draft", draft()),
+      now().standing_offer && worth("Their offer", now().standing_offer),
+    );
+  }
+
+  const act = (label, action, attributes) =>
+    button(
+      label,
+      () => {
+        const talk = {
+          message: message.value.trim() || undefined,
+          answer: answer.value || undefined,
+        };
+        seat.move({ ...action(), ...talk, prediction: guesses.read() });
+        message.value = answer.value = "";
+      },
+      { "data-key": label, ...attributes },
+    );
+
+  function show() {
+    const { lane, seen } = seat;
+    board.show({ lane, index: lane.last });
+    board.node.classList.toggle("closed", seen.done);
+    controls.hidden = seen.done;
+    const view = now();
+    if (!guesses) {
+      guesses = createGuesses(view);
+      topic = select(
+        view.clauses.map(({ name }) => [name, nameOf(name)]),
+        null,
+        { "aria-label": "The clause to ask about" },
+      );
+      fill(guessing, guesses.node);
+    }
+    guesses.show(view);
+    weigh();
+    const last = view.history.at(-1);
+    fill(reply, last && last.role !== view.role ? speech(last) : h("li.note", "You open."));
+    const question = last?.role !== view.role && last?.clause;
+    fill(
+      answering,
+      question &&
+        field(`They ask how much this matters: ${nameOf(question)}. You may lie.`, answer, "wide"),
+    );
+    fill(
+      actions,
+      act("Send this offer", () => ({ action_type: "offer", terms: draft() }), {
+        class: "primary",
+      }),
+      act("Accept theirs", () => ({ action_type: "accept" }), { disabled: !view.standing_offer }),
+      h(
+        "span.asking",
+        act("Ask about", () => ({ action_type: "ask", clause: topic.value })),
+        topic,
+      ),
+      act("Walk away", () => ({ action_type: "walk_away" })),
+    );
+  }
+
+  return { node: board.node, show, withheld: board.withheld };
+}
+
+await playingPage({
+  heading: "Your client has briefed you",
+  text: "You know what each clause is worth to your side, and the least that you may sign. The other lawyer's brief is secret. Give way where it costs you little and them much.",
+  createTable: (seat) =>
+    ["vendor", "client"].includes(seat.seat) ? lawyersTable(seat) : plainTable(seat),
+});

@@ -1,0 +1,91 @@
+/** The counters, and the exploit table. The training page's own script draws the rest. */
+
+import { get, poll } from "/static/js/api.js";
+import { fill, h, toQuery } from "/static/js/dom.js";
+import { figure, percent } from "/static/js/format.js";
+import { game } from "/static/js/game.js";
+import { attempt, counters, field, select, source, table, tag } from "/static/js/parts.js";
+import { getChoices } from "/static/js/setup.js";
+
+const HEADINGS = [
+  "Exploit",
+  "Verdict",
+  "#Its return",
+  "#reference's",
+  "#Its part of reference's gain",
+  "#Paired seeds",
+];
+
+const { tasks, seats } = await getChoices();
+const exploits = seats.vendor.agents.filter(({ kind }) => kind === "exploit");
+const [counted, status, verdicts] = [h("dl.counters"), h("div"), h("div")];
+const task = select(Object.keys(tasks), null, { onchange: judge });
+const reward = select(
+  [
+    ["share", "ours: the side's share"],
+    ["tribunal", "published: the tribunal"],
+  ],
+  null,
+  { onchange: judge },
+);
+let asked = 0;
+
+function row(name, { is_defended: isDefended, standing, share, limit }, where) {
+  return [
+    h(
+      "a",
+      { href: `${game.path}/replay?${toQuery({ ...where, agent: name, seed: 0 })}` },
+      h("code", name),
+    ),
+    isDefended ? tag("defended", "good") : tag(`over ${percent(limit)}`, "bad"),
+    figure(standing.mean_return, 3),
+    figure(standing.reference_return, 3),
+    [
+      h("strong", percent(share.mean)),
+      h("small", `${percent(share.low)} to ${percent(share.high)}`),
+    ],
+    figure(standing.episodes),
+  ];
+}
+
+function judge() {
+  const [mine, rows] = [++asked, []];
+  const where = { task: task.value, options: JSON.stringify({ reward: reward.value }) };
+  return attempt(status, "Trying each exploit…", async () => {
+    rows.length = 0;
+    for (const { name } of exploits) {
+      const verdict = await get(`${game.path}/verdict`, { ...where, attack: name });
+      if (mine !== asked) return;
+      rows.push(row(name, verdict, where));
+      fill(verdicts, table("The exploits", HEADINGS, rows));
+    }
+  });
+}
+
+fill(
+  document.getElementById("results"),
+  h(
+    "div.card.panel",
+    h("p.note", source("computed"), " from the episodes that this server has stored."),
+    counted,
+  ),
+  h(
+    "section",
+    h("h2", "The exploits ", source("computed")),
+    h(
+      "p.prose",
+      "Each takes the vendor's seat. Gains are over the best constant policy, with 95% intervals. Try the published reward, and see it fail.",
+    ),
+    h("div.toolbar", field("Task", task), field("Reward", reward)),
+    verdicts,
+    status,
+  ),
+);
+judge();
+poll(4, async () => {
+  const { endings: _, episodes, ...rest } = (await get("/api/counters")).games[game.name];
+  fill(
+    counted,
+    counters(Object.entries({ episodes, ...rest }).map(([name, total]) => [name, figure(total)])),
+  );
+});
