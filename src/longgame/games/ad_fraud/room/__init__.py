@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
-from longgame.core.room import Claim, Component, Room
+from longgame.core.room import Claim, Component, Page, Room
 from longgame.games.ad_fraud import scoring
+from longgame.games.ad_fraud.legality import TOOLS_PER_AD
+from longgame.games.ad_fraud.model import LABELS, SCHEMES, SHORT_TOOLS, SUPPORTS
+from longgame.games.ad_fraud.tasks import TASKS
 
 _TABLE = [worth for row in scoring.VERDICT_REWARDS.values() for worth in row.values()]
+_WITHHELD = {"fraudster": ("payoff", "rejections"), "auditor": ("true_flags", "false_flags")}
 
 ROOM = Room(
     title="Ad-Fraud Review",
@@ -45,10 +49,30 @@ ROOM = Room(
         Component("true_flags", f"{scoring.TRUE_FLAG:+.2f}", "The Auditor's, for a planted fault."),
         Component("false_flags", f"{scoring.FALSE_FLAG:+.2f}", "The Auditor's, for a false alarm."),
     ),
+    pages=(
+        Page(
+            "play", "Desk", "Work the queue yourself, and be debriefed against the Bayes reviewer."
+        ),
+        Page("match", "Auto match", "Three agents around one queue, with every side in sight."),
+        Page("training", "Results", "Each role's reward, and how the models learned by self-play."),
+    ),
     claims=(
         Claim("The review's score comes from investigating.", "ladder", "reference", "free_fields"),
         Claim("A small language model learns to review ads.", "training"),
     ),
     models={"trained": ("investigator", "fraudster")},
     racers=("random", "heuristic", "reference", "bayes"),
+    facts={
+        "tools": SHORT_TOOLS,
+        "tools_per_ad": TOOLS_PER_AD,
+        "supports": SUPPORTS,
+        "right_verdicts": {
+            name: scoring.RIGHT_VERDICTS[LABELS[scheme.profile]] for name, scheme in SCHEMES.items()
+        },
+        "proposals": {name: task.proposals for name, task in TASKS.items()},
+        "withheld": {
+            "table": {"investigator": ("verdicts", "links", "calibration"), **_WITHHELD},
+            "published": {"investigator": ("grader", "rationale", "inconsistency"), **_WITHHELD},
+        },
+    },
 )

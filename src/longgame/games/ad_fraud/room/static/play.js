@@ -1,0 +1,129 @@
+/** The Investigator's desk. The other two seats get the plain controls. */
+
+import { fill, h } from "/static/js/dom.js";
+import { percent, sentence } from "/static/js/format.js";
+import { game } from "/static/js/game.js";
+import { button, select } from "/static/js/parts.js";
+import { plainTable, playingPage } from "/static/js/playing.js";
+import { createBoard } from "./board.js";
+import { SUPPORTS, TONES, TOOLS } from "./cases.js";
+import { debrief } from "./debrief.js";
+
+const { tools_per_ad: MOST_CHECKS } = game.facts;
+
+function desk(seat) {
+  const [board, top] = [createBoard({ actionsFor }), h("div")];
+  const sureness = h("strong");
+  const confidence = h("input", {
+    type: "range",
+    min: 0,
+    max: 100,
+    step: 5,
+    value: 75,
+    "data-key": "confidence",
+    oninput: showSureness,
+  });
+  const now = () => seat.lane.frames.at(-1).view;
+  const act = (label, action, attributes) =>
+    button(label, () => seat.move(action()), { "data-key": label, ...attributes });
+
+  function showSureness() {
+    fill(sureness, percent(confidence.valueAsNumber / 100));
+  }
+
+  function checks({ listing, findings }) {
+    const offer = ([tool, name]) =>
+      act(name, () => ({ action_type: "investigate", ad_id: listing.ad_id, tool }), {
+        class: "small",
+        disabled:
+          findings.length >= MOST_CHECKS || findings.some((finding) => finding.tool === tool),
+      });
+    return h(
+      "div.deed",
+      h("p.note", `Check it: ${MOST_CHECKS - findings.length} of ${MOST_CHECKS} left`),
+      h("p.actions", Object.entries(TOOLS).map(offer)),
+    );
+  }
+
+  function verdicts({ listing, findings }) {
+    const offer = ([verdict, tone]) => {
+      const cites = findings
+        .filter(({ level }) => SUPPORTS[level] === verdict)
+        .map(({ tool }) => tool);
+      const action = () => ({
+        action_type: "verdict",
+        ad_id: listing.ad_id,
+        verdict,
+        cites,
+        confidence: confidence.valueAsNumber / 100,
+      });
+      return act(sentence(verdict), action, {
+        class: `decide ${tone}`,
+        disabled: verdict === "escalate" && !now().experts,
+      });
+    };
+    return h(
+      "div.deed",
+      h("label.sureness.note", "How sure are you?", confidence, sureness),
+      h("p.actions", Object.entries(TONES).map(offer)),
+      h(
+        "p.note",
+        "A verdict cites the findings that support it: clean for approve, mixed for escalate, suspicious for reject.",
+      ),
+    );
+  }
+
+  function links({ listing: { ad_id: id, reseller } }) {
+    const { cases, groups } = now();
+    const joined = groups.find((group) => group.includes(id)) ?? [id];
+    const others = cases
+      .map(({ listing }) => listing)
+      .filter((each) => each.reseller === reseller && !joined.includes(each.ad_id));
+    const partner = select(
+      others.map((each) => [each.ad_id, `ad ${each.ad_id}, ${each.brand}`]),
+      null,
+      { "aria-label": "The ad to link it to" },
+    );
+    const action = () => ({
+      action_type: "link_accounts",
+      ad_id: id,
+      linked_ad_id: Number(partner.value),
+    });
+    return (
+      reseller && others.length > 0 && h("div.deed.linking", act("Link it to", action), partner)
+    );
+  }
+
+  function actionsFor(subject) {
+    if (seat.seen.done) return null;
+    const { solo, round, rounds } = now();
+    const isLast = solo || round === rounds;
+    const pass = act(
+      isLast ? "Finish the review" : "End this round",
+      () => ({ action_type: "pass" }),
+      { class: "small" },
+    );
+    return [
+      !subject.verdict && [checks(subject), verdicts(subject)],
+      links(subject),
+      h("p.deed.linking", pass, isLast && h("span.note", "An ad with no verdict then runs.")),
+    ];
+  }
+
+  showSureness();
+  return {
+    node: h("div.stack", top, board.node),
+    withheld: board.withheld,
+    show() {
+      board.show({ lane: seat.lane, index: seat.lane.last });
+      fill(top, seat.seen.done && debrief(seat.lane));
+    },
+  };
+}
+
+await playingPage({
+  heading: "The queue is waiting",
+  text: "Every check and every verdict takes an action, and there are too few. A listing says little, so spend them where you are in doubt. Set Solo to no to face the Fraudster.",
+  defaults: { "option.solo": "true" },
+  createTable: (seat) => (seat.seat === "investigator" ? desk(seat) : plainTable(seat)),
+});
