@@ -1,12 +1,16 @@
 """A network as a player."""
 
+import json
+
 import numpy as np
 import torch
 
+from longgame.core import Trace
 from longgame.entries.architectures import TRANSFORMER, EntryError
 from longgame.entries.networks import Network
 from longgame.entries.networks.base import masked, single_threaded
 from longgame.entries.sampling import sample
+from longgame.games.loot_survivor.actions import SPELLINGS
 from longgame.games.loot_survivor.players import (
     NO_MEMORY,
     Actions,
@@ -34,6 +38,20 @@ class NetworkAgent(BatchAgent):
         self, obs: Obs, mask: Legal, counters: Counters, memory: Memory = NO_MEMORY
     ) -> Actions:
         return sample(self.judge(obs, mask, memory)[0], counters)
+
+    def deliberate(
+        self, obs: Obs, mask: Legal, counters: Counters, memory: Memory
+    ) -> tuple[Actions, list[Trace]]:
+        """A network's raw output is the chance of each legal move, the likeliest first."""
+        logits = self.judge(obs, mask, memory)[0]
+        rows = torch.from_numpy(logits).softmax(dim=1).tolist()
+        traces = []
+        for chances, legal in zip(rows, mask, strict=True):
+            moves = sorted(np.flatnonzero(legal).tolist(), key=chances.__getitem__, reverse=True)
+            traces.append(
+                Trace(raw=json.dumps({SPELLINGS[i]: round(chances[i], 3) for i in moves}))
+            )
+        return sample(logits, counters), traces
 
     def judge(self, obs: Obs, mask: Legal, memory: Memory) -> tuple[Obs, Obs]:
         """The masked logits and the values. `memory` moves on."""

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from longgame.core import Agent, Decision, Request, Sitting
+from longgame.core import Agent, Decision, Request, Sitting, Trace
 from longgame.games.loot_survivor.actions import ALL_ACTIONS
 from longgame.games.loot_survivor.arrays import read_only
 from longgame.games.loot_survivor.batch import Batch
@@ -41,6 +41,12 @@ class BatchAgent(Agent):
     ) -> Actions:
         """An action for each row. The `counters` of its streams and its `memory` move on."""
 
+    def deliberate(
+        self, obs: Obs, mask: Legal, counters: Counters, memory: Memory
+    ) -> tuple[Actions, Sequence[Trace | None]]:
+        """The same, with how each was reached. Only play through the `Game` asks for that."""
+        return self.choose(obs, mask, counters, memory), [None] * len(obs)
+
     def decide(self, requests: Sequence[Request]) -> list[Decision]:
         sittings = [request.sitting for request in requests]
         counters = np.array([sitting.stream.counter for sitting in sittings], np.uint64)
@@ -50,10 +56,10 @@ class BatchAgent(Agent):
         mask = np.zeros((len(requests), ACTIONS), np.bool_)
         for row, request in zip(mask, requests, strict=True):
             row[list(request.view.legal)] = True
-        chosen = self.choose(read_only(obs), read_only(mask), counters, memory)
+        chosen, traces = self.deliberate(read_only(obs), read_only(mask), counters, memory)
         for sitting, counter, kept in zip(sittings, counters.tolist(), memory, strict=True):
             sitting.stream.counter, self._memories[sitting] = counter, kept
-        return [Decision(ALL_ACTIONS[index]) for index in chosen]
+        return [Decision(ALL_ACTIONS[i], trace) for i, trace in zip(chosen, traces, strict=True)]
 
 
 class Uniform(BatchAgent):

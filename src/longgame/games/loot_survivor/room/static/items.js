@@ -1,0 +1,48 @@
+/** Gear, the bag and the market. */
+
+import { h } from "/static/js/dom.js";
+import { game } from "/static/js/game.js";
+import { slotIcon } from "./art.js";
+
+/** With `onclick`, it is a button. */
+export function itemCard(item, { onclick, key } = {}) {
+  const { name, slot, type, tier, greatness, suffix, price } = item;
+  const parts = [
+    slotIcon(slot),
+    h("strong", name, suffix && greatness >= game.facts.suffix_greatness && ` ${suffix}`),
+    h(
+      "span.note",
+      `T${tier} ${type} · `,
+      price === null ? `G${greatness}` : h("span.gold", `${price} gold`),
+    ),
+    h("span.unseen", slot),
+  ];
+  const settings = { class: `tier-${tier}` };
+  return h(
+    "li",
+    onclick
+      ? h("button.item", { ...settings, type: "button", "data-key": key, onclick }, parts)
+      : h("div.item", settings, parts),
+  );
+}
+
+export function gear({ worn }) {
+  const empty = (slot) =>
+    h("li", h("div.item.empty-slot", slotIcon(slot), h("span.note", `No ${slot} item`)));
+  return h(
+    "ul.items",
+    game.facts.slots.map((slot) => {
+      const item = worn.find((each) => each.slot === slot);
+      return item ? itemCard(item) : empty(slot);
+    }),
+  );
+}
+
+/** What a move means here, for those that name a position. */
+export function nameOfMove(move, view) {
+  const [verb, position] = move.split(" ");
+  const item = { bag: view.bag, buy: view.market }[verb]?.find(
+    (each) => each.position === Number(position),
+  );
+  return item ? `${verb === "buy" ? "buy" : view.phase} ${item.name}` : move;
+}
