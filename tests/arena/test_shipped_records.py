@@ -1,0 +1,33 @@
+import pytest
+
+import longgame
+from longgame.evaluate import ladder
+from longgame.games import game_names
+from longgame.serve.arena.library import Library
+
+
+@pytest.mark.parametrize("name", game_names())
+def test_the_shipped_records_are_of_todays_rules(name):
+    library, version = Library(None), longgame.make(name).rules_version
+    assert {entry.content.rules_version for entry in library.ladders(name)} == {version}
+    audits = [entry.content for entry in library.audits(name)]
+    assert all(audit.effort.startswith(f"Rules version {version}") for audit in audits)
+    assert audits[0].problem is None
+
+
+def test_a_shipped_ladder_can_be_reproduced(heist):
+    [record] = [entry.content for entry in Library(None).ladders("heist") if entry.name == "heist"]
+    row = record.rows[-3]
+    [again] = ladder(heist, [row.agent], tasks=[row.task], episodes=record.episodes).rows
+    assert again.episode_return.mean == pytest.approx(row.episode_return.mean)
+
+
+def test_a_damaged_or_foreign_file_is_left_out(tmp_path, caplog):
+    for name, text in (("a/run.json", "{"), ("b/audit.json", "[]"), ("c.json", '{"rows": 1}')):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "notes.json").write_text("[1]")
+    library = Library(tmp_path)
+    found = [*library.runs("heist"), *library.audits("heist"), *library.ladders("heist")]
+    assert all(entry.is_shipped for entry in found)
+    assert len(caplog.records) == 3
