@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-EXTRAS := dev,llm,hf,audit,train,serve,gymnasium,pettingzoo,inspect,examples
+EXTRAS := dev,llm,hf,audit,board,train,serve,gymnasium,pettingzoo,inspect,examples
 
 .PHONY: run test install lint format bench audits constraints
 
