@@ -175,7 +175,7 @@ def test_an_abbreviated_move_is_legal_and_no_longer_than_its_spelling(name):
     ("name", "move", "short"),
     [
         ("negotiation", "offer 120k 30 24; priorities .34 .33 .33", "offer 120k 30 24"),
-        ("negotiation", "accept; priorities .46 .27 .27", "accept; priorities .4 .3 .3"),
+        ("negotiation", "accept; priorities .27 .51 .22", "accept; priorities .2 .6 .2"),
         ("negotiation", "offer term 24 price 120k", "offer price 120k term 24"),
         ("ad-fraud", "approve 3 .98 history landing", "approve 3 .9 history"),
     ],

@@ -47,18 +47,29 @@ def _review(view: Review, previous: Review | None) -> Iterator[str]:
         if case.verdict and not previous:
             yield f"{ad_id} {case.verdict.verdict}"
     known_facts = _facts(previous) if previous else []
-    yield ", ".join(fact for fact in _facts(view) if fact not in known_facts) or "no change"
+    news = [fact for fact in _facts(view) if fact not in known_facts]
+    yield ", ".join(news if view.closed else [_to_do(view), *news]) or "no change"
+
+
+def _to_do(view: Review) -> str:
+    """Small models lose track of a list, so each turn says what is unchecked, or what is next."""
+    undecided = [case for case in view.cases if not case.verdict]
+    if unchecked := [str(case.listing.ad_id) for case in undecided if not case.findings]:
+        return f"unchecked {' '.join(unchecked)}"
+    if not undecided:
+        return "none open"
+    found = (f"{SHORT_TOOLS[each.tool]} {each.level}" for each in undecided[0].findings)
+    return f"next {undecided[0].listing.ad_id} {' '.join(found)}"
 
 
 def _facts(view: Review) -> list[str]:
     if view.closed:
         return ["over"]
-    undecided = [str(case.listing.ad_id) for case in view.cases if not case.verdict]
     facts = [f"linked {' '.join(map(str, group))}" for group in view.groups]
     facts += [f"round {view.round} of {view.rounds}"] * (not view.solo)
     facts += [f"experts {view.experts}"] * bool(TASKS[view.task_id].experts)
     now = f" ({view.moves_left} now)" * (view.moves_left != view.budget)
-    return [*facts, f"open {' '.join(undecided) or 'none'}", f"{view.budget} left{now}"]
+    return [*facts, f"{view.budget} left{now}"]
 
 
 def _listing(case: Case) -> str:

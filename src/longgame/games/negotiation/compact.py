@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from math import dist
 
 from longgame.core.text import in_quotes
 from longgame.games.negotiation.actions import Action, Offer, Ruling
@@ -25,12 +26,11 @@ def condense(view: View, previous: View | None) -> str:
 
 
 def abbreviate(action: Action) -> str:
-    """Priorities go to tenths, which a small model can learn to sum. Even ones say nothing."""
+    """Priorities take one of a few forms, since a small model cannot make others sum to 1."""
     if isinstance(action, Ruling):
         return spell(action)
     if (prediction := action.prediction) and (weights := prediction.priorities):
-        is_even = max(weights.values()) - min(weights.values()) < 1 / 20
-        prediction = replace(prediction, priorities=None if is_even else _in_tenths(weights))
+        prediction = replace(prediction, priorities=_coarse(weights))
     text = spell(replace(action, prediction=prediction))
     if isinstance(action, Offer):
         named = spell_terms(action.terms)
@@ -39,12 +39,17 @@ def abbreviate(action: Action) -> str:
     return text
 
 
-def _in_tenths(weights: Mapping[ClauseName, float]) -> dict[ClauseName, float]:
-    tenths = {clause: int(10 * weight) for clause, weight in weights.items()}
-    by_remainder = sorted(weights, key=lambda clause: tenths[clause] - 10 * weights[clause])
-    for clause in by_remainder[: 10 - sum(tenths.values())]:
-        tenths[clause] += 1
-    return {clause: count / 10 for clause, count in tenths.items()}
+def _coarse(weights: Mapping[ClauseName, float]) -> dict[ClauseName, float] | None:
+    """The nearest guess that favours one clause and gives the rest a fifth or a tenth each."""
+    top, count = max(weights, key=weights.__getitem__), len(weights)
+    guesses = [
+        dict.fromkeys(weights, tenths / 10) | {top: (10 - tenths * (count - 1)) / 10}
+        for tenths in (2, 1)
+        if tenths * count < 10
+    ]
+    even = dict.fromkeys(weights, 1 / count)
+    nearest = min([even, *guesses], key=lambda guess: dist(guess.values(), weights.values()))
+    return None if nearest is even else nearest
 
 
 def _turns_left(view: View) -> int:
@@ -57,7 +62,9 @@ def _brief(view: View) -> Iterator[str]:
     for clause, weight in zip(view.clauses, brief.weights, strict=True):
         ends = clause.values[0], clause.values[-1]
         worst, best = ends if view.role == "vendor" else reversed(ends)
-        line = f"{clause.short_name} {_share(weight)}: "
+        # Small models compare numbers badly.
+        rank = {min(brief.weights): " least", max(brief.weights): " most"}.get(weight, "")
+        line = f"{clause.short_name} {_share(weight)}{rank}: "
         line += f"best {spell_value(clause, best)}, "
         if clause.name == brief.dealbreaker_clause:
             yield line + f"limit {spell_value(clause, brief.dealbreaker_limit)}"

@@ -51,6 +51,8 @@ def _train(
         rl = import_module(f"{__package__}.{settings.trainer.removeprefix('lm-')}")
     state = Run(settings, plan, progress)
     saved = read_state(state, folder)
+    if settings.start and not saved:
+        state.adapters = {seat: state.policy.read(settings.start, seat) for seat in plan.seats}
     for leg in [] if saved else plan.legs:
         if leg.stage != RL:
             sft.try_teacher(state, leg.seat)

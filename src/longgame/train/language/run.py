@@ -47,12 +47,7 @@ class Run:
         if any(agent.interactive for agent in self.opponents.values()):
             raise UsageError("A person cannot be an opponent in training.")
         self.policy = Policy(settings)
-        self.adapters: dict[str, Adapter] = {
-            seat: self.policy.read(settings.start, seat)
-            if settings.start
-            else self.policy.adapter()
-            for seat in plan.seats
-        }
+        self.adapters: dict[str, Adapter] = dict.fromkeys(plan.seats, self.policy.adapter())
         self.references: dict[str, Adapter] = {}
         self.head: torch.nn.Module | None = None
         """What an algorithm learns beside the adapter. Like the optimiser, it lasts for a leg."""
