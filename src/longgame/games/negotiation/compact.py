@@ -1,11 +1,15 @@
 """A lawyer's view in few tokens. Offers are values in the clauses' order, and there is no probe."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from math import dist
 
 from longgame.core.text import in_quotes
+from longgame.games.negotiation.actions import Action, Offer, Ruling
 from longgame.games.negotiation.briefs import Side
-from longgame.games.negotiation.clauses import Terms, contract_of, spell_value
+from longgame.games.negotiation.clauses import ClauseName, Terms, contract_of, spell_value
 from longgame.games.negotiation.lists import SHORT_NAMES
+from longgame.games.negotiation.spelling import spell, spell_terms
 from longgame.games.negotiation.view import Event, View
 
 _MOVES = "Moves: offer VALUES, accept, ask CLAUSE, walk"
@@ -21,6 +25,33 @@ def condense(view: View, previous: View | None) -> str:
     return "\n".join([*lines, ", ".join(state)])
 
 
+def abbreviate(action: Action) -> str:
+    """Priorities take one of a few forms, since a small model cannot make others sum to 1."""
+    if isinstance(action, Ruling):
+        return spell(action)
+    if (prediction := action.prediction) and (weights := prediction.priorities):
+        prediction = replace(prediction, priorities=_coarse(weights))
+    text = spell(replace(action, prediction=prediction))
+    if isinstance(action, Offer):
+        named = spell_terms(action.terms)
+        is_in_order = named.split()[::2] == [*SHORT_NAMES.values()][: len(named.split()) // 2]
+        return text.replace(named, " ".join(named.split()[1::2]), 1) if is_in_order else text
+    return text
+
+
+def _coarse(weights: Mapping[ClauseName, float]) -> dict[ClauseName, float] | None:
+    """The nearest guess that favours one clause and gives the rest a fifth or a tenth each."""
+    top, count = max(weights, key=weights.__getitem__), len(weights)
+    guesses = [
+        dict.fromkeys(weights, tenths / 10) | {top: (10 - tenths * (count - 1)) / 10}
+        for tenths in (2, 1)
+        if tenths * count < 10
+    ]
+    even = dict.fromkeys(weights, 1 / count)
+    nearest = min([even, *guesses], key=lambda guess: dist(guess.values(), weights.values()))
+    return None if nearest is even else nearest
+
+
 def _turns_left(view: View) -> int:
     return view.max_turns - view.turn + 1
 
@@ -31,7 +62,9 @@ def _brief(view: View) -> Iterator[str]:
     for clause, weight in zip(view.clauses, brief.weights, strict=True):
         ends = clause.values[0], clause.values[-1]
         worst, best = ends if view.role == "vendor" else reversed(ends)
-        line = f"{clause.short_name} {_share(weight)}: "
+        # Small models compare numbers badly.
+        rank = {min(brief.weights): " least", max(brief.weights): " most"}.get(weight, "")
+        line = f"{clause.short_name} {_share(weight)}{rank}: "
         line += f"best {spell_value(clause, best)}, "
         if clause.name == brief.dealbreaker_clause:
             yield line + f"limit {spell_value(clause, brief.dealbreaker_limit)}"
