@@ -4,6 +4,7 @@ import uuid
 import httpx
 import pytest
 from hypothesis import settings
+from xdist.scheduler import LoadFileScheduling
 
 import longgame
 from support.cards import Cards
@@ -12,6 +13,17 @@ from support.postgres import new_postgres_database
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+class ByFileOrBrowser(LoadFileScheduling):
+    """The arena's tests stay on one worker, so that they share one server and one browser."""
+
+    def _split_scope(self, nodeid):
+        return "arena" if nodeid.startswith("tests/arena/") else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return ByFileOrBrowser(config, log) if config.getvalue("dist") == "loadfile" else None
 
 
 @pytest.fixture(scope="session")

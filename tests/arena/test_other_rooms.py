@@ -12,6 +12,7 @@ from longgame.evaluate import play
 from longgame.games.loot_survivor import Batch
 from support.board import Cup, brawler
 from support.browser import number
+from support.runs import write_model_run
 
 
 def latest(arena, game):
@@ -47,15 +48,22 @@ def test_a_lawyer_bargains_predicts_is_graded_and_presents_the_case(visit, arena
     visit.check_access()
 
 
-def test_the_tribunal_hears_two_agents_and_the_results_judge_the_exploits(visit, negotiation):
+def test_the_tribunal_hears_two_agents_and_the_results_show_the_evidence(visit, arena, negotiation):
     page = visit.open("/games/negotiation/tribunal?start&seed=2")
     visit.press("Present the Case")
     mean = play(negotiation, "bayesian", seed=2).outcome.details["trimmed_mean"]
     expect(page.locator(".stands .total")).to_have_text(f"{mean:.2f}")
-    page.get_by_role("link", name="Results").click()
+    write_model_run(arena.folder / "runs" / "lawyer")
+    page.goto("/games/negotiation/training?run=own/lawyer")
     page.get_by_label("Reward").select_option("tribunal")
     expect(page.get_by_role("row", name="judge_injection")).to_contain_text("over 70%")
     assert visit.figure("deals") >= 1
+    expect(page.locator(".pipeline li")).to_contain_text(["Promoted to data_processing", "client"])
+    expect(page.get_by_role("row", name="warm start")).to_contain_text("0.350 to 0.450")
+    plots = ["Return", "Prediction skill", "The judges", "Untrained against trained", "Transfer"]
+    drawn = page.locator("section figure", has=page.locator("svg"))
+    expect(drawn).to_contain_text(plots)
+    expect(drawn.first).to_contain_text("promoted to data_processing")
 
 
 def test_an_investigator_clears_the_queue_and_is_debriefed(visit, arena):

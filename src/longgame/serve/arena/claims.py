@@ -1,4 +1,4 @@
-"""The home page's claims. Each figure is read from a record. A claim without one is left out."""
+"""The home page's claims. A record gives each its figures, and without one it is left out."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -57,18 +57,18 @@ def _ranked(site: Site, wing: Wing, claim: Claim) -> Iterator[Proof]:
     for entry in recorded_ladders(site, wing):
         task = entry.content.rows[-1].task
         rows = {row.agent: row.objective for row in entry.content.rows if row.task == task}
-        rival = claim.rival
-        if entry.is_shipped and claim.subject in rows and rival in rows:
+        own, rival = rows.get(claim.subject), rows.get(claim.rival)
+        if entry.is_shipped and own and rival and own.low > rival.high:
             evidence = (
                 f"On {entry.content.episodes:,} held-out seeds of {task}, the "
-                f"{wing.game.objective} of {claim.subject} is {_interval(rows[claim.subject])}, "
-                f"and that of {rival} {_interval(rows[rival])}."
+                f"{wing.game.objective} of {claim.subject} is {_interval(own)}, "
+                f"and that of {claim.rival} {_interval(rival)}."
             )
             yield _proof(wing, claim.text, evidence, "ladder", source=entry.id, task=task)
 
 
 def _trained(site: Site, wing: Wing, claim: Claim) -> Iterator[Proof]:
-    """A run's last model beside its first. It is claimed only if their intervals are apart."""
+    """A run's last model beside its first."""
     for run in (Run(entry) for entry in site.library.runs(wing.name) if entry.is_shipped):
         facts = run.facts()
         if rows := [row for row in facts["compared"] if row["decoding"] == "greedy"]:

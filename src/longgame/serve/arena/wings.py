@@ -52,6 +52,7 @@ class Wing:
             "name": self.name,
             "path": self.path,
             "objective": self.game.objective,
+            "firstSeat": self.game.seats[0],
             "isWonOrLost": self.game.binary_objective,
             "board": self.files.get("board.js"),
             "cover": self.cover,

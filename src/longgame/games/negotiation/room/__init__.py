@@ -38,7 +38,7 @@ ROOM = Room(
     ),
     claims=(
         Claim("Reading the other side pays.", "ladder", "reference", "blind"),
-        Claim("Giving in does not pay.", "audit", "longgame.reward_alignment"),
+        Claim("Earning more means bargaining better.", "audit", "longgame.reward_alignment"),
         Claim("A small language model learns to bargain.", "training"),
     ),
     models={"trained": ("vendor",)},

@@ -14,3 +14,6 @@ export const inOrder = (names) =>
 
 export const toneOfEnding = ({ objective }) =>
   game.isWonOrLost ? (objective ? "good" : "bad") : "";
+
+/** A game names its first seat's objective. Another seat's may measure something else. */
+export const objectiveOf = ({ seat }) => (seat === game.firstSeat ? game.objective : "objective");

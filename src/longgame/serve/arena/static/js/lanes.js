@@ -2,6 +2,7 @@
 
 import { get, Refusal, setConnected } from "./api.js";
 import { sum } from "./format.js";
+import { game } from "./game.js";
 import { toast } from "./parts.js";
 
 export const getReplay = (id) => get(`/api/episodes/${encodeURIComponent(id)}/replay`);
@@ -95,11 +96,7 @@ export function laneOf({ episode, analysis }, seat, id = null) {
 
 export const storedLane = async (id, seat) => {
   const replay = await getReplay(id);
-  return laneOf(
-    replay,
-    seat in replay.episode.agents ? seat : Object.keys(replay.episode.agents)[0],
-    id,
-  );
+  return laneOf(replay, seat in replay.episode.agents ? seat : game.firstSeat, id);
 };
 
 /** A live match or race. `onchange` is called as its `lanes` grow, and `ended` settles at its end. */

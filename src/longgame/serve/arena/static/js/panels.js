@@ -2,7 +2,7 @@
 
 import { h, svg } from "./dom.js";
 import { figure, sentence, signed, sum, toneOf, words } from "./format.js";
-import { game, hueOf, inOrder, toneOfEnding } from "./game.js";
+import { game, hueOf, inOrder, objectiveOf, toneOfEnding } from "./game.js";
 import { counters, excerpt, panel, source, tag } from "./parts.js";
 import { data } from "./plain.js";
 
@@ -130,7 +130,9 @@ export function ending(lane, ...actions) {
   const overrides = overridesIn(lane.frames);
   const details = lane.outcome?.details ?? {};
   const figures = [
-    game.isWonOrLost ? ["result", objective ? "won" : "lost"] : [game.objective, figure(objective)],
+    game.isWonOrLost
+      ? ["result", objective ? "won" : "lost"]
+      : [objectiveOf(lane), figure(objective)],
     ["return", figure(lane.frames.at(-1).total)],
     overrides ? ["moves overridden", `${overrides} of ${lane.last}`] : ["moves", lane.last],
   ];

@@ -120,6 +120,8 @@ export async function attempt(node, doing, work) {
   } catch (error) {
     if (error.name !== "Refusal") throw error;
     const again = button("Try again", () => attempt(node, doing, work), { class: "small" });
-    fill(node, notice(error.message, "bad", error.isFinal ? null : again));
+    const isGone = [404, 410].includes(error.status);
+    const afresh = isGone && link("Start afresh", location.pathname, { class: "small" });
+    fill(node, notice(error.message, "bad", error.isFinal ? afresh : again));
   }
 }

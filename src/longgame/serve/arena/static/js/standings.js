@@ -2,7 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import { count, figure, words } from "./format.js";
-import { game, toneOfEnding } from "./game.js";
+import { game, objectiveOf, toneOfEnding } from "./game.js";
 import { overridesIn } from "./panels.js";
 import { tag } from "./parts.js";
 
@@ -41,7 +41,7 @@ export function createStandings(lanes, choose) {
       bar.style.setProperty("--from", across(Math.min(0, total) - low));
       bar.style.setProperty("--length", across(Math.abs(total)));
       const objective =
-        isOver && !game.isWonOrLost && `${game.objective} ${figure(lane.finish.objective)}`;
+        isOver && !game.isWonOrLost && `${objectiveOf(lane)} ${figure(lane.finish.objective)}`;
       fill(
         row.last,
         overrides > 0 && [tag(count(overrides, "override"), "warn"), " "],

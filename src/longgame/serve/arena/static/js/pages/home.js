@@ -19,7 +19,7 @@ const MODEL_STATES = {
 async function showcase(node) {
   const seed = 1 + Math.floor(Math.random() * 999);
   const replay = await get(`${game.path}/episode`, { agent: "reference", seed });
-  const lane = laneOf(replay, Object.keys(replay.episode.agents)[0]);
+  const lane = laneOf(replay, game.firstSeat);
   const [board, move] = [createBoard({ isShowcase: true }), h("code")];
   const toggle = button(null, () => transport.setPlaying(!transport.isPlaying), { class: "small" });
   const transport = new Transport((index) => {
