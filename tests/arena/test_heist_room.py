@@ -14,8 +14,17 @@ SPOTS |= {"energy": (0, 3.4)}
 KEYS = {"ArrowRight": (1, -1), "a": (-1, 1), "s": (1, 1), "ArrowUp": (-1, -1)}
 
 
+ONCE_STILL = """async (streets) => {
+  for (let before; before !== streets.dataset.at; ) {
+    before = streets.dataset.at;
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+  }
+  return streets.dataset.at;
+}"""
+
+
 def position(page):
-    return [float(part) for part in page.locator(".streets").get_attribute("data-at").split(",")]
+    return [float(part) for part in page.locator(".streets").evaluate(ONCE_STILL).split(",")]
 
 
 def walk(page, goal, near):

@@ -117,8 +117,8 @@ def test_the_token_guards_all_but_the_health_check_and_the_apis_page(small):
         for given in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": TOKEN}):
             for path in ("/api/episodes", "/env/heist/schema", "/"):
                 assert stranger.get(path, headers=given).status_code == 401
-        page = stranger.get("/", headers={"Accept": "text/html"}, auth=("anyone", "wrong"))
-        assert (page.status_code, page.headers["WWW-Authenticate"][:5]) == (401, "Basic")
+        script = stranger.get("/static/js/dom.js", auth=("anyone", "wrong"))
+        assert script.headers.get_list("WWW-Authenticate") == ["Bearer", 'Basic realm="Longgame"']
         assert stranger.get("/api/games", auth=("anyone", TOKEN)).is_success
         assert stranger.get("/health").is_success
         assert "HTTPBearer" in stranger.get("/openapi.json").text

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from longgame.core.errors import quote
 from longgame.serve.rates import Buckets
-from longgame.serve.refusals import RefusalError, SignInError
+from longgame.serve.refusals import RefusalError
 from longgame.serve.settings import Settings
 
 BODY_SECONDS = 30
@@ -78,7 +78,11 @@ class Guard:
         if self.token is None or path in OPEN_PATHS or path.startswith(OPEN_FOLDER):
             return
         if not is_same_secret(_given_token(headers), self.token):
-            raise SignInError(is_browser=wants_a_page(headers))
+            raise RefusalError(
+                401,
+                "This server needs the header Authorization: Bearer TOKEN, "
+                "or from a browser, the token as the password.",
+            )
 
     async def _read_body(self, headers: Headers, receive: Receive) -> Receive:
         """Read a body within the limits, and return a `receive` that gives it again."""
@@ -109,10 +113,6 @@ class Guard:
             return unread.pop() if unread else await receive()
 
         return again
-
-
-def wants_a_page(headers: Headers) -> bool:
-    return "text/html" in headers.get("accept", "")
 
 
 def _given_token(headers: Headers) -> str:

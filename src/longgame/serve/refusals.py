@@ -19,22 +19,11 @@ class RefusalError(LonggameError):
 
     def response(self) -> JSONResponse:
         headers = {"Retry-After": str(self.retry_seconds)} if self.status in _RETRYABLE else {}
-        return JSONResponse({"detail": str(self)}, self.status, headers)
-
-
-class SignInError(RefusalError):
-    """A missing or wrong token. A browser is asked in the way that makes it show a box for one."""
-
-    def __init__(self, *, is_browser: bool) -> None:
-        needs = (
-            "its token as the password" if is_browser else "the header Authorization: Bearer TOKEN"
-        )
-        super().__init__(401, f"This server needs {needs}.")
-        self._challenge = 'Basic realm="Longgame"' if is_browser else "Bearer"
-
-    def response(self) -> JSONResponse:
-        response = super().response()
-        response.headers["WWW-Authenticate"] = self._challenge
+        response = JSONResponse({"detail": str(self)}, self.status, headers)
+        if self.status == 401:
+            # A browser answers only the second, which it needs for every new path.
+            for challenge in ("Bearer", 'Basic realm="Longgame"'):
+                response.headers.append("WWW-Authenticate", challenge)
         return response
 
 

@@ -19,7 +19,6 @@ from longgame.serve.arena.statics import HEADERS
 from longgame.serve.arena.wings import Wing
 from longgame.serve.arena.workshop import Workshop
 from longgame.serve.base_app import as_refusal
-from longgame.serve.guards import wants_a_page
 from longgame.serve.refusals import RefusalError
 from longgame.serve.tables import Lobby
 
@@ -86,7 +85,7 @@ class _Route(APIRoute):
             try:
                 return await handle(request)
             except Exception as error:
-                if not wants_a_page(request.headers):
+                if "text/html" not in request.headers.get("accept", ""):
                     raise
                 if not isinstance(error, LonggameError | RequestValidationError):
                     _log.exception("The page %r failed.", request.url.path)

@@ -12,7 +12,7 @@ export const legend = () =>
     h(
       "li.keys",
       ["W", "A", "S", "D"].map((key) => h("kbd", key)),
-      " or the arrows to walk",
+      " or arrows to walk",
     ),
     h("li.keys", h("kbd", "E"), " to deal"),
     h("li.keys", h("kbd", "F"), " to follow the Operator"),

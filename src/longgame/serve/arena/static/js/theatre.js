@@ -19,12 +19,11 @@ export class Theatre {
   #ending = h("div", { role: "status" });
   #standings;
 
-  /** `aside(lane, index)` takes the place of the reasoning panel. The address keeps the move. */
+  /** `aside(lane, index)` takes the place of the reasoning panel. */
   constructor(lanes, { aside = reasoning, isPlaying } = {}) {
     Object.assign(this, { lanes, aside });
     this.#chosen = lanes.length - 1;
-    const start = Number(location.hash.match(/^#move-(\d+)$/)?.[1] ?? 0);
-    this.transport = new Transport(() => this.#draw(), { start, isPlaying });
+    this.transport = new Transport(() => this.#draw(), { isPlaying });
     if (lanes.length > 1) {
       this.#standings = createStandings(lanes, (at) => {
         this.#chosen = at;
@@ -60,7 +59,6 @@ export class Theatre {
     const state = [index, this.#chosen, lane.id, lanes.map((each) => each.isOverAt(index))];
     if (this.#drawn === String(state)) return;
     this.#drawn = String(state);
-    this.#keepPlace();
     this.#standings?.show(index, this.#chosen);
     this.#board.show({ lane, index, lanes, speed });
     fill(
@@ -74,15 +72,5 @@ export class Theatre {
       link("Download the record", `/api/episodes/${lane.id}/record`, { class: "small" }),
     ];
     fill(this.#ending, isOver && ending(lane, record));
-  }
-
-  /** Browsers refuse to rewrite the address many times a second. */
-  #keepPlace() {
-    this.keeping ??= setTimeout(() => {
-      this.keeping = null;
-      const hash = this.transport.index ? `#move-${this.transport.index}` : "";
-      if (this.node.isConnected)
-        history.replaceState(null, "", location.pathname + location.search + hash);
-    }, 350);
   }
 }

@@ -22,11 +22,12 @@ export class Transport {
   #isWhole = false;
   #wanted;
   #timer = null;
+  #keeping = null;
 
-  /** With reduced motion, nothing plays until it is asked to. */
-  constructor(onchange, { start = 0, isPlaying = !isCalm } = {}) {
+  /** With reduced motion, nothing plays until it is asked to. The address keeps the move. */
+  constructor(onchange, { isPlaying = !isCalm } = {}) {
     Object.assign(this, { onchange, isPlaying });
-    this.#wanted = start;
+    this.#wanted = Number(location.hash.match(/^#move-(\d+)$/)?.[1] ?? 0);
     const step = (by) => () => this.seek(this.index + by);
     this.toggle = button(null, () => this.setPlaying(!this.isPlaying), { class: "primary" });
     this.range = h("input", {
@@ -97,7 +98,18 @@ export class Transport {
     this.place.textContent = isWaiting
       ? "thinking"
       : `move ${this.index} of ${this.#last}${this.#isWhole ? "" : "+"}`;
+    this.#keepPlace();
     this.onchange(this.index);
+  }
+
+  /** Browsers refuse to rewrite the address many times a second. */
+  #keepPlace() {
+    this.#keeping ??= setTimeout(() => {
+      this.#keeping = null;
+      const address =
+        location.pathname + location.search + (this.index ? `#move-${this.index}` : "");
+      if (this.node.isConnected) history.replaceState(null, "", address);
+    }, 350);
   }
 
   stop() {

@@ -225,10 +225,13 @@ export class City {
   #signs(time) {
     const { brush, view, hero, waypoint } = this;
     const size = this.zoom < 0.7 ? 11 : 12.5;
+    const [heroX, heroY] = hero ? this.#onScreen(hero, 0.7) : [];
     for (const place of Object.values(PLACES)) {
       const isMajor = place.kind === "sector";
       if (!isMajor && this.zoom < 0.6 && place !== hero?.place) continue;
       const [x, y] = this.#onScreen(place, isMajor ? 2.3 : 2.5);
+      const isOverHero = Math.abs(x - heroX) < 60 && Math.abs(y - heroY) < 30 * this.zoom;
+      brush.context.globalAlpha = isOverHero ? 0.3 : 1;
       label(brush, [x, y], place.name, place.glow, {
         size: isMajor ? size + 2 : size,
         isSolid: place === hero?.place,
@@ -240,6 +243,7 @@ export class City {
           isSolid: true,
         });
     }
+    brush.context.globalAlpha = 1;
     if (waypoint && hero && hero.place !== waypoint) {
       const [from, to] = [this.#onScreen(hero), this.#onScreen(waypoint)];
       const angle = Math.atan2(to[1] - from[1], to[0] - from[0]);

@@ -109,8 +109,10 @@ export function arrow(brush, [x, y], angle, colour) {
   context.save();
   context.translate(x, y);
   context.rotate(angle);
-  context.fillStyle = colour;
-  context.fill(new Path2D("M9 0L-6 8L-2 0L-6 -8z"));
+  const shape = new Path2D("M9 0L-6 8L-2 0L-6 -8z");
+  Object.assign(context, { fillStyle: colour, strokeStyle: NIGHT, lineWidth: 4 });
+  context.stroke(shape);
+  context.fill(shape);
   context.restore();
 }
 
