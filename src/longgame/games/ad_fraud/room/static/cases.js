@@ -32,7 +32,7 @@ export function truthOf({ details }, id) {
 /** An ad that gets no verdict runs. */
 export const rulingOf = ({ verdict }) => verdict?.verdict ?? "approve";
 
-export const verdictTag = (verdict) => tag(PAST[verdict], TONES[verdict]);
+const verdictTag = (verdict) => tag(PAST[verdict], TONES[verdict]);
 
 /** The shape says what the colour does. */
 const signal = ({ tool, level }) =>

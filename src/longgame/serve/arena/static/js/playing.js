@@ -25,7 +25,7 @@ export const giveUp = (seat) =>
   );
 
 /** The legal moves as buttons, and a box for any other. */
-export function createPlainControls(seat) {
+function createPlainControls(seat) {
   const typed = h("input", {
     autocomplete: "off",
     autocapitalize: "off",
