@@ -106,3 +106,16 @@ class Favourite(Cards):
 
     def baselines(self, seat):
         return {"reference": Script(lambda view, stream: Guess(stream.below(CARDS)))}
+
+
+class Tally(Favourite):
+    """Any two ways to play earn different returns, so that even a small group does not tie."""
+
+    name = "tally"
+
+    def outcome(self, state):
+        if len(state.guesses) < TURNS:
+            return None
+        digits = [0 if card is None else card + 1 for card in state.guesses]
+        shares = [sum(d / 6**at for at, d in enumerate(digits[i::2], 1)) for i in range(2)]
+        return Outcome("done", dict(zip(SEATS, shares, strict=True)))

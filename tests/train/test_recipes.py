@@ -57,7 +57,7 @@ def test_changes_are_read_as_people_type_them():
         ({"learning_rate": 1}, "Did you mean 'optimiser.learning_rate'"),
         ({"reward": 1}, "Unknown setting 'reward'"),
         ({"teacher": "random"}, "Unknown setting 'teacher'"),
-        ({"trainer": "ppo"}, "Did you mean 'loot-ppo'"),
+        ({"trainer": "loot_ppo"}, "Did you mean 'loot-ppo'"),
         ({"gamma": 1.5}, "gamma: .* 1"),
         ({"gamma": "nan"}, "gamma"),
         ({"steps": True}, "steps: .*not a switch"),

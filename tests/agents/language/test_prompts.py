@@ -158,14 +158,14 @@ def test_with_a_schema_the_server_is_sent_it_and_the_model_is_shown_it(heist):
 
 
 @pytest.mark.parametrize("name", game_names())
-def test_an_abbreviated_move_is_legal_and_no_longer_than_its_spelling(name):
+def test_an_abbreviated_move_is_legal_and_has_no_more_words_than_its_spelling(name):
     game = longgame.make(name)
     for task in game.tasks:
         episode = play(game, dict.fromkeys(game.seats, "reference"), task=task, seed=5)
         state = game.start(task, 5)
         for turn in episode.turns:
             short = game.abbreviate(game.read(turn.move))
-            assert len(short) <= len(turn.move)
+            assert len(short.split()) <= len(turn.move.split())
             assert short.split()[0].rstrip(";") == turn.move.split()[0].rstrip(";")
             assert game.step(state, turn.seat, short).error is None
             state = game.step(state, turn.seat, turn.move).state

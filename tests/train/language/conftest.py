@@ -12,7 +12,7 @@ def site(tmp_path_factory):
     (about := site / "favourite-1.dist-info").mkdir()
     (about / "METADATA").write_text("Metadata-Version: 2.1\nName: favourite\nVersion: 1\n")
     (about / "entry_points.txt").write_text(
-        "[longgame.games]\nfavourite = support.cards:Favourite\n"
+        "[longgame.games]\nfavourite = support.cards:Favourite\ntally = support.cards:Tally\n"
     )
     return site
 

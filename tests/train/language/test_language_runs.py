@@ -73,7 +73,8 @@ def test_the_summary_has_each_of_the_models_episodes_on_a_training_seed(learned)
     assert all(int(line["seed"]) in TRAINING_RANGE and line["length"] == 3 for line in episodes)
     assert len({line["objective"] for line in episodes}) > 2
     steps = lines(learned[0], "progress")[-12:]
-    assert steps[0]["kl"] < 0.01 < steps[-1]["kl"]
+    # PPO's first step has one update behind its second minibatch, so that is not quite 0.
+    assert steps[-1]["kl"] > max(0.01, 10 * steps[0]["kl"])
     assert steps[0]["return"] == pytest.approx(
         sum(e["return"] for e in episodes[:16]) / 16, abs=1e-4
     )
@@ -219,9 +220,15 @@ def test_what_does_not_fit_or_is_damaged_is_named(recipes, warm, tmp_path):
         make_agent(f"hf:{copy}", game)
 
 
-REAL = {"dtype": "auto", "patience": 1, "evaluation_episodes": 2, "checkpoint_every": 2}
+REAL = {
+    "game": "tally",
+    "dtype": "auto",
+    "patience": 1,
+    "evaluation_episodes": 2,
+    "checkpoint_every": 2,
+}
 REAL |= {"warm_start.episodes": 6, "warm_start.batch": 1, "warm_start.learning_rate": 0.002}
-REAL_RL = {"steps": 2, "learning_rate": 0.001, "temperature": 0.7}
+REAL_RL = {"steps": 2, "learning_rate": 0.001, "temperature": 1}
 
 
 @pytest.mark.parametrize(
