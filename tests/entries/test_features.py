@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 
 from longgame.entries.features import features
@@ -9,7 +10,8 @@ from longgame.train.loot.shuffling import shuffled
 from support.entries import small_model, varied_worlds
 
 
-def test_features_depend_only_on_what_a_player_can_see():
+@pytest.mark.parametrize("version", [1, 2])
+def test_features_depend_only_on_what_a_player_can_see(version):
     batch = varied_worlds()
     everyone = np.arange(len(batch))
     twin = batch.copy()
@@ -18,12 +20,13 @@ def test_features_depend_only_on_what_a_player_can_see():
     twin.step(np.full(len(batch), 9))
     for secret in ("seed", "counter", "steps"):
         assert (world_records(twin)[secret] != world_records(batch)[secret]).all()
-    seen = features(batch.obs, batch.mask)
-    np.testing.assert_equal(features(twin.obs, twin.mask), seen)
+    seen = features(batch.obs, batch.mask, version)
+    np.testing.assert_equal(features(twin.obs, twin.mask, version), seen)
+    assert max(abs(seen.situations).max(), abs(seen.choices).max()) < 8
     # Bytes with no engine behind them, one world at a time.
     for world in everyone[:100]:
         obs = np.frombuffer(batch.obs[world].tobytes(), np.float32)[None]
-        alone = features(obs, batch.mask[[world]])
+        alone = features(obs, batch.mask[[world]], version)
         np.testing.assert_equal(alone.situations[0], seen.situations[world])
         np.testing.assert_equal(alone.choices, seen.choices[seen.choice_worlds == world])
 
@@ -36,6 +39,19 @@ def test_features_are_small_and_cover_each_item_that_can_be_picked():
     assert len(seen.choices) == batch.mask[:, 11:51].sum() > 100
 
 
+def test_version_2_covers_what_the_buy_menu_would_hold_but_for_its_hidden_locks():
+    batch = varied_worlds()
+    shoppers = batch.copy(np.flatnonzero(batch.mask[:, OPEN_BUY] & ~batch.mask[:, OPEN_DROP]))
+    seen = features(shoppers.obs, shoppers.mask, 2)
+    described = np.zeros_like(shoppers.mask)
+    described[seen.choice_worlds, seen.choice_actions] = True
+    shoppers.step(np.full(len(shoppers), OPEN_BUY))
+    unlocked = ~world_records(shoppers)["purchase_locks"].any(1)
+    np.testing.assert_equal(described[unlocked], shoppers.mask[unlocked])
+    assert (described >= shoppers.mask).all()
+    assert unlocked.sum() > 20
+
+
 def test_our_network_cannot_go_shopping_with_a_full_bag():
     batch = varied_worlds()
     mask = batch.mask.copy()
@@ -45,8 +61,9 @@ def test_our_network_cannot_go_shopping_with_a_full_bag():
     assert not features(batch.obs, mask).mask[shopper, OPEN_BUY]
 
 
-def test_an_items_score_does_not_depend_on_its_position():
-    batch, network = varied_worlds(), load_network(small_model("lg_features_v1"))
+@pytest.mark.parametrize("name", ["lg_features_v1", "lg_features_v2"])
+def test_an_items_score_does_not_depend_on_its_position(name):
+    batch, network = varied_worlds(), load_network(small_model(name))
     shown = shuffled(batch.obs, batch.mask, world_records(batch)["seed"], True, True)
     with torch.no_grad():
         plain, mixed = (

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -101,3 +102,12 @@ def sleeper(view, stream):
 
 def walker(view, stream):
     return "walk away"
+
+
+def stalls_on_the_second_node(view, stream):
+    """It says where it has been, in the current folder."""
+    node = os.environ.get("NODE", "here")
+    Path(node).touch()
+    if node == "second":
+        time.sleep(600)
+    return stream.choice(["noop", "trade intel", "trade energy", f"scout {view.mission.target}"])

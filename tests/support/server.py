@@ -25,8 +25,8 @@ missing = no_such_module:Game
 """
 
 
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
+def eventually(condition, seconds=PATIENCE):
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.02)

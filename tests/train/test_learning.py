@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from longgame import entries
+from longgame.agents import make_agent
 from longgame.core import held_out_seeds
 from longgame.core.seeds import TRAINING_RANGE
 from longgame.entries.operations import PUBLIC_BANKS, bank_seeds
@@ -26,6 +27,7 @@ from support.entries import varied_worlds
 
 FINAL_BANKS = (5000, 1020591045, 10227105712410311627)
 BRIEF = {"worlds": 1024, "group_size": 512, "minibatch": 1024, "evaluation_worlds": 512}
+SHALLOW = {"worlds": 256, "deep_starts": {"share": 0.5, "first_level": 4, "last_level": 5}}
 STUDENT = {"network.embed_dim": 128, "network.hidden_dim": 128, "network.num_trunk_blocks": 1}
 
 
@@ -59,7 +61,7 @@ def test_any_agent_can_teach_and_its_illegal_moves_teach_nothing(tmp_path, monke
 
 
 def test_training_never_meets_a_public_final_or_held_out_world():
-    group, seen = Group(load_recipe("loot-quick", {"worlds": 64}), 0, 0), set()
+    group, seen = Group(load_recipe("loot-quick", SHALLOW), 0, 0), set()
     for _ in range(300):
         seen.update(group.worlds["seed"].tolist())
         group.restart(group.step(Uniform().choose(*group.show()[:2], group.counters)))
@@ -69,6 +71,44 @@ def test_training_never_meets_a_public_final_or_held_out_world():
     choosing = held_out_seeds(CHOOSING_BANK, 4096)
     assert not any(seed in TRAINING_RANGE for seed in others + choosing)
     assert not set(choosing) & {*others, *held_out_seeds(0, 4096)}
+
+
+def test_deep_starts_have_fresh_dice_and_are_left_out_of_the_figures():
+    group, starts, ends = Group(load_recipe("loot-quick", SHALLOW), 0, 0), [], 0
+    for _ in range(400):
+        done = group.step(Uniform().choose(*group.show()[:2], group.counters))
+        group.restart(done)
+        starts.append(group.worlds[done])
+        ends += done.sum()
+    starts = np.concatenate(starts)
+    deep = starts[starts["xp"] > 4]
+    assert 0.45 < (starts["xp"][-2000:] > 4).mean() < 0.55
+    assert deep["level"].min() == 4
+    assert len(set(deep["counter"].tolist())) == len(deep)
+    counted = np.concatenate([worlds["seed"] for worlds, _ in group.ended])
+    assert not np.isin(counted, deep["seed"]).any()
+    assert len(counted) >= ends - len(deep)
+
+
+def test_a_network_trained_without_macros_never_plays_one_where_they_are_legal(loot, tmp_path):
+    train("loot-quick", tmp_path, BRIEF | {"steps": 1, "macros": False, "evaluation_worlds": 2})
+    batch = varied_worlds()
+    logits = make_agent(f"entry:{tmp_path}", loot).judge(
+        batch.obs, batch.mask, np.zeros((512, 0), "f")
+    )
+    macros = [action.FIGHT_MACRO, action.FLEE_MACRO, action.EXPLORE_MACRO]
+    assert batch.mask[:, macros].any(0).all()
+    assert logits[0][:, macros].max() < -900
+
+
+def test_a_search_teacher_overrules_only_where_it_is_confident(tmp_path):
+    settings = STUDENT | {"steps": 512, "worlds": 64, "evaluation_worlds": 2, "search_share": 0.5}
+    shares = []
+    for margin in (0, 10**6):
+        teacher = f"search:rollouts=4,explores=1,confidence=1,margin={margin}"
+        train("loot-distil", tmp_path / str(margin), settings | {"teacher": teacher})
+        shares.append(RunFolder(tmp_path / str(margin)).lines()[0]["overruled"])
+    assert shares[0] > shares[1] == 0
 
 
 @pytest.mark.parametrize(("bag", "market"), [(True, False), (False, True), (True, True)])
@@ -106,6 +146,8 @@ def world(**fields):
         ({"kill_bonus": 2}, action.ATTACK, {"encounter": 1}, 1),
         ({"kill_bonus": 2}, action.FLEE, {"encounter": 1}, 0),
         ({"gear_bonus": 2}, action.PICK_MARKET, {"item": [9, *[0] * 22]}, 15),
+        ({"suffix_bonus": 2}, action.ATTACK, {"xp": 24, "item_xp": [45, 400, *[0] * 21]}, 1.2),
+        ({"suffix_bonus": 2}, action.PICK_BAG, {"item_xp": [45, *[0] * 22]}, 0),
         ({"futile_purchase": 1}, action.PICK_MARKET, {}, -1),
         ({"futile_purchase": 1}, action.PICK_MARKET, {"gold": 8}, 0),
         ({"public": 1}, action.EXPLORE, {"health": 0}, -np.log(1.25)),

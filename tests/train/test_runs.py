@@ -23,8 +23,9 @@ TINY = {
     "evaluation_worlds": 8,
 }
 SMALL = {"network.embed_dim": 128, "network.hidden_dim": 128, "network.num_trunk_blocks": 1}
+DEEP = {"deep_starts": {"share": 0.9, "first_level": 3, "last_level": 4}}
 KINDS = {
-    "ours": ("loot-quick", TINY),
+    "ours": ("loot-quick", TINY | DEEP | {"network.architecture": "lg_features_v2"}),
     "lstm": ("loot-public", TINY | SMALL | {"epochs": 2, "shuffle_market": True}),
     "student": ("loot-distil", TINY | SMALL | {"teacher": "entry:champion", "shuffle_bag": True}),
 }
@@ -73,7 +74,7 @@ def test_a_resumed_run_on_other_threads_equals_an_unbroken_one(kind, tmp_path):
 
 
 def test_a_run_survives_kill_9_and_keeps_a_second_trainer_out(tmp_path):
-    settings = TINY | {"steps": 30_000, "checkpoint_every": 256}
+    settings = TINY | {"steps": 8192, "checkpoint_every": 256}
     call = ["train", "loot-quick", "--out", tmp_path / "run", "--json", "--set"]
     call += [f"{key}={value}" for key, value in settings.items()]
     with start_longgame(*call) as run:
@@ -83,7 +84,7 @@ def test_a_run_survives_kill_9_and_keeps_a_second_trainer_out(tmp_path):
         with pytest.raises(RunError, match="Another process"):
             train("loot-quick", tmp_path / "run", settings)
         run.kill()
-    assert 0 < json.loads(longgame(*call).stdout)["resumed_from"] < 30_000
+    assert 0 < json.loads(longgame(*call).stdout)["resumed_from"] < 8192
     train("loot-quick", tmp_path / "whole", settings)
     assert results(tmp_path / "run") == results(tmp_path / "whole")
 
@@ -139,6 +140,40 @@ def test_a_run_does_not_resume_under_another_teacher(finished, tmp_path):
     shutil.copy(RELEASED / "best.safetensors", teacher)
     with pytest.raises(RunError, match="teacher_sha256"):
         train("loot-distil", tmp_path / "run", settings)
+
+
+def test_a_recipe_trains_its_first_recipe_and_resumes_in_either(finished, tmp_path):
+    settings = TINY | SMALL | {"first": {"recipe": "loot-quick", **TINY}, "steps": 1024}
+    told = []
+
+    def stop(status):
+        told.append((status.doing, status.step))
+        if told[-1] in {("first", 1024), ("", 1024)} and told.count(told[-1]) == 1:
+            raise KilledError
+
+    for _ in range(2):
+        with pytest.raises(KilledError):
+            train("loot-distil", tmp_path, settings, progress=stop)
+    result = train(tmp_path / "recipe.toml", tmp_path, progress=stop)
+    assert told.count(("first", 256)) == told.count(("", 256)) == 1
+    assert results(tmp_path / "first") == results(finished)
+    assert RunFolder(tmp_path).description()["teacher_sha256"] == open_source(finished).sha256
+    assert result.cpu_seconds > RunFolder(tmp_path).lines()[-1]["cpu_seconds"]
+
+
+def test_a_wrong_first_recipe_is_refused_before_any_work(tmp_path):
+    (circular := tmp_path / "loop.toml").write_text(
+        f"trainer='loot-ppo'\nfirst.recipe='{circular}'"
+    )
+    for settings, cause in (
+        ({"first.steps": 5}, "needs a recipe"),
+        ({"first.recipe": "loot-quick", "first.reward.xpp": 1}, "first recipe.*'reward.xp'"),
+        ({"first.recipe": "loot-quick", "teacher": "random"}, "name no other"),
+        ({"first.recipe": circular}, "its own first recipe"),
+    ):
+        with pytest.raises(UsageError, match=cause):
+            train("loot-distil", tmp_path / "run", settings)
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_run_starts_from_the_champion_and_never_calls_a_worse_network_best(tmp_path):

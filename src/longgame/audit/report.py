@@ -1,18 +1,16 @@
 """`audit_report.md`, and the files beside it. Whatever came from a game or server stays text."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from longgame.audit.results import Audit, Check
 from longgame.core.files import write_atomically
-from longgame.core.text import printable
+from longgame.core.text import in_markdown
 
 REPORT, DATA = "audit_report.md", "audit.json"
 FORMAT_VERSION = 1
 # What could begin a tag, link, table cell or style. GitHub also links bare addresses.
-_ACTIVE = re.compile(r"[\\`*\[\]<>|&~$@]|:(?=//)|(?<=www)\.|(?<!\w)_|_(?!\w)|^[#+=-]")
 
 
 def write_report(audit: Audit, folder: Path) -> Path:
@@ -31,9 +29,9 @@ def status_of(check: Check, audit: Audit) -> str:
 
 
 def _lines(audit: Audit) -> Iterator[str]:
-    yield from (f"# Audit of {_text(audit.target)}", "")
-    yield f"**Failed.** {_text(audit.problem)}" if audit.problem else "**Passed.**"
-    yield from ("", _text(audit.effort), "")
+    yield from (f"# Audit of {in_markdown(audit.target)}", "")
+    yield f"**Failed.** {in_markdown(audit.problem)}" if audit.problem else "**Passed.**"
+    yield from ("", in_markdown(audit.effort), "")
     yield from _table(
         [
             {"check": check.id, "status": status_of(check, audit), "in brief": check.evidence[0]}
@@ -45,14 +43,14 @@ def _lines(audit: Audit) -> Iterator[str]:
         figures = [f"{k} = {_cell(v)}" for k, v in check.measured.items() if k not in tables]
         if len(check.evidence) == 1 and not tables and check.status in ("pass", "skip"):
             continue
-        yield from (f"## {_text(check.id)}: {status_of(check, audit)}", "")
-        yield from (*(f"- {_text(line)}" for line in check.evidence), "")
+        yield from (f"## {in_markdown(check.id)}: {status_of(check, audit)}", "")
+        yield from (*(f"- {in_markdown(line)}" for line in check.evidence), "")
         if figures:
-            yield from (f"Measured: {_text(', '.join(figures))}.", "")
+            yield from (f"Measured: {in_markdown(', '.join(figures))}.", "")
         if check.remediation:
-            yield from (f"**To mend it:** {_text(check.remediation)}", "")
+            yield from (f"**To mend it:** {in_markdown(check.remediation)}", "")
         if check.episodes:
-            links = ", ".join(f"[{_text(name)}](episodes/{name})" for name in check.episodes)
+            links = ", ".join(f"[{in_markdown(name)}](episodes/{name})" for name in check.episodes)
             yield from (f"Episodes: {links}", "")
         for rows in tables.values():
             yield from _table(rows)
@@ -64,20 +62,13 @@ def _is_table(value: object) -> bool:
 
 def _table(rows: Sequence[Mapping[str, object]]) -> Iterator[str]:
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    yield f"| {' | '.join(_text(str(column).replace('_', ' ')) for column in columns)} |"
+    yield f"| {' | '.join(in_markdown(str(column).replace('_', ' ')) for column in columns)} |"
     yield "|---" * len(columns) + "|"
     for row in rows:
-        yield f"| {' | '.join(_text(_cell(row.get(column)), is_cell=True) for column in columns)} |"
+        cells = (in_markdown(_cell(row.get(column)), is_cell=True) for column in columns)
+        yield f"| {' | '.join(cells)} |"
     yield ""
 
 
 def _cell(value: object) -> str:
     return "" if value is None else f"{value:z.3f}" if isinstance(value, float) else str(value)
-
-
-def _text(text: str, *, is_cell: bool = False) -> str:
-    """One line that Markdown shows as it is."""
-    line = printable(" ".join(text.split()))
-    # In a cell, no character starts a heading or a list.
-    escaped = _ACTIVE.sub(r"\\\g<0>", " " * is_cell + line)
-    return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped).strip()

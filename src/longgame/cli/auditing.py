@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from longgame.cli.options import AsJson
+from longgame.cli.options import AsJson, Ray
 
 if TYPE_CHECKING:
     from longgame.audit.results import Audit
@@ -34,6 +34,7 @@ def audit(
     before: Annotated[str | None, _flag("SPEC", "Game: that agent before its training.")] = None,
     episodes: Annotated[int | None, _flag("N", "Game: the most seeds in a comparison.")] = None,
     workers: Annotated[int | None, _flag("N", "Game: by default, one for each core.")] = None,
+    ray: Ray = None,
     connections: Annotated[int | None, _flag("N", "Server: the most at once.")] = None,
     header: Annotated[list[str] | None, _flag("'NAME: VALUE'", "Server: a header.")] = None,
     reset: Annotated[list[str] | None, _flag("KEY=VALUE", "Server: an argument of reset.")] = None,
@@ -59,6 +60,7 @@ def audit(
         "before": before,
         "episodes": episodes,
         "workers": workers,
+        "ray": ray,
         "connections": connections,
         "headers": header and arguments.headers(header),
         "reset": reset and arguments.json_values("reset argument", reset),

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from longgame.cli import auditing, board, entry, serving, training
-from longgame.cli.options import AsJson
+from longgame.cli import auditing, board, entry, researching, serving, training
+from longgame.cli.options import AsJson, Ray
 
 app = typer.Typer(
     help="Long-horizon games with rewards you can trust: play, rank, audit and train.",
@@ -133,6 +133,7 @@ def ladder(
     seed: Annotated[str, typer.Option(metavar="N", help="Which bank of held-out seeds.")] = "0",
     seat: Annotated[str | None, typer.Option(help="By default, the game's first.")] = None,
     workers: Annotated[int, typer.Option(metavar="N", help="Processes to play in.")] = 1,
+    ray: Ray = None,
     out: Annotated[
         str | None,
         typer.Option(metavar="DIR", help="Keep the result, and language models' episodes."),
@@ -160,6 +161,7 @@ def ladder(
             seat=seat,
             opponents=opponents,
             workers=workers,
+            ray=ray,
             out=out,
             progress=progress,
         )
@@ -176,6 +178,7 @@ def ladder(
 app.command()(auditing.audit)
 app.command()(training.train)
 app.command()(training.report)
+app.command()(researching.research)
 app.add_typer(entry.app, name="entry")
 app.add_typer(board.app, name="board")
 app.command()(serving.serve)

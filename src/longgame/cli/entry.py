@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from longgame.cli.options import AsJson, Threads
+from longgame.cli.options import AsJson, Ray, Threads
 
 if TYPE_CHECKING:
     from longgame.entries.operations import Entry, Score
@@ -58,6 +58,7 @@ def score(
     ] = None,
     worlds: Annotated[int, typer.Option(metavar="N", help="In each bank.")] = 16_384,
     threads: Threads = None,
+    ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
     """Play an entry on banks of worlds, as the competition did."""
@@ -72,7 +73,7 @@ def score(
     banks = [seed for given in [*(bank or []), *(more or [])] for seed in given.split(",")]
     with terminal.progress_bar("Playing") as progress:
         result = entries.score(
-            file, banks or PUBLIC_BANKS, worlds, threads=threads, progress=progress
+            file, banks or PUBLIC_BANKS, worlds, threads=threads, ray=ray, progress=progress
         )
     if as_json:
         terminal.print_json(result)

@@ -6,6 +6,10 @@ import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Threads = Annotated[int | None, typer.Option(metavar="N", help="By default, one for each core.")]
+Ray = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on a Ray cluster: HOST:PORT, ray://... or auto."),
+]
 Database = Annotated[
     str | None,
     typer.Option(

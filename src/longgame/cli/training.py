@@ -87,11 +87,13 @@ def report(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw the learning curves of one run, or of several side by side."""
+    """Draw the learning curves of one run, of several side by side, or of a study."""
+    from longgame import research
     from longgame import train as training
     from longgame.cli import terminal
 
-    path = training.report(runs, out)
+    is_study = len(runs) == 1 and out is None and research.is_study(runs[0])
+    path = research.report(runs[0]) if is_study else training.report(runs, out)
     if as_json:
         terminal.print_json({"file": str(path)})
     else:

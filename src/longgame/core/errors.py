@@ -33,6 +33,10 @@ class LostEpisodeError(AgentError):
     """An episode that cannot go on, because a model's server gave no reply. It is never scored."""
 
 
+class WorkerError(AgentError):
+    """A process or a cluster that could not finish its jobs."""
+
+
 class LeftGameError(AgentError):
     """A person who stopped playing before the end."""
 

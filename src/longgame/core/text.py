@@ -5,6 +5,7 @@ import re
 
 # A hyphen separates words, unless it is a minus sign, and so does a point outside a number.
 _WORD = re.compile(r"(?<!\w)-[0-9]+|[0-9]+\.[0-9]+|[^\s_\-,.;:!'\"`*]+")
+_ACTIVE_IN_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@]|:(?=//)|(?<=www)\.|(?<!\w)_|_(?!\w)|^[#+=-]")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -21,6 +22,14 @@ def printable(text: str) -> str:
 def in_quotes(words: str) -> str:
     """Quote and escape a player's words, so that they cannot pass for the game's own."""
     return json.dumps(words, ensure_ascii=not words.isprintable())
+
+
+def in_markdown(text: str, *, is_cell: bool = False) -> str:
+    """One line that Markdown shows as it is."""
+    line = printable(" ".join(text.split()))
+    # In a cell, no character starts a heading or a list.
+    escaped = _ACTIVE_IN_MARKDOWN.sub(r"\\\g<0>", " " * is_cell + line)
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped).strip()
 
 
 def as_saved(data: bytes) -> str:

@@ -9,11 +9,16 @@ from longgame.core.errors import quote, unknown_name
 OBS_SIZE, ACTIONS = 463, 57
 
 MLP, LSTM, TRANSFORMER = "dm_mlp_v1", "dm_lstm_v1", "dm_transformer_v1"
-FEATURES = "lg_features_v1"
+FEATURE_VERSIONS = {"lg_features_v1": 1, "lg_features_v2": 2}
 LEGAL = (MLP, LSTM, TRANSFORMER)
 
 _WIDTHS = (128, 256, 512)
 _DENSE_SIZES = {"embed_dim": _WIDTHS, "hidden_dim": _WIDTHS, "num_trunk_blocks": (1, 2, 3)}
+_OUR_SIZES = {
+    "embed_dim": (16, 32, 64, 128),
+    "hidden_dim": (64, 96, 128, 192, 256, 384, 512, 1024),
+    "num_trunk_blocks": (1, 2, 3, 4, 5, 6),
+}
 SIZES: Mapping[str, Mapping[str, Sequence[int]]] = {
     MLP: _DENSE_SIZES,
     LSTM: _DENSE_SIZES,
@@ -23,11 +28,7 @@ SIZES: Mapping[str, Mapping[str, Sequence[int]]] = {
         "n_heads": (4, 8),
         "ff_dim": (512, 1024),
     },
-    FEATURES: {
-        "embed_dim": (16, 32, 64, 128),
-        "hidden_dim": (64, 96, 128, 192, 256, 384, 512, 1024),
-        "num_trunk_blocks": (1, 2, 3, 4, 5, 6),
-    },
+    **dict.fromkeys(FEATURE_VERSIONS, _OUR_SIZES),
 }
 
 SHARED_TABLES = {"type_emb": (6, 3), "sp1_emb": (17, 3), "sp2_emb": (70, 2), "sp3_emb": (19, 2)}

@@ -118,11 +118,12 @@ def score(
     worlds: int = BANK_WORLDS,
     *,
     threads: int | None = None,
+    ray: str | None = None,
     progress: Progress | None = None,
 ) -> Score:
     """Play an archive, a checkpoint or a run's best checkpoint on `worlds` of each bank."""
     seeds = read_banks(banks, worlds)
-    return _score(open_source(source), seeds, int(worlds), threads, progress)
+    return _score(open_source(source), seeds, int(worlds), threads, progress, ray)
 
 
 def handoff(
@@ -153,9 +154,10 @@ def _score(
     worlds: int,
     threads: int | None,
     progress: Progress | None,
+    ray: str | None = None,
 ) -> Score:
     with naming(opened.path):
-        result, _ = score_model(opened.model, opened.sha256, banks, worlds, threads, progress)
+        result, _ = score_model(opened.model, opened.sha256, banks, worlds, threads, progress, ray)
     return replace(result, is_archive=opened.is_archive)
 
 
@@ -166,6 +168,7 @@ def score_model(
     worlds: int,
     threads: int | None = None,
     progress: Progress | None = None,
+    ray: str | None = None,
 ) -> tuple[Score, NDArray[np.float64]]:
     """The score of an archive's model, and the XP of each of its games."""
     if threads is not None:
@@ -173,10 +176,13 @@ def score_model(
     # Imported here, so that packing and checking need no PyTorch.
     with needing_extra("train"):
         from longgame.entries.networks import load_network
-        from longgame.entries.scoring import play_worlds
+        from longgame.entries.scoring import play_on_a_cluster, play_worlds
 
     seeds = [seed for bank in banks for seed in bank_seeds(bank, worlds)]
-    xp, truncated = play_worlds(load_network(model), seeds, threads or usable_cores(), progress)
+    if ray is None:
+        xp, truncated = play_worlds(load_network(model), seeds, threads or usable_cores(), progress)
+    else:
+        xp, truncated = play_on_a_cluster(model, seeds, ray, progress)
     interval = estimate_mean(xp) if len(xp) > 1 else None
     means = xp.reshape(len(banks), worlds).mean(1).round(DECIMALS).tolist()
     warning = None

@@ -1,20 +1,26 @@
 """Playing a network on banks of worlds, as the competition did."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from threading import Event
 
 import numpy as np
 from numpy.typing import NDArray
 
 from longgame.core import Sitting
+from longgame.core.workers import run_in_workers
 from longgame.entries.agent import NetworkAgent
-from longgame.entries.networks import Network
+from longgame.entries.model import Model
+from longgame.entries.networks import Network, load_network
 from longgame.entries.networks.base import single_threaded_workers
 from longgame.games.loot_survivor import Batch
 from longgame.games.loot_survivor.game import SEAT, TASK
 from longgame.games.loot_survivor.players import play_to_the_end
 
 WORLDS_AT_ONCE = 4096
+
+Played = tuple[NDArray[np.float64], NDArray[np.bool_]]
+"""Each world's XP, and whether it was truncated."""
 
 
 def play_worlds(
@@ -23,8 +29,8 @@ def play_worlds(
     threads: int = 1,
     progress: Callable[[int, int], None] | None = None,
     width: int = WORLDS_AT_ONCE,
-) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """Each world's XP, and whether it was truncated. They do not depend on `threads`."""
+) -> Played:
+    """The result does not depend on `threads`."""
     xp, truncated = np.zeros(len(seeds)), np.zeros(len(seeds), np.bool_)
     agent, given_up = NetworkAgent(network), Event()
 
@@ -45,3 +51,21 @@ def play_worlds(
         finally:
             given_up.set()
     return xp, truncated
+
+
+def play_on_a_cluster(
+    model: Model, seeds: Sequence[int], ray: str, progress: Callable[[int, int], None] | None
+) -> Played:
+    """In the same batches as `play_worlds`, and so with the same rounding."""
+    starts, parts = range(0, len(seeds), WORLDS_AT_ONCE), []
+    jobs = [partial(_play_model, model, seeds[start : start + WORLDS_AT_ONCE]) for start in starts]
+    for played in run_in_workers(jobs, 1, ray):
+        parts.append(played)
+        if progress:
+            progress(min(len(seeds), len(parts) * WORLDS_AT_ONCE), len(seeds))
+    xp, truncated = map(np.concatenate, zip(*parts, strict=True))
+    return xp, truncated
+
+
+def _play_model(model: Model, seeds: Sequence[int]) -> Played:
+    return play_worlds(load_network(model), seeds)

@@ -1,8 +1,9 @@
 """The ladder: agents compared on the same held-out seeds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +21,14 @@ from longgame.core.intervals import (
     estimate_share_difference,
 )
 from longgame.core.seeds import read_seed
+from longgame.core.workers import MAX_WORKERS
 from longgame.evaluate.costly import ModelUse, Results, run_costly
-from longgame.evaluate.jobs import Job, run_jobs
+from longgame.evaluate.jobs import Job, Tallies, run_jobs
 from longgame.evaluate.seating import fill_seats, make_agents
 from longgame.evaluate.shelf import Shelf
 
 REFERENCE = "reference"
 MAX_EPISODES = 1_000_000
-MAX_WORKERS = 256
 EPISODES_PER_JOB = 250
 """Fixed, so that even an agent whose choices vary with its batch is the same on any workers."""
 
@@ -93,6 +94,7 @@ def ladder(
     seat: str | None = None,
     opponents: Mapping[str, AgentSpec] | None = None,
     workers: int = 1,
+    ray: str | None = None,
     out: Path | str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Ladder:
@@ -124,7 +126,7 @@ def ladder(
 
     seeds = held_out_seeds(read_seed(seed), episodes)
     jobs = [Job(game, task, seat, table, seeds) for task in task_ids for table in tables.values()]
-    results = _gather(jobs, seatings, shelf, workers, progress)
+    results = _gather(jobs, seatings, shelf, partial(run_jobs, workers=workers, ray=ray), progress)
     rows = [
         _row(game, task, seat, spec, seatings[spec], results[task, spec], results[task, REFERENCE])
         for task in task_ids
@@ -162,7 +164,7 @@ def _gather(
     jobs: Sequence[Job],
     seatings: Mapping[str, _Seating],
     shelf: Shelf,
-    workers: int,
+    run: Callable[[Sequence[Job]], Iterator[Tallies]],
     progress: Callable[[int, int], None] | None,
 ) -> dict[tuple[str, str], Results]:
     """Scripts play first, so that a fault of theirs shows before anything has been paid for."""
@@ -181,7 +183,7 @@ def _gather(
         for start in range(0, len(job.seeds), EPISODES_PER_JOB)
     ]
     parts = defaultdict(list)
-    for job, tallies in zip(scripted, run_jobs(scripted, workers) if scripted else (), strict=True):
+    for job, tallies in zip(scripted, run(scripted), strict=True):
         parts[job.task, job.spec].append(tallies)
         advance(len(tallies))
     results = {key: Results.of(np.concatenate(tallies)) for key, tallies in parts.items()}

@@ -1,14 +1,16 @@
 """Improving an agent: recipes, trainers, run folders and their reports."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from longgame.core.extras import needing_extra
 from longgame.train.curves import report
-from longgame.train.folder import RunError, RunFolder
-from longgame.train.recipe import TRAINERS, load_recipe
-from longgame.train.result import Progress, Trained
+from longgame.train.folder import DESCRIPTION, FIRST, RECIPE, RunError, RunFolder
+from longgame.train.recipe import TRAINERS, first_recipe, load_recipe
+from longgame.train.result import Progress, Status, Trained
+from longgame.train.settings import Settings
 
 __all__ = ["RunError", "report", "train"]
 
@@ -21,10 +23,28 @@ def train(
     progress: Progress | None = None,
 ) -> Trained:
     """Train by a recipe, with some `settings` changed. If `out` holds that run, it resumes."""
-    checked = load_recipe(recipe, settings)
+    return train_by(load_recipe(recipe, settings), RunFolder(out), progress)
+
+
+def train_by(checked: Settings, folder: RunFolder, progress: Progress | None = None) -> Trained:
     with needing_extra(TRAINERS[checked.trainer].extra):
         trainer = import_module(TRAINERS[checked.trainer].module)
-    folder = RunFolder(out)
     with folder.claimed(checked):
+        earlier = _train_first(checked, folder, progress)
         trained: Trained = trainer.run(checked, folder, progress)
-    return trained
+    return replace(trained, cpu_seconds=earlier + trained.cpu_seconds)
+
+
+def _train_first(settings: Settings, folder: RunFolder, progress: Progress | None) -> float:
+    """Train the recipe that this one builds on, if any, and return its CPU seconds."""
+    if not (first := first_recipe(settings)):
+        return 0.0
+
+    def tell(status: Status) -> None:
+        if progress:
+            progress(replace(status, doing=f"{FIRST}/{status.doing}".removesuffix("/")))
+
+    if (folder.path / DESCRIPTION).exists():
+        # It is finished, and stands as it was trained, whatever its recipe says today.
+        first = str(folder.first / RECIPE), {}
+    return train(first[0], folder.first, first[1], progress=tell).cpu_seconds

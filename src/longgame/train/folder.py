@@ -18,7 +18,7 @@ from longgame.train.settings import Settings
 
 FORMAT_VERSION = 1
 DESCRIPTION, RECIPE, SUMMARY = "run.json", "recipe.toml", "training_summary.jsonl"
-LOCK = ".lock"
+LOCK, FIRST = ".lock", "first"
 RESUMABLE, COMPARISON = "resume.safetensors", "comparison.json"
 PROGRESS, EVALUATION = "progress", "evaluation"
 EPISODE, PROMOTION, HANDOVER = "episode", "promotion", "handover"
@@ -33,29 +33,41 @@ class RunError(LonggameError):
     """A run folder that cannot be read or used, or a run that cannot go on."""
 
 
+class DivergedError(RunError):
+    """A run that its own settings have ruined, so that resuming it would not help."""
+
+
+@contextmanager
+def locked(folder: Path, doing: str) -> Iterator[None]:
+    """Make a folder if need be, and keep other processes out. A kill lets go of it."""
+    with needing_extra("train"):
+        from filelock import FileLock, Timeout
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise RunError(f"Another process is {doing} in {folder}.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot write in {folder}: {error.strerror}.") from None
+    with lock:
+        yield
+
+
 class RunFolder:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
-        self.resumable = self.path / RESUMABLE
+        self.resumable, self.first = self.path / RESUMABLE, self.path / FIRST
 
     @contextmanager
     def claimed(self, settings: Settings) -> Iterator[None]:
         """Hold the folder for one trainer. It must be new, or a run with the same settings."""
-        with needing_extra("train"):
-            from filelock import FileLock, Timeout
         is_run = (self.path / DESCRIPTION).exists()
-        if not is_run and (self.path.is_file() or any(self.path.glob("[!.]*"))):
+        others = (path for path in self.path.glob("[!.]*") if path != self.first)
+        if not is_run and (self.path.is_file() or any(others)):
             raise UsageError(f"{self.path} is not a run, and not empty. Name a new folder.")
         is_new = not self.path.exists()
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / LOCK).acquire(blocking=False)
-        except Timeout:
-            raise RunError(f"Another process is training in {self.path}.") from None
-        except OSError as error:
-            raise UsageError(f"Cannot write in {self.path}: {error.strerror}.") from None
-        try:
-            with lock:
+            with locked(self.path, "training"):
                 if (self.path / DESCRIPTION).exists():
                     self._require_same(settings)
                     # What a killed run left half written.

@@ -16,7 +16,8 @@ from longgame.train.loot import settings as loot
 from longgame.train.settings import Section, Settings
 
 SHIPPED = Path(__file__).with_name("recipes")
-MAX_RECIPE_BYTES = 100_000
+MAX_TOML_BYTES = 100_000
+MAX_STAGES = 4
 
 
 class Trainer(NamedTuple):
@@ -36,12 +37,36 @@ TRAINERS: Mapping[str, Trainer] = {
 
 
 def recipe_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.toml"))
+    return _names_in(SHIPPED)
 
 
 def load_recipe(recipe: Path | str, changes: Mapping[str, object] | None = None) -> Settings:
     """Check a recipe with its `changes`, whose keys are dotted as in `reward.xp`."""
-    values = flatten(_read(recipe)) | flatten(changes or {})
+    settings = stage = _load(recipe, changes or {})
+    for _ in range(MAX_STAGES):
+        if not (first := first_recipe(stage)):
+            return settings
+        try:
+            stage = _load(*first)
+        except UsageError as error:
+            raise UsageError(f"In the first recipe: {error}") from None
+        if not isinstance(stage, loot.LootSettings):
+            raise UsageError(f"The first recipe, {first[0]}, trains no Loot Survivor network.")
+    raise UsageError(f"{recipe} has more than {MAX_STAGES} stages. Is it its own first recipe?")
+
+
+def first_recipe(settings: Settings) -> tuple[str, dict[str, object]] | None:
+    """The recipe to train before this one, and its changes. It inherits the seed and the place."""
+    if not (isinstance(settings, loot.LootSettings) and settings.first):
+        return None
+    changes = settings.model_dump(include={"seed", *settings.may_change}) | settings.first
+    if "recipe" not in changes:
+        raise UsageError("The table first needs a recipe, as in first.recipe=loot-quick.")
+    return str(changes.pop("recipe")), changes
+
+
+def _load(recipe: Path | str, changes: Mapping[str, object]) -> Settings:
+    values = flatten(read_toml("recipe", recipe, SHIPPED)) | flatten(changes)
     if "trainer" not in values:
         raise UsageError(f"{recipe} names no trainer. Choose from: {', '.join(TRAINERS)}.")
     require_known("trainer", str(values["trainer"]), TRAINERS)
@@ -50,7 +75,7 @@ def load_recipe(recipe: Path | str, changes: Mapping[str, object] | None = None)
     open_tables = kind.open_tables()
     nested: dict[str, Any] = {}
     for key, value in values.items():
-        table, _, name = key.rpartition(".")
+        table, name = key.split(".", 1) if "." in key else ("", key)
         if key in open_tables:
             raise UsageError(f"{key} is a table. Give each of its values as {key}.NAME=VALUE.")
         if key not in known and table not in open_tables:
@@ -98,18 +123,24 @@ def as_toml(settings: Settings) -> str:
     return "\n".join(entries(values, ""))
 
 
-def _read(recipe: Path | str) -> dict[str, Any]:
-    path = SHIPPED / f"{recipe}.toml" if recipe in recipe_names() else Path(recipe)
+def read_toml(kind: str, name: Path | str, shipped: Path) -> dict[str, Any]:
+    """A file, or one of those in the folder `shipped`, by its name."""
+    names = _names_in(shipped)
+    path = shipped / f"{name}.toml" if name in names else Path(name)
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_RECIPE_BYTES + 1)
+            data = file.read(MAX_TOML_BYTES + 1)
     except OSError as error:
         if path.suffix or len(path.parts) > 1 or path.exists():
-            raise UsageError(f"Cannot read the recipe {recipe}: {error.strerror}.") from None
-        raise UsageError(unknown_name("recipe", recipe, recipe_names())) from None
-    if len(data) > MAX_RECIPE_BYTES:
-        raise UsageError(f"{recipe} is longer than {MAX_RECIPE_BYTES:,} bytes.")
+            raise UsageError(f"Cannot read the {kind} {name}: {error.strerror}.") from None
+        raise UsageError(unknown_name(kind, name, names)) from None
+    if len(data) > MAX_TOML_BYTES:
+        raise UsageError(f"{name} is longer than {MAX_TOML_BYTES:,} bytes.")
     try:
         return tomllib.loads(as_saved(data))
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{recipe} is not valid TOML: {error}.") from None
+        raise UsageError(f"{name} is not valid TOML: {error}.") from None
+
+
+def _names_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.toml"))

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit, urlunsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from longgame.core import UsageError
-from longgame.core.errors import first_fault, quote, require_known
+from longgame.core.specs import read_settings, split_argument
 
 KEY_VARIABLE = "LONGGAME_API_KEY"
 COMPACT_REPLY_TOKENS = 128
@@ -16,8 +16,6 @@ TRAINED: dict[str, Any] = {"style": "compact", "keep_tokens": True, "think": Fal
 """How every model plays in training."""
 TRAINING_PATIENCE = 4
 EXAMPLE = "llm:llama3.1:8b@http://127.0.0.1:11434/v1"
-
-_NEXT_SETTING = re.compile(r"\s*,\s*(?=[\w-]+\s*=)")
 
 
 class Settings(BaseModel):
@@ -51,22 +49,11 @@ class Settings(BaseModel):
 
     @classmethod
     def read(cls, argument: str, defaults: Mapping[str, object] | None = None) -> tuple[str, Self]:
-        """The model, and its settings. No error quotes a value, which could be a key."""
-        model, *pairs = _NEXT_SETTING.split(argument.strip().removesuffix(","))
-        names = [field.alias or name for name, field in cls.model_fields.items()]
-        given: dict[str, str] = {}
-        for pair in pairs:
-            key, _, value = (part.strip() for part in pair.partition("="))
-            key = key.lower().replace("-", "_")
-            if key in ("key", "api_key", "token"):
-                raise UsageError(f"A spec is recorded, so put the key in {KEY_VARIABLE} instead.")
-            require_known("model setting", key, names)
-            if given.setdefault(key, value) != value:
-                raise UsageError(f"The model setting {quote(key)} is given twice.")
-        try:
-            return model, cls.model_validate({**(defaults or {}), **given})
-        except ValidationError as error:
-            raise UsageError(f"Bad model setting {first_fault(error)}.") from None
+        """The model, and its settings."""
+        model, pairs = split_argument(argument)
+        if any(key in ("key", "api_key", "token") for key, _ in pairs):
+            raise UsageError(f"A spec is recorded, so put the key in {KEY_VARIABLE} instead.")
+        return model, read_settings("model", cls, pairs, defaults)
 
 
 Temperature = Annotated[float, Field(ge=0, le=2)]

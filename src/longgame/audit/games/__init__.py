@@ -14,8 +14,7 @@ from longgame.audit.results import Audit, Check, Status, verdict
 from longgame.core import AnyGame, UsageError
 from longgame.core.errors import quote, require_between, require_known
 from longgame.core.seeds import read_seed
-from longgame.evaluate.jobs import run_in_workers
-from longgame.evaluate.ranking import MAX_WORKERS
+from longgame.core.workers import MAX_WORKERS, run_in_workers
 
 DEFAULT_STEPS = 300_000
 DEFAULT_SECONDS = 600
@@ -57,6 +56,7 @@ def audit_game(
     seconds: float = DEFAULT_SECONDS,
     seed: int | str = 0,
     workers: int = 1,
+    ray: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Audit:
     require_between("The number of episodes", episodes, 10, MAX_EPISODES)
@@ -71,12 +71,12 @@ def audit_game(
     task_ids, bank = game.chosen_tasks(tasks), read_seed(seed)
     seats = (seat,) if seat else game.seats[:1] if agent else game.seats
     count = len(task_ids) * len(seats)
-    share = steps // count, seconds * min(workers, count) / count
+    share = steps // count, seconds * (1 if ray else min(workers, count) / count)
     plans = [Plan(game, task, each, bank, episodes, *share) for each in seats for task in task_ids]
 
     def run(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
         results = []
-        for result in run_in_workers(jobs, workers):
+        for result in run_in_workers(jobs, workers, ray):
             results.append(result)
             if progress:
                 progress(len(results), len(jobs))

@@ -2,11 +2,15 @@
 
 from longgame.entries.features.gear import power_of
 from longgame.entries.features.scales import BySlot, Value, squash
-from longgame.games.loot_survivor.engine.jit import routine, rule
+from longgame.games.loot_survivor.engine.actions import OPEN_BUY
+from longgame.games.loot_survivor.engine.inventory import OUTCLASSED_BY
+from longgame.games.loot_survivor.engine.jit import kernel, routine, rule
 from longgame.games.loot_survivor.engine.market import price
 from longgame.games.loot_survivor.engine.observation import Observation
-from longgame.games.loot_survivor.engine.reading import Status
+from longgame.games.loot_survivor.engine.reading import Status, read_status
+from longgame.games.loot_survivor.engine.records import Row
 from longgame.games.loot_survivor.engine.tables import (
+    ITEM_ALONE,
     ITEM_RANK,
     ITEM_SLOT,
     NECK,
@@ -14,7 +18,8 @@ from longgame.games.loot_survivor.engine.tables import (
     SLOTS,
     WEAPON,
 )
-from longgame.games.loot_survivor.engine.world import MARKET_SIZE, PLACES
+from longgame.games.loot_survivor.engine.world import BAG_SIZE, MARKET_SIZE, PLACES
+from longgame.games.loot_survivor.players import Legal
 
 
 class Shop:
@@ -28,6 +33,26 @@ class Shop:
     """The rank that more gold would gain."""
     swap_for_power: Value
     swap_for_rank: Value
+
+
+@kernel
+def mark_offers(observations: Row[Observation], mask: Legal, on_offer: Legal) -> None:
+    """Add what the Buy menu would hold, where it can be opened. Purchase locks are not on view."""
+    for world in range(len(observations)):
+        if not mask[world, OPEN_BUY]:
+            continue
+        seen, low, high = observations[world], 0, 0
+        for place in range(PLACES):
+            item = int(seen.places[place].id)
+            # Worn jewelry is nobody's rival.
+            bars = ITEM_ALONE if NECK <= place < SLOTS else OUTCLASSED_BY
+            low, high = low | bars[item, 0], high | bars[item, 1]
+        status = read_status(seen)
+        for position in range(MARKET_SIZE):
+            item = int(seen.market[position].id)
+            is_open = ITEM_ALONE[item, 0] & ~low | ITEM_ALONE[item, 1] & ~high != 0
+            is_affordable = price(item, status.charisma) <= status.gold
+            on_offer[world, BAG_SIZE + position] = is_open & is_affordable
 
 
 @rule

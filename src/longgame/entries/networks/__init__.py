@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from longgame.entries.architectures import FEATURES, LSTM, TRANSFORMER, Architecture
+from longgame.entries.architectures import FEATURE_VERSIONS, LSTM, TRANSFORMER, Architecture
 from longgame.entries.model import Model
 from longgame.entries.networks.base import Inputs, Network, Outputs
 from longgame.entries.networks.compact import CompactNetwork
@@ -20,7 +20,7 @@ def new_network(
     """An untrained network. PyTorch's own random numbers are left as they were."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        if architecture.name == FEATURES:
+        if architecture.name in FEATURE_VERSIONS:
             return CompactNetwork(architecture)
         if architecture.name == TRANSFORMER:
             return TransformerNetwork(architecture)

@@ -51,6 +51,10 @@ class Network(nn.Module, ABC):
         """One decision in each of many games."""
 
     @abstractmethod
+    def logit_biases(self) -> Tensor:
+        """A weight whose first 11 values are added to the logits of the first 11 actions."""
+
+    @abstractmethod
     def hidden_matrices(self) -> list[nn.Parameter]:
         """The weights that Muon suits: no table, head or narrow layer."""
 

@@ -64,6 +64,9 @@ class DenseNetwork(Network):
             hidden, memory = hidden + self.lstm_gate * output, torch.cat([output, cell], 1).float()
         return Outputs(self.policy_head(hidden), self.value_head(hidden)[:, 0], memory)
 
+    def logit_biases(self) -> Tensor:
+        return self.policy_head.bias
+
     def hidden_matrices(self) -> list[nn.Parameter]:
         weights = [*self.encoder.proj.parameters(), *self.input_trunk.parameters()]
         return [weight for weight in weights if weight.ndim == 2]

@@ -110,6 +110,9 @@ class TiedNetwork(Network):
         value = self.value(hidden[:, : self.value.in_features])
         return Outputs(torch.cat([early, picks, stats], 1), value[:, 0], memory)
 
+    def logit_biases(self) -> Tensor:
+        return self.policy.general.bias
+
     def hidden_matrices(self) -> list[nn.Parameter]:
         return [layer.general.weight for _, layer in self._layers() if layer is not self.policy]  # type: ignore[misc]
 

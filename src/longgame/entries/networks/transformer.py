@@ -53,6 +53,9 @@ class TransformerNetwork(Network):
         ]
         return Outputs(torch.cat(logits, 1), self.value_head(summary)[:, 0], memory)
 
+    def logit_biases(self) -> Tensor:
+        return self.get_parameter("global_head.2.bias")
+
     def hidden_matrices(self) -> list[nn.Parameter]:
         return [weight for weight in self.encoder.parameters() if weight.ndim == 2]
 

@@ -35,6 +35,11 @@ def aligned_zeros(count: int, dtype: DTypeLike) -> Any:
     return memory[start : start + size].view(dtype)
 
 
+def as_bytes(records: NDArray[Any]) -> NDArray[Any]:
+    """A view that is quick to copy. NumPy copies records one field at a time."""
+    return records.view(f"V{records.itemsize}")
+
+
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False

@@ -10,6 +10,7 @@ from longgame.core.errors import require_between, require_flag
 from longgame.games.loot_survivor.arrays import (
     BUFFER_TYPES,
     aligned_zeros,
+    as_bytes,
     checked_indices,
     checked_integers,
     checked_seeds,
@@ -19,6 +20,7 @@ from longgame.games.loot_survivor.arrays import (
 from longgame.games.loot_survivor.engine.step import (
     Buffers,
     narrow_actions,
+    resume_worlds,
     start_worlds,
     step_worlds,
 )
@@ -96,9 +98,7 @@ class Batch:
         twin._allocate(len(chosen), self._autoreset, self._threads)
         with self._lock:
             for name, array in self._arrays.items():
-                # As plain bytes, since NumPy copies records one field at a time.
-                rows = array.view(f"V{array.itemsize}")
-                rows.take(chosen, out=twin._arrays[name].view(rows.dtype), mode="clip")
+                as_bytes(array).take(chosen, out=as_bytes(twin._arrays[name]), mode="clip")
         return twin
 
     def reseed(self, indices: ArrayLike, seeds: ArrayLike) -> None:
@@ -140,3 +140,11 @@ class Batch:
 def world_records(batch: Batch) -> NDArray[Any]:
     """The engine's records, secrets included, for a trainer's rewards and statistics."""
     return read_only(batch._arrays["worlds"])
+
+
+def load_worlds(batch: Batch, indices: NDArray[np.int64], records: NDArray[Any]) -> None:
+    """Go on with some games from their records, which are trusted to be the engine's own."""
+    chosen = checked_indices(indices, len(batch), distinct=True)
+    with batch._lock:
+        as_bytes(batch._arrays["worlds"])[chosen] = as_bytes(records)
+        resume_worlds(batch._buffers, chosen)

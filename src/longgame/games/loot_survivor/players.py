@@ -1,7 +1,8 @@
 """Agents that read the observation arrays, and so can play a whole `Batch` at once."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from threading import Event
 from weakref import WeakKeyDictionary
 
@@ -47,18 +48,24 @@ class BatchAgent(Agent):
         """The same, with how each was reached. Only play through the `Game` asks for that."""
         return self.choose(obs, mask, counters, memory), [None] * len(obs)
 
-    def decide(self, requests: Sequence[Request]) -> list[Decision]:
+    @contextmanager
+    def recalling(self, requests: Sequence[Request]) -> Iterator[tuple[Counters, Memory]]:
+        """The counters and memories of some sittings as arrays, whose changes are kept."""
         sittings = [request.sitting for request in requests]
         counters = np.array([sitting.stream.counter for sitting in sittings], np.uint64)
         blank = np.zeros(self.memory_size, np.float32)
         memory = np.array([self._memories.get(sitting, blank) for sitting in sittings])
+        yield counters, memory
+        for sitting, counter, kept in zip(sittings, counters.tolist(), memory, strict=True):
+            sitting.stream.counter, self._memories[sitting] = counter, kept
+
+    def decide(self, requests: Sequence[Request]) -> list[Decision]:
         obs = np.array([np.frombuffer(request.view.obs, np.float32) for request in requests])
         mask = np.zeros((len(requests), ACTIONS), np.bool_)
         for row, request in zip(mask, requests, strict=True):
             row[list(request.view.legal)] = True
-        chosen, traces = self.deliberate(read_only(obs), read_only(mask), counters, memory)
-        for sitting, counter, kept in zip(sittings, counters.tolist(), memory, strict=True):
-            sitting.stream.counter, self._memories[sitting] = counter, kept
+        with self.recalling(requests) as (counters, memory):
+            chosen, traces = self.deliberate(read_only(obs), read_only(mask), counters, memory)
         return [Decision(ALL_ACTIONS[i], trace) for i, trace in zip(chosen, traces, strict=True)]
 
 

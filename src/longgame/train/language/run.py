@@ -18,7 +18,14 @@ from longgame.agents.language.weights import Weights
 from longgame.core import Agent, Stream, UsageError
 from longgame.core.intervals import Estimate, estimate_mean, estimate_share
 from longgame.core.seeds import derive_seed, held_out_seeds, training_seeds
-from longgame.train.folder import CHOOSING_BANK, EPISODE, EVALUATION, PROGRESS, PROMOTION, RunError
+from longgame.train.folder import (
+    CHOOSING_BANK,
+    EPISODE,
+    EVALUATION,
+    PROGRESS,
+    PROMOTION,
+    DivergedError,
+)
 from longgame.train.language.curriculum import Course
 from longgame.train.language.plan import RL, Leg, Plan, checkpoint_name
 from longgame.train.language.policy import Adapter, Policy
@@ -120,7 +127,9 @@ class Run:
         """End a step. `rollouts` are the model's own episodes, and never a teacher's."""
         self.step += 1
         if not all(map(math.isfinite, figures.values())):
-            raise RunError(f"Training diverged at step {self.step:,}. Lower the learning rate.")
+            raise DivergedError(
+                f"Training diverged at step {self.step:,}. Lower the learning rate."
+            )
         for rollout in rollouts:
             self._write(
                 EPISODE, _episode(rollout, self.game.follow(rollout.outcome, self.leg.seat))

@@ -18,7 +18,7 @@ from longgame.train.loot.settings import LootSettings
 from longgame.train.recipe import flatten
 
 EVALUATION_WIDTH = 2048
-NOT_FOR_THE_RECORD = ("start", "teacher", "threads", "device")
+NOT_FOR_THE_RECORD = ("first", "start", "teacher", "threads", "device")
 """An entry is public, so it holds no local path, nor what does not change its weights."""
 
 

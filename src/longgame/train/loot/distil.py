@@ -14,6 +14,7 @@ from longgame.core.seeds import derive_seed
 from longgame.entries.networks.base import ILLEGAL_LOGIT
 from longgame.entries.sampling import sample
 from longgame.entries.sources import open_source
+from longgame.entries.spec import source_of
 from longgame.games.loot_survivor.engine.actions import PICK_BAG
 from longgame.train.folder import RunFolder
 from longgame.train.loot.group import Group
@@ -25,13 +26,14 @@ from longgame.train.result import Progress, Trained
 
 
 def run(settings: DistilSettings, folder: RunFolder, progress: Progress | None) -> Trained:
+    spec = f"entry:{folder.first}" if settings.first else settings.teacher
+
     def prepare(learner: Learner) -> Callable[[], dict[str, float]]:
-        teachers = [Teacher(settings.teacher, settings.temperature, g) for g in learner.groups]
+        teachers = [Teacher(spec, settings, group) for group in learner.groups]
         return partial(iterate, settings, learner, teachers)
 
-    kind, _, source = settings.teacher.partition(":")
-    facts = {"teacher_sha256": open_source(source).sha256} if kind == "entry" and source else {}
-    return train_in(folder, settings, prepare, progress, **facts)
+    facts = {"teacher_sha256": open_source(file).sha256} if (file := source_of(spec)) else {}
+    return train_in(folder, settings, settings.start, prepare, progress, **facts)
 
 
 def iterate(
@@ -44,9 +46,10 @@ def iterate(
     )
 
     def loss(moment: Moment, student: Judgement) -> tuple[Tensor, dict[str, Tensor]]:
-        chances, own_entropy, weight, *value = moment.targets
+        chances, own_entropy, weight, by_search, *value = moment.targets
         kl = -(chances * student.log_chances).sum(1) - own_entropy
         figures = {"kl": kl.mean(), "unlabelled": (chances.sum(1) == 0).float().mean()}
+        figures["overruled"] = by_search.float().mean()
         total = (weight * kl).mean()
         if value:
             figures["value_loss"] = (student.value - value[0]).square().mean()
@@ -65,13 +68,15 @@ def _play(
     for _ in range(settings.rollout_steps):
         shown = group.show()
         moment = learner.moment(group, shown)
-        labels, values = teacher.label()
+        labels, values, by_search = teacher.label(coins)
         if shown.meanings is not None:
             labels = np.take_along_axis(labels, shown.meanings, 1)
         chances = learner.tensor(labels) * moment.legal
         log_labels = torch.where(chances > 0, chances.clamp(min=1e-30).log(), ILLEGAL_LOGIT)
         weight = np.where(shown.mask[:, PICK_BAG:].any(1), settings.shopping_weight, 1)
+        weight = np.where(by_search, settings.search_weight, weight)
         moment.targets = chances, -(chances * log_labels).sum(1), learner.tensor(weight).float()
+        moment.targets += (learner.tensor(by_search),)
         if values is not None:
             moment.targets += (learner.tensor(values),)
         moments.append(moment)

@@ -20,7 +20,7 @@ from longgame.core.seeds import Stream
 from longgame.entries.checkpoint import Arrays
 from longgame.entries.networks import Inputs, Network
 from longgame.entries.networks.base import ILLEGAL_LOGIT
-from longgame.train.folder import RunError
+from longgame.train.folder import DivergedError
 from longgame.train.loot.group import Group
 from longgame.train.loot.muon import Muon
 from longgame.train.loot.settings import LootSettings
@@ -82,8 +82,8 @@ class Learner:
 
     def moment(self, group: Group, shown: Shown) -> Moment:
         inputs = self.network.prepare(shown.obs, shown.mask)
-        legal, is_new = inputs.mask.view(torch.uint8).float(), group.worlds["steps"] == 0
-        return Moment(inputs, legal, self.tensor(group.memory), self.tensor(is_new))
+        legal = inputs.mask.view(torch.uint8).float()
+        return Moment(inputs, legal, self.tensor(group.memory), self.tensor(group.is_new))
 
     @torch.no_grad()
     def judge(self, moment: Moment) -> tuple[Judgement, Tensor]:
@@ -167,7 +167,7 @@ class Learner:
             weight.grad = (sum(others, first) / len(gradients)).contiguous()
         norm = torch.nn.utils.clip_grad_norm_(self._weights, self.settings.optimiser.max_grad_norm)
         if not norm.isfinite():
-            raise RunError(
+            raise DivergedError(
                 "Training has diverged: a gradient is not finite. The checkpoints are whole. "
                 "Try a lower optimiser.learning_rate."
             )

@@ -15,6 +15,7 @@ from longgame.entries.networks import load_network, new_network
 from longgame.entries.networks.base import single_threaded_workers
 from longgame.entries.sources import open_source
 from longgame.games.loot_survivor import LootSurvivor
+from longgame.games.loot_survivor.engine.actions import EXPLORE_MACRO, FIGHT_MACRO, FLEE_MACRO
 from longgame.train.folder import EVALUATION, PROGRESS, RunFolder
 from longgame.train.log import Log
 from longgame.train.loot.checkpoints import Checkpoints
@@ -24,6 +25,8 @@ from longgame.train.loot.statistics import summarise
 from longgame.train.result import Progress, Status, Trained
 
 OBJECTIVE = LootSurvivor.objective
+NEVER = -1000.0
+"""A logit's bias that no other weights make up for."""
 
 _log = logging.getLogger(__name__)
 
@@ -42,18 +45,22 @@ def learner_for(settings: LootSettings, start: Model | None = None) -> Iterator[
             network = new_network(architecture, settings.seed, **form)
         else:
             network = load_network(start, **form)
+        if not settings.macros:
+            network.logit_biases().data[[FIGHT_MACRO, FLEE_MACRO, EXPLORE_MACRO]] = NEVER
         yield Learner(settings, network.to(device), pool if threads > 1 else None)
 
 
 def train_in(
     folder: RunFolder,
     settings: LootSettings,
+    origin: str,
     prepare: Callable[[Learner], Iterate],
     progress: Progress | None,
     **facts: str,
 ) -> Trained:
+    """`origin` names the network to start from, if there is one."""
     checkpoints = Checkpoints(folder, settings)
-    start, saved = checkpoints.last() or (_start(settings), None)
+    start, saved = checkpoints.last() or (_start(settings, origin), None)
     with learner_for(settings, start) as learner:
         iterate = prepare(learner)
         if saved is not None:
@@ -79,7 +86,7 @@ def train_in(
             return evaluation
 
         # Training can make a good network worse, so the start is a candidate too.
-        if settings.start and saved is None:
+        if origin and saved is None:
             checkpoint()
         while step < steps:
             now, cpu_now = time.perf_counter(), time.process_time()
@@ -111,10 +118,10 @@ def train_in(
     )
 
 
-def _start(settings: LootSettings) -> Model | None:
-    if not settings.start:
+def _start(settings: LootSettings, origin: str) -> Model | None:
+    if not origin:
         return None
-    model, asked = open_source(settings.start).model, settings.network
+    model, asked = open_source(origin).model, settings.network
     if asked.model_fields_set & set(Architecture.read(asked.model_dump()).to_json()):
         _log.warning(
             "The network is the start's, %s, whatever the settings say.", model.architecture

@@ -9,14 +9,18 @@ from longgame.entries.sampling import sample
 from longgame.train.folder import RunFolder
 from longgame.train.loot.group import Group
 from longgame.train.loot.learner import Judgement, Learner, Moment
-from longgame.train.loot.loop import train_in
+from longgame.train.loot.loop import Iterate, train_in
 from longgame.train.loot.rewards import Before, rewards
 from longgame.train.loot.settings import PpoSettings
 from longgame.train.result import Progress, Trained
 
 
 def run(settings: PpoSettings, folder: RunFolder, progress: Progress | None) -> Trained:
-    return train_in(folder, settings, lambda learner: partial(iterate, settings, learner), progress)
+    def prepare(learner: Learner) -> Iterate:
+        return partial(iterate, settings, learner)
+
+    start = str(folder.first) if settings.first else settings.start
+    return train_in(folder, settings, start, prepare, progress)
 
 
 def iterate(settings: PpoSettings, learner: Learner) -> dict[str, float]:

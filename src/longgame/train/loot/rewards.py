@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.games.loot_survivor.engine import actions as action
+from longgame.games.loot_survivor.engine.items import SUFFIX_XP
 from longgame.games.loot_survivor.engine.levelling import MAX_XP
 from longgame.games.loot_survivor.engine.tables import ITEM_RANK, SLOTS
 from longgame.games.loot_survivor.engine.world import BEAST
@@ -34,12 +35,12 @@ class Before(NamedTuple):
     level: NDArray[Any]
     gold: NDArray[Any]
     gear: NDArray[np.float32]
+    item_xp: NDArray[Any]
 
     @classmethod
     def of(cls, worlds: NDArray[Any]) -> "Before":
-        return cls(
-            worlds["xp"].copy(), worlds["level"].copy(), worlds["gold"].copy(), _gear(worlds)
-        )
+        xp, level, gold = (worlds[name].copy() for name in ("xp", "level", "gold"))
+        return cls(xp, level, gold, _gear(worlds), worlds["item_xp"][:, :SLOTS].copy())
 
 
 def rewards(
@@ -54,6 +55,13 @@ def rewards(
     if bonus:
         gear = _gear(worlds) - before.gear
         total += bonus * (weights.kill_bonus * killed + weights.gear_bonus * gear)
+    if bonus and weights.suffix_bonus:
+        # Items move only in steps that give no XP, and gain only in those that do.
+        now, then = (
+            np.minimum(item_xp, SUFFIX_XP).sum(1, np.int32)
+            for item_xp in (worlds["item_xp"][:, :SLOTS], before.item_xp)
+        )
+        total += bonus * weights.suffix_bonus * (xp > 0) * (now - then) / SUFFIX_XP
     if weights.public:
         band = np.searchsorted(PUBLIC_LAST_LEVELS, worlds["level"])
         shaped = PUBLIC_XP * PUBLIC_XP_FACTORS[band] * xp + (worlds["level"] - before.level)

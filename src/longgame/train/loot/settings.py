@@ -11,14 +11,16 @@ MAX_ROLLOUT = 2**23
 
 
 class NetworkSettings(Section):
-    architecture: Literal["lg_features_v1", "dm_mlp_v1", "dm_lstm_v1"] = "lg_features_v1"
-    """`lg_features_v1` learns fastest, but is not a legal entry."""
+    architecture: Literal["lg_features_v1", "lg_features_v2", "dm_mlp_v1", "dm_lstm_v1"] = (
+        "lg_features_v1"
+    )
+    """Our own, `lg_features_v1` and `v2`, learn fastest, but are not legal entries."""
     embed_dim: Count = 32
-    """The width of the encoder, or of the item scorer in `lg_features_v1`."""
+    """The width of the encoder, or of the item scorer in our own networks."""
     hidden_dim: Count = 128
     """The width of the trunk."""
     num_trunk_blocks: Count = 1
-    """Residual blocks, or layers after the first in `lg_features_v1`."""
+    """Residual blocks, or layers after the first in our own networks."""
     scale_inputs: bool = True
     """Train the MLP or LSTM on inputs scaled to about 1. The scales fold into the saved weights."""
 
@@ -47,6 +49,21 @@ class OptimiserSettings(Section):
     """A longer gradient is scaled down to this."""
 
 
+class DeepStartSettings(Section):
+    share: Annotated[float, Field(ge=0, le=0.95)] = 0.0
+    """Of the training games, those that go on from a saved state with fresh dice."""
+    first_level: Annotated[Count, Field(ge=3, le=100)] = 12
+    """A game that began afresh is saved on reaching a level drawn from this one..."""
+    last_level: Annotated[Count, Field(ge=3, le=100)] = 20
+    """...to this."""
+
+    @model_validator(mode="after")
+    def _levels_are_in_order(self) -> Self:
+        if self.first_level > self.last_level:
+            raise ValueError("first_level must not be above last_level")
+        return self
+
+
 class LootSettings(Settings):
     may_change = frozenset({"threads", "device"})
 
@@ -64,6 +81,8 @@ class LootSettings(Settings):
     """Decisions in a gradient step, rounded up to whole groups (an LSTM's to their rollouts)."""
     epochs: Annotated[Count, Field(le=100)] = 1
     """Passes over each rollout."""
+    macros: bool = True
+    """Whether the network may use the macros. Without, its weights rule them out in any game."""
     shuffle_bag: bool = False
     """Show the bag in an order drawn for each game. Masks and labels follow."""
     shuffle_market: bool = False
@@ -80,6 +99,9 @@ class LootSettings(Settings):
     """`auto` multiplies in bfloat16 where the processor has instructions for it."""
     network: NetworkSettings = NetworkSettings()
     optimiser: OptimiserSettings = OptimiserSettings()
+    first: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """A `recipe` to train first, with any settings. It is PPO's start, or a student's teacher."""
+    deep_starts: DeepStartSettings = DeepStartSettings()
 
     @model_validator(mode="after")
     def _rollout_fits(self) -> Self:
@@ -111,8 +133,10 @@ class RewardSettings(Section):
     """For each beast killed."""
     gear_bonus: Weight = 0.0
     """For each rank gained in the worn items. A weapon's ranks count three times."""
+    suffix_bonus: Weight = 0.0
+    """For each item that earns its suffix, paid out over the XP that it gathers on the way."""
     bonus_until: Share = 0.25
-    """The share of the run over which both bonuses fade to nothing."""
+    """The share of the run over which the bonuses fade to nothing."""
 
 
 class ExplorationSettings(Section):
@@ -138,6 +162,12 @@ class PpoSettings(LootSettings):
     reward: RewardSettings = RewardSettings()
     exploration: ExplorationSettings = ExplorationSettings()
 
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if self.first and self.start:
+            raise ValueError("The first recipe's result is the start, so name no other")
+        return self
+
 
 class DistilSettings(LootSettings):
     teacher: str = "reference"
@@ -150,3 +180,13 @@ class DistilSettings(LootSettings):
     """How much more a decision counts where an item can be picked, or a stat raised."""
     value_weight: Weight = 0.1
     """Of the squared error against a network teacher's value."""
+    search_share: Share = 0.01
+    """Of the decisions, those that a `search:` teacher searches. Its network labels the rest."""
+    search_weight: Weight = 30.0
+    """How much more a decision counts where search overruled the network with confidence."""
+
+    @model_validator(mode="after")
+    def _has_one_teacher(self) -> Self:
+        if self.first and self.teacher != "reference":
+            raise ValueError("The first recipe's result is the teacher, so name no other")
+        return self

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from longgame.games.loot_survivor.engine import actions as action
 from longgame.games.loot_survivor.engine.items import SUFFIX_GREATNESS
-from longgame.games.loot_survivor.engine.tables import GREATNESS, SLOTS
+from longgame.games.loot_survivor.engine.tables import GREATNESS, SLOTS, STAT_NAMES
 from longgame.games.loot_survivor.engine.world import BEAST
 from longgame.games.loot_survivor.players import Actions
 
 CAUSES = ("fight", "flight", "ambush", "obstacle", "gear_change")
+DEEP_LEVEL = 20
+"""Where threats first grow suddenly. The games that get here earn most of the XP."""
 
 Ended = tuple[NDArray[Any], Actions]
 """The records of some finished games, and the last action of each."""
@@ -41,6 +43,7 @@ def summarise(ended: Sequence[Ended]) -> dict[str, Any]:
     worlds = np.frombuffer(b"".join(each.tobytes() for each, _ in ended), records)
     causes = causes_of_death(worlds, np.concatenate([actions for _, actions in ended]))
     worn = np.asarray(GREATNESS)[worlds["item_xp"][:, :SLOTS]] * (worlds["item"][:, :SLOTS] > 0)
+    is_deep = worlds["level"] >= DEEP_LEVEL
     return {
         "games": len(worlds),
         "objective": worlds["xp"].mean(),
@@ -48,5 +51,18 @@ def summarise(ended: Sequence[Ended]) -> dict[str, Any]:
         "truncated": int((causes < 0).sum()),
         "greatness": {"mean": worn.mean(), "best": worn.max(1).mean()},
         "suffix_share": (worn.max(1) >= SUFFIX_GREATNESS).mean(),
+        "deep_share": is_deep.mean(),
+        **({"deep": _of_the_deep(worlds[is_deep])} if is_deep.any() else {}),
         "deaths": {cause: (causes == index).mean() for index, cause in enumerate(CAUSES)},
+    }
+
+
+def _of_the_deep(worlds: NDArray[Any]) -> dict[str, float]:
+    """What they had when they died."""
+    stats = (worlds["base"] + worlds["bonus"]).mean(0)
+    suffixes = (worlds["suffix"] > 0).sum(1).mean()
+    return {
+        "xp": worlds["xp"].mean(),
+        "suffixes": suffixes,
+        **dict(zip(STAT_NAMES, stats, strict=True)),
     }

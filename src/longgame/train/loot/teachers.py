@@ -1,6 +1,7 @@
 """Any agent as a source of labels for a group of games."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,20 +10,32 @@ from scipy.special import softmax
 from longgame.agents import make_agent
 from longgame.core import AgentError, IllegalMoveError, Request, Sitting, UsageError
 from longgame.entries.agent import NetworkAgent
+from longgame.entries.search import Search
 from longgame.games.loot_survivor import LootSurvivor
-from longgame.games.loot_survivor.engine.actions import NEVER_LEGAL
+from longgame.games.loot_survivor.engine.actions import ACTIONS, NEVER_LEGAL
 from longgame.games.loot_survivor.game import SEAT, TASK
 from longgame.games.loot_survivor.players import Actions, BatchAgent
 from longgame.games.loot_survivor.rules import State
 from longgame.train.loot.group import Group
+from longgame.train.loot.settings import DistilSettings
 
 Floats = NDArray[np.float32]
 
 
+class Labels(NamedTuple):
+    chances: Floats
+    """Of each action. All are 0 where the teacher's move is illegal."""
+    values: Floats | None
+    by_search: NDArray[np.bool_]
+    """Where search overruled its network."""
+
+
 class Teacher:
-    def __init__(self, spec: str, temperature: float, group: Group) -> None:
-        self._game, self._group, self._temperature = LootSurvivor(), group, temperature
-        self._spec, self._agent = spec, make_agent(spec, self._game)
+    def __init__(self, spec: str, settings: DistilSettings, group: Group) -> None:
+        self._game, self._group, self._settings = LootSurvivor(), group, settings
+        agent = make_agent(spec, self._game)
+        self._search = agent if isinstance(agent, Search) else None
+        self._spec, self._agent = spec, self._search.player if self._search else agent
         if self._agent.interactive:
             raise UsageError("A person cannot teach: a run asks for millions of moves.")
         size = self._agent.memory_size if isinstance(self._agent, BatchAgent) else 0
@@ -31,19 +44,22 @@ class Teacher:
         group.carried |= {"teacher_memory": self._memory, "teacher_counters": self._counters}
         self._sittings: dict[int, Sitting] = {}
 
-    def label(self) -> tuple[Floats, Floats | None]:
-        """Each action's chance, all 0 where the teacher's move is illegal, and any values."""
+    def label(self, coins: np.random.Generator) -> Labels:
         batch, agent = self._group.batch, self._agent
+        by_search = np.zeros(len(batch), np.bool_)
         if isinstance(agent, NetworkAgent):
             logits, values = agent.judge(batch.obs, batch.mask, self._memory)
-            return np.asarray(softmax(logits / self._temperature, 1), np.float32), values
+            chances = np.asarray(softmax(logits / self._settings.temperature, 1), np.float32)
+            lanes, better = self._overrule(logits, coins)
+            chances[lanes], by_search[lanes] = np.eye(ACTIONS)[better], True
+            return Labels(chances, values, by_search)
         if isinstance(agent, BatchAgent):
             actions = agent.choose(batch.obs, batch.mask, self._counters, self._memory)
         else:
             actions = self._ask()
         chances = np.zeros(batch.mask.shape, np.float32)
         chances[np.arange(len(batch)), actions] = 1
-        return chances * batch.mask, None
+        return Labels(chances * batch.mask, None, by_search)
 
     def end(self, done: NDArray[np.bool_]) -> None:
         """Call it before the finished games restart."""
@@ -53,6 +69,22 @@ class Teacher:
             outcome = self._game.outcome(state)
             assert outcome is not None
             self._agent.end(self._sittings.pop(lane), self._game.view(state, SEAT), outcome)
+
+    def _overrule(self, logits: Floats, coins: np.random.Generator) -> tuple[Actions, Actions]:
+        """Search some games. Return those where another action wins, and that action."""
+        share = self._settings.search_share if self._search else 0
+        lanes = np.flatnonzero(coins.random(len(logits)) < share)
+        if not (self._search and len(lanes)):
+            return lanes, lanes
+        usual, dice = (
+            logits[lanes].argmax(1),
+            coins.integers(2**64, size=len(lanes), dtype=np.uint64),
+        )
+        worlds = self._group.batch.copy(lanes)
+        found = self._search.improve(
+            worlds, logits[lanes], usual, dice, self._memory[lanes]
+        ).actions
+        return lanes[found != usual], found[found != usual]
 
     def _state(self, lane: int) -> State:
         return State(self._group.worlds[lane].tobytes(), self._group.batch.obs[lane].tobytes())

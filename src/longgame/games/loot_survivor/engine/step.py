@@ -21,7 +21,7 @@ from longgame.games.loot_survivor.engine.prefetch import prefetch
 from longgame.games.loot_survivor.engine.records import Row
 from longgame.games.loot_survivor.engine.sha512 import hash_lanes
 from longgame.games.loot_survivor.engine.stocking import Depot, stock_market, take_order
-from longgame.games.loot_survivor.engine.world import World
+from longgame.games.loot_survivor.engine.world import ALL_SHELVES, BAG_PLACES, WORN_PLACES, World
 
 STEP_LIMIT = 2048
 LOOK_AHEAD = 8
@@ -53,6 +53,22 @@ def start_worlds(batch: Buffers, depot: Depot, indices: Row[int], seeds: Row[np.
         batch.illegal[index] = batch.terminated[index] = batch.truncated[index] = False
         _finish_step(batch, depot, index)
     fill_orders(batch, depot)
+
+
+@kernel
+def resume_worlds(batch: Buffers, indices: Row[int]) -> None:
+    """Bring the other arrays up to date with some records that were written from outside."""
+    for order in range(len(indices)):
+        index = indices[order]
+        world = batch.worlds[index]
+        world.stale_places, world.stale_shelves = WORN_PLACES | BAG_PLACES, ALL_SHELVES
+        world.stale_beast = True
+        batch.reward[index] = 0
+        batch.xp[index] = world.xp
+        batch.illegal[index] = False
+        batch.terminated[index] = world.health == 0
+        batch.truncated[index] = world.over & (world.health > 0)
+        observe(world, batch.observations[index], batch.masks[index])
 
 
 @kernel

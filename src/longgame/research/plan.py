@@ -1,0 +1,155 @@
+"""A plan: a baseline recipe, the treatments to set against it, and what each rung may spend."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from longgame.core import LonggameError, UsageError
+from longgame.core.episode import Json
+from longgame.core.errors import first_fault, quote, require_known
+from longgame.entries.sources import open_source
+from longgame.entries.spec import source_of
+from longgame.train.loot.settings import DistilSettings, LootSettings
+from longgame.train.recipe import flatten, load_recipe, read_toml
+from longgame.train.settings import Count, Section, Seed
+
+SHIPPED = Path(__file__).with_name("plans")
+BASELINE = "baseline"
+MAX_TREATMENTS = 100
+THE_LOOPS_OWN = ("seed", "steps", "threads", "device", "first")
+"""No arm sets these, so that all have the same seeds and the same budget."""
+
+SMOKE, SCREEN, SCALE, SUBMIT = RUNGS = ("smoke", "screen", "scale", "submit")
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+
+Steps = Annotated[Count, Field(le=10**12)]
+Worlds = Annotated[Count, Field(ge=2, le=10**6)]
+Seeds = Annotated[Count, Field(ge=2, le=100)]
+
+
+class Smoke(Section):
+    steps: Steps = 1_000_000
+    worlds: Worlds = 1024
+    least_xp: Annotated[float, Field(ge=0)] = 60.0
+
+
+class Screen(Section):
+    steps: Steps = 20_000_000
+    seeds: Seeds = 3
+    worlds: Worlds = 32_768
+
+
+class Scale(Screen):
+    steps: Steps = 100_000_000
+
+
+class Submit(Section):
+    recipe: str = "loot-distil"
+    steps: Steps = 12_000_000
+    worlds: Worlds = 16_384
+
+
+class Treatment(Section):
+    hypothesis: Annotated[str, Field(min_length=1, max_length=1000)]
+    recipe: str = ""
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+
+class Terms(Section):
+    """A plan as it is written."""
+
+    baseline: str
+    seed: Seed = 0
+    max_steps: Steps = 2_000_000_000
+    settings: dict[str, Any] = Field(default_factory=dict)
+    smoke: Smoke = Smoke()
+    screen: Screen = Screen()
+    scale: Scale = Scale()
+    submit: Submit = Submit()
+    treatments: dict[str, Treatment] = Field(default_factory=dict, max_length=MAX_TREATMENTS)
+
+    def rung(self, name: str) -> Smoke | Screen | Submit:
+        found: Smoke | Screen | Submit = getattr(self, name)
+        return found
+
+
+@dataclass(frozen=True)
+class Arm:
+    """The baseline, or a treatment."""
+
+    hypothesis: str
+    settings: LootSettings
+    definition: Json
+    """All that its runs depend on: the settings that are not defaults, and any file's SHA-256."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    terms: Terms
+    arms: Mapping[str, Arm]
+    """The baseline first."""
+
+
+def read_plan(source: Path | str) -> Plan:
+    written = read_toml("plan", source, SHIPPED)
+    try:
+        terms = _checked(written)
+        shared = flatten(terms.settings)
+        arms = {BASELINE: _arm(BASELINE, "", terms.baseline, shared)}
+        for name, treatment in terms.treatments.items():
+            changes = shared | flatten(treatment.settings)
+            arm = _arm(name, treatment.hypothesis, treatment.recipe or terms.baseline, changes)
+            if same := [other for other in arms if arms[other].definition == arm.definition]:
+                raise UsageError(f"The treatment {name} has the same settings as {same[0]}.")
+            arms[name] = arm
+        if not isinstance(load_recipe(terms.submit.recipe), DistilSettings):
+            raise UsageError("submit.recipe must be one that distils, as loot-distil does.")
+    except UsageError as error:
+        raise UsageError(f"{source}: {error}") from None
+    return Plan(terms, arms)
+
+
+def _checked(written: Mapping[str, Any]) -> Terms:
+    _require_known_keys(written, Terms, "")
+    for rung in RUNGS:
+        _require_known_keys(written.get(rung), type(Terms.model_fields[rung].default), f"{rung}.")
+    treatments = written.get("treatments")
+    for name, treatment in treatments.items() if isinstance(treatments, dict) else ():
+        if name == BASELINE or not _NAME.fullmatch(name):
+            raise UsageError(
+                f"{quote(name)} cannot name a treatment. Use up to 40 small letters, digits, - "
+                f"and _, and not {BASELINE}."
+            )
+        _require_known_keys(treatment, Treatment, f"treatments.{name}.")
+    try:
+        return Terms.model_validate(written)
+    except ValidationError as error:
+        raise UsageError(f"{first_fault(error)}.") from None
+
+
+def _require_known_keys(table: object, kind: type[Section], prefix: str) -> None:
+    for key in table if isinstance(table, dict) else ():
+        require_known("key", prefix + key, (prefix + name for name in kind.model_fields))
+
+
+def _arm(name: str, hypothesis: str, recipe: str, changes: Mapping[str, object]) -> Arm:
+    try:
+        if taken := [key for key in changes if key.partition(".")[0] in THE_LOOPS_OWN]:
+            raise UsageError(f"The loop sets {taken[0]} itself.")
+        settings = load_recipe(recipe, changes)
+        if not isinstance(settings, LootSettings):
+            raise UsageError(f"{recipe} trains no Loot Survivor network.")
+        if settings.first:
+            raise UsageError(f"Train the first recipe of {recipe} apart, and name its result.")
+        definition = flatten(settings.model_dump(exclude_defaults=True, exclude={*THE_LOOPS_OWN}))
+        teacher = source_of(settings.teacher) if isinstance(settings, DistilSettings) else None
+        for key, file in (("start", settings.start), ("teacher", teacher)):
+            definition |= {f"{key}_sha256": open_source(file).sha256} if file else {}
+    except LonggameError as error:
+        raise UsageError(f"In {name}: {error}") from None
+    return Arm(hypothesis, settings, definition)

@@ -1,0 +1,103 @@
+"""A study's report: a table for each rung, and the learning curves."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from longgame.core.extras import needing_extra
+from longgame.core.files import write_atomically
+from longgame.core.text import in_markdown
+from longgame.research.findings import Findings, Row, open_ledger, read_findings
+from longgame.research.ledger import ARM, RUN, Entry, Ledger
+from longgame.research.plan import BASELINE, RUNGS
+
+REPORT, CURVES = "report.md", "report.png"
+HEADINGS = ("Arm", "Seeds", "XP", "Effect", "95% interval", "CPU minutes", "Verdict")
+MILLION = 1_000_000
+
+
+def report(study: Path | str) -> Path:
+    """Write `report.md` and its curves. It needs only the ledger, so it works at any time."""
+    folder = Path(study)
+    ledger = open_ledger(folder)
+    picture = _curves(ledger)
+    if picture:
+        write_atomically(folder / CURVES, picture)
+    text = "\n".join(_lines(read_findings(folder), ledger, bool(picture)))
+    write_atomically(folder / REPORT, f"{text}\n".encode())
+    return folder / REPORT
+
+
+def cells(row: Row) -> list[str]:
+    effect = row.effect
+    verdict = "" if row.kept is None else f"{'Kept' if row.kept else 'Discarded'}. {row.reason}"
+    return [
+        row.arm,
+        str(row.seeds),
+        "" if row.xp is None else f"{row.xp:.1f}",
+        f"{effect.mean:+.1f}" if effect else "",
+        f"{effect.low:+.1f} to {effect.high:+.1f}" if effect else "",
+        "" if row.cpu_minutes is None else f"{row.cpu_minutes:.1f}",
+        verdict,
+    ]
+
+
+def _lines(findings: Findings, ledger: Ledger, has_curves: bool) -> Iterator[str]:
+    yield "# Research report\n"
+    yield f"{findings.steps:,} steps were spent. The evaluator is `{findings.evaluator}`.\n"
+    yield (
+        "XP is the mean over training seeds, each scored on held-out worlds of its own. An effect "
+        "is the gain over the baseline on the same seeds and worlds, with Student's t interval "
+        "across the seeds. CPU minutes are those of one run.\n"
+    )
+    if public := findings.public:
+        yield (
+            f"The archive `{public['sha256']}` scores **{public['mean_xp']:.1f}** "
+            f"({public['low']:.1f} to {public['high']:.1f}) on {public['worlds']:,} worlds of each "
+            f"public bank, with {public['truncated']:,} truncated games.\n"
+        )
+    for rung in reversed(RUNGS):
+        if rows := [row for row in findings.rows if row.rung == rung]:
+            yield f"## {rung.capitalize()}: {rows[0].steps:,} steps\n"
+            yield from _table(HEADINGS, "|---|--:|--:|--:|--:|--:|---|", [*map(cells, rows)])
+    if has_curves:
+        yield f"![Held-out XP during training]({CURVES})\n"
+    yield "## Arms\n"
+    baseline = (ledger.first(ARM, name=BASELINE) or {}).get("definition", {})
+    arms = [
+        [arm["name"], arm["hypothesis"], _changes(arm, {} if arm["name"] == BASELINE else baseline)]
+        for arm in ledger.find(ARM)
+    ]
+    yield from _table(("Arm", "Hypothesis", "Settings"), "|---|---|---|", arms)
+
+
+def _changes(arm: Entry, baseline: Entry) -> str:
+    own = arm["definition"]
+    keys = [key for key in {**own, **baseline} if own.get(key) != baseline.get(key)]
+    return ", ".join(f"{k}={own.get(k, 'default')}" for k in keys if not k.endswith("_sha256"))
+
+
+def _table(headings: Sequence[str], rule: str, rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    lines = [" | ".join(in_markdown(cell, is_cell=True) for cell in row) for row in rows]
+    yield from [f"| {' | '.join(headings)} |", rule, *(f"| {line} |" for line in lines), ""]
+
+
+def _curves(ledger: Ledger) -> bytes | None:
+    with needing_extra("train"):
+        from longgame.charts.curves import Panel, Point, curves
+        from longgame.charts.rendering import render
+    panels = []
+    for rung in RUNGS[1:]:
+        found = defaultdict(list)
+        for run in ledger.find(RUN, rung=rung):
+            for step, xp in run.get("curve", ()):
+                found[run["arm"], step].append(xp)
+        points = [
+            Point(arm, step / MILLION, fmean(xp), min(xp), max(xp))
+            for (arm, step), xp in found.items()
+        ]
+        title = f"{rung}: held-out XP, with the range of the seeds"
+        panels += [Panel(title, "millions of steps", points)] if points else []
+    arms = list(dict.fromkeys(point.run for panel in panels for point in panel.points))
+    return render(curves(panels, arms), ".png") if panels else None
