@@ -5,7 +5,7 @@ BIOME := node_modules/.bin/biome
 INSTALLED := .venv/.installed
 EXTRAS := dev,llm,hf,audit,board,train,train-lm,serve,ray,gymnasium,pettingzoo,inspect,examples
 
-.PHONY: run test install lint format bench audits records constraints
+.PHONY: run test install lint format bench audits records space constraints
 
 run: install
 	$(BIN)/longgame serve --port $(PORT)
@@ -49,6 +49,13 @@ audits: install
 
 records: install
 	scripts/record_for_the_arena.sh
+
+# The folder to give to `openenv push`.
+space:
+	rm -rf dist/space
+	mkdir -p dist/space
+	git archive HEAD Dockerfile LICENSE constraints.txt openenv.yaml pyproject.toml src | tar -x -C dist/space
+	cp deploy/space/README.md deploy/space/*.py dist/space
 
 # Pin the versions now in .venv, once the tests pass with them.
 constraints:

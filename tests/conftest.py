@@ -12,6 +12,7 @@ from support.models import SMALL_MODEL
 from support.postgres import new_postgres_database
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.register_profile("long", database=None, deadline=None, max_examples=10_000)
 settings.load_profile("seeded")
 
 

@@ -1,10 +1,13 @@
+import json
 import re
+import shlex
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from longgame.evaluate import play
+from support.command import longgame
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,3 +34,15 @@ def test_each_link_leads_to_a_page_and_a_heading(page):
         text = (page.parent / (target or page.name)).read_text(errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.M)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_tutorial_runs_as_it_is_written(tmp_path):
+    page = (ROOT / "docs/tutorial.md").read_text()
+    (tmp_path / "my_agents.py").write_text(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1])
+    calls = re.findall(r"^longgame (.*)", page, re.M)
+    runs = [longgame(*shlex.split(call), "--json", cwd=tmp_path) for call in calls]
+    assert [run.returncode for run in runs] == [0, 0, 0, 1]
+    coward, random, reference = json.loads(runs[2].stdout)["rows"]
+    assert random["objective"]["high"] < coward["objective"]["low"] < reference["objective"]["low"]
+    assert coward["illegal_rate"] == 0
+    assert "always_concede" in (tmp_path / "audit/audit_report.md").read_text()

@@ -182,3 +182,19 @@ def test_damage_to_the_zip_structure_is_refused_or_harmless(edits):
     except EntryError:
         return
     np.testing.assert_equal(opened.tensors, read_archive(zipped(GOOD)).tensors)
+
+
+@pytest.mark.parametrize(
+    ("folder", "extra", "cause"),
+    [
+        ("entry/", ["entry/"], "a folder was zipped."),
+        ("entry\\", ["entry\\Thumbs.db"], "a folder was zipped and macOS or Windows added"),
+        ("", ["__MACOSX/._config.json", ".DS_Store"], "It seems that macOS or Windows added"),
+        ("", ["notes.txt"], "'notes.txt'"),
+    ],
+)
+def test_an_archive_from_a_desktop_is_refused_with_the_cause_and_the_fix(folder, extra, cause):
+    files = {folder + name: content for name, content in GOOD.items()} | dict.fromkeys(extra, b"")
+    with pytest.raises(EntryError, match=r"python -m zipfile -c entry\.zip") as refusal:
+        read_archive(zipped(files))
+    assert cause in refusal.value.reason

@@ -22,7 +22,8 @@ spectators = 1
 
 @pytest.fixture(scope="module")
 def _small(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("small"), SMALL, f"--token={TOKEN}") as live:
+    flags = f"--token={TOKEN}", "--allow-host=Space.example"
+    with serving(tmp_path_factory.mktemp("small"), SMALL, *flags) as live:
         live.http.headers.update(BEARER)
         yield live
 
@@ -124,7 +125,8 @@ def test_the_token_guards_all_but_the_health_check_and_the_apis_page(small):
         assert "HTTPBearer" in stranger.get("/openapi.json").text
     with pytest.raises(InvalidStatus, match="401"), small.socket("heist"):
         pass
-    assert small.http.get("/api/games", headers={"Host": "arena.example:443"}).is_success
+    for host in ("arena.example:443", "space.example"):
+        assert small.http.get("/api/games", headers={"Host": host}).is_success
     assert TOKEN not in small.log
 
 

@@ -18,6 +18,9 @@ def serve(
     token: Annotated[
         str | None, typer.Option(envvar="LONGGAME_TOKEN", help="A bearer token to ask of visitors.")
     ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name by which it is reached.")
+    ] = None,
     worker: Annotated[
         bool, typer.Option(help="Score competitions' entries on this machine.")
     ] = True,
@@ -40,6 +43,7 @@ def serve(
         db=db,
         settings=settings,
         token=token,
+        allow_hosts=allow_host or (),
         worker=worker,
         runs=runs,
         ready=announce,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pydantic import ValidationError
 
 QUOTE_LENGTH = 60
+FAULT_LENGTH = 500
 MOST_NAMES_LISTED = 20
 
 
@@ -87,4 +88,7 @@ def first_fault(error: ValidationError) -> str:
     fault = error.errors(include_url=False)[0]
     field = ".".join(str(part) for part in fault["loc"])
     message = fault["msg"].removeprefix("Value error, ").removesuffix(".")
-    return f"{field}: {message}" if field else message
+    line = f"{field}: {message}" if field else message
+    # Pydantic repeats a wrong key or tag whole, however long it is.
+    half = FAULT_LENGTH // 2
+    return line if len(line) <= FAULT_LENGTH else f"{line[:half]}...{line[-half:]}"

@@ -18,6 +18,7 @@ MAX_COMPRESSION = 200
 
 WEIGHTS, CONFIG = "model.safetensors", "config.json"
 MEMBER_LIMITS = {WEIGHTS: MAX_TENSOR_BYTES + MAX_JSON_BYTES, CONFIG: MAX_JSON_BYTES}
+DESKTOP_FILES = ("__macosx", ".ds_store", "thumbs.db", "desktop.ini")
 
 # What `zipfile` raises for damage of one kind or another.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)
@@ -32,7 +33,10 @@ def read_members(data: bytes) -> dict[str, bytes]:
         raise EntryError("The file is not a readable ZIP.", 1) from None
     with archive:
         members = archive.infolist()
-        _check_names(members)
+        try:
+            _check_names(members)
+        except EntryError as error:
+            raise EntryError(error.reason + _remedy(members), error.rule) from None
         _check_sizes(members)
         return {member.orig_filename: _inflate(archive, member) for member in members}
 
@@ -56,6 +60,24 @@ def _check_names(members: list[zipfile.ZipInfo]) -> None:
     if set(names) != set(MEMBER_LIMITS):
         found = ", ".join(map(quote, names)) or "none"
         raise EntryError(f"The members must be {WEIGHTS} and {CONFIG}, and are: {found}.", 6)
+
+
+def _remedy(members: list[zipfile.ZipInfo]) -> str:
+    """For an archive that holds the right files, as a desktop's Compress leaves them."""
+    paths = [PureWindowsPath(member.orig_filename) for member in members]
+    if not set(MEMBER_LIMITS) <= {path.name.lower() for path in paths}:
+        return ""
+    causes = {
+        "a folder was zipped": any(p.name.lower() == CONFIG and len(p.parts) > 1 for p in paths),
+        "macOS or Windows added files of its own": any(
+            part.lower() in DESKTOP_FILES for path in paths for part in path.parts
+        ),
+    }
+    found = " and ".join(cause for cause, holds in causes.items() if holds)
+    return (
+        f"{found and f' It seems that {found}.'} From inside the folder, zip the two files alone, "
+        f"by these names: python -m zipfile -c entry.zip {WEIGHTS} {CONFIG}"
+    )
 
 
 def _check_sizes(members: list[zipfile.ZipInfo]) -> None:

@@ -7,7 +7,7 @@ import os
 import re
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from longgame.board.worker import working
 from longgame.core import LonggameError, UsageError
 from longgame.core.errors import quote, require_between
 from longgame.core.extras import needing_extra
-from longgame.serve.settings import Limits, Settings, read_settings
+from longgame.serve.settings import Limits, Settings, read_settings, with_hosts
 from longgame.store import EpisodeStore, open_database
 from longgame.store.database import name_of
 
@@ -40,12 +40,14 @@ def serve(
     db: Path | str | None = None,
     settings: Path | str | None = None,
     token: str | None = None,
+    allow_hosts: Sequence[str] = (),
     worker: bool = True,
     runs: Path | str = "runs",
     ready: Callable[[str], None] | None = None,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM. `ready` is called with the address once it answers."""
     chosen = Settings() if settings is None else read_settings(settings)
+    chosen = with_hosts(chosen, allow_hosts)
     if token is not None and not _TOKEN.fullmatch(token):
         raise UsageError("A token is 8 or more ASCII letters, digits or marks, with no spaces.")
     with ExitStack() as stack:

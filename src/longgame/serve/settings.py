@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -78,6 +79,14 @@ def read_settings(path: Path | str) -> Settings:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:
         raise UsageError(f"{path}: {_explain(error)}") from None
+
+
+def with_hosts(settings: Settings, hosts: Sequence[str]) -> Settings:
+    try:
+        added = [_host_name(name) for name in ([hosts] if isinstance(hosts, str) else hosts)]
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
+    return settings.model_copy(update={"hosts": [*settings.hosts, *added]})
 
 
 def _explain(error: ValidationError) -> str:

@@ -110,7 +110,10 @@ class RunFolder:
         try:
             description: dict[str, Any] = json.loads(path.read_bytes())
             if description["format_version"] > FORMAT_VERSION:
-                raise RunError(f"{self.path} was written by a later Longgame. Upgrade to open it.")
+                raise RunError(
+                    f"{self.path} has format version {description['format_version']}, from a later "
+                    "Longgame. Upgrade to open it."
+                )
             return description | {"settings": dict(description["settings"])}
         except (ValueError, TypeError, KeyError):
             raise RunError(f"{path} is damaged.") from None

@@ -1,0 +1,1 @@
+"""Longgame as a Hugging Face Space. `openenv push` needs this file and `client.py`."""
