@@ -11,7 +11,7 @@ run: install
 	$(BIN)/longgame serve --port $(PORT)
 
 test: install
-	.ci/need-chromium
+	$(BIN)/python -m compileall -q src
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 install: $(INSTALLED)

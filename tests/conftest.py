@@ -1,7 +1,6 @@
 import os
 import uuid
 
-import httpx
 import pytest
 from hypothesis import settings
 from xdist.scheduler import LoadFileScheduling
@@ -10,6 +9,7 @@ import longgame
 from support.cards import Cards
 from support.models import SMALL_MODEL
 from support.postgres import new_postgres_database
+from support.recordings import ABSENT
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.register_profile("long", database=None, deadline=None, max_examples=10_000)
@@ -25,6 +25,19 @@ class ByFileOrBrowser(LoadFileScheduling):
 
 def pytest_xdist_make_scheduler(config, log):
     return ByFileOrBrowser(config, log) if config.getvalue("dist") == "loadfile" else None
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Only the recordings may be absent, since nothing can install them."""
+    report = yield
+    if report.skipped and item.config.getoption("no_skips") and ABSENT not in report.longrepr[2]:
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -55,14 +68,11 @@ def ad_fraud():
 @pytest.fixture(scope="session")
 def small_model():
     """Of a real model."""
+    if not os.environ.get("LONGGAME_TEST_MODELS"):
+        pytest.skip(f"It downloads {SMALL_MODEL}: run `LONGGAME_TEST_MODELS=1 make test`.")
     from huggingface_hub import snapshot_download
 
-    try:
-        return snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "*.txt", "*.safetensors"])
-    except (OSError, httpx.HTTPError) as error:
-        if os.environ.get("LONGGAME_TEST_MODELS") == "required":
-            raise
-        pytest.skip(f"{SMALL_MODEL} cannot be downloaded: {error}")
+    return snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "*.txt", "*.safetensors"])
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -4,6 +4,7 @@ import longgame
 from longgame.evaluate import ladder
 from longgame.games import game_names
 from longgame.serve.arena.library import Library
+from longgame.shipped import FOLDER
 
 
 @pytest.mark.parametrize("name", game_names())
@@ -27,6 +28,8 @@ def test_a_damaged_or_foreign_file_is_left_out(tmp_path, caplog):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     (tmp_path / "notes.json").write_text("[1]")
+    whole = (FOLDER / "ladders/heist.json").read_bytes()
+    (tmp_path / "too-large.json").write_bytes(whole.ljust(2**23 + 1))
     library = Library(tmp_path)
     found = [*library.runs("heist"), *library.audits("heist"), *library.ladders("heist")]
     assert all(entry.is_shipped for entry in found)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from longgame.bench.board import measure_board
+from longgame.bench.growth import growth_parts
 from longgame.bench.models import measure_concurrency
 from longgame.bench.timing import median_rates
 from support.command import longgame
@@ -35,3 +36,13 @@ def test_a_board_is_measured_beside_the_budget_and_beside_a_smaller_one():
         for form in ("JSON", "CSV")
         for baseline in ("the budget", "5 entries")
     ]
+
+
+def test_time_and_memory_are_measured_beside_a_tenth_of_the_size():
+    measured = [each for part in growth_parts(0.01, share=0.05) for each in part()]
+    assert [(each.name, each.baseline) for each in measured[::2]] == [
+        ("a ladder of 100 episodes", "10 episodes"),
+        ("a record of 50 turns", "5 turns"),
+        ("a training summary of 1,000 lines", "100 lines"),
+    ]
+    assert [each.unit for each in measured] == ["CPU milliseconds", "MB"] * 3

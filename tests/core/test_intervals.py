@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 from longgame.core.intervals import estimate_mean, estimate_share, estimate_share_difference
 
@@ -9,6 +10,13 @@ def test_the_t_interval_has_its_textbook_value():
     assert (estimate.low, estimate.mean, estimate.high) == pytest.approx(
         (1.0368, 3, 4.9632), abs=1e-4
     )
+
+
+@pytest.mark.parametrize("wins", [0, 1, 17, 40])
+def test_wilsons_interval_is_scipys(wins):
+    estimate = estimate_share((np.arange(40) < wins).astype(float))
+    expected = binomtest(wins, 40).proportion_ci(method="wilson")
+    assert (estimate.low, estimate.high) == pytest.approx(tuple(expected))
 
 
 def test_winning_every_game_does_not_claim_certainty():

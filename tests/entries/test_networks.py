@@ -15,7 +15,7 @@ from longgame.entries.networks.item_sums import item_sums, plain_item_sums
 from longgame.entries.networks.tied import TiedNetwork
 from longgame.entries.sampling import sample
 from support.entries import small_model, varied_worlds
-from support.recordings import RECORDINGS
+from support.recordings import ABSENT, RECORDINGS
 
 SAMPLES = RECORDINGS / "submissions"
 EVERY_LEGAL = [
@@ -25,7 +25,7 @@ EVERY_LEGAL = [
 ]
 
 
-@pytest.mark.skipif(not SAMPLES.exists(), reason="The sample archives are not ours to ship.")
+@pytest.mark.skipif(not SAMPLES.exists(), reason=ABSENT)
 @pytest.mark.parametrize("scale_inputs", [False, True])
 @pytest.mark.parametrize("name", LEGAL)
 @torch.inference_mode()

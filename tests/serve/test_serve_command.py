@@ -102,6 +102,8 @@ def test_settings_read_the_same_however_they_were_saved(tmp_path, encode):
         ('hosts = ["http://arena.example"]', "without a scheme or a port"),
         ("[[agents]]\nname = 'x'", "agents.0.game"),
         ("hosts = [", "not valid TOML"),
+        ("hosts = " + "9" * 5000, "not valid TOML"),
+        ("\nhosts =\N{NO-BREAK SPACE}[]", r"line 2.*It reads 'hosts =\\xa0\[\]'"),
     ],
 )
 def test_bad_settings_are_explained(tmp_path, text, message):

@@ -2,7 +2,9 @@
 
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
@@ -18,6 +20,10 @@ expect.set_options(timeout=1000 * PATIENCE)
 def chromium():
     with sync_playwright() as playwright:
         found = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        if not found and not any(
+            Path(playwright.chromium.executable_path).parents[2].glob("chromium*")
+        ):
+            pytest.skip("No Chromium: run `.ci/need-chromium`, or install it yourself.")
         browser = playwright.chromium.launch(executable_path=found, args=QUIET)
         yield browser
         browser.close()

@@ -20,7 +20,7 @@ from support.server import eventually
 
 LEASE_SECONDS = 4
 
-_READY = re.compile(r"Serving at (\S+) |Scoring the entries")
+_READY = re.compile(r"open at (\S+) |Scoring the entries")
 
 
 class Command:

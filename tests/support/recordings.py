@@ -3,3 +3,4 @@
 from pathlib import Path
 
 RECORDINGS = Path(__file__).parents[3] / "shared" / "loot-survivor"
+ABSENT = "The games and archives recorded from death-gym are absent: they are not ours to ship."

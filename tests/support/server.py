@@ -14,6 +14,7 @@ import httpx
 from websockets.sync.client import connect
 
 import longgame
+from support.caps import cap
 from support.command import TESTS, _hear_signals
 
 PATIENCE = 120
@@ -144,6 +145,11 @@ class Player:
         return self.send(self.view(wait=60)["turn"], move, **query).raise_for_status().json()
 
 
+def _prepare():
+    _hear_signals()
+    cap(6, 1800)
+
+
 @contextmanager
 def serving(folder, settings="", *flags):
     info = folder / "strangers-1.0.dist-info"
@@ -167,7 +173,7 @@ def serving(folder, settings="", *flags):
             text=True,
             cwd=folder,
             env=environment,
-            preexec_fn=_hear_signals,
+            preexec_fn=_prepare,
         ) as process,
     ):
         try:

@@ -1,12 +1,11 @@
 """The Loot Survivor engine's speed and memory."""
 
 import time
-import tracemalloc
 from collections.abc import Callable
 
 import numpy as np
 
-from longgame.bench.timing import Measurement, Workload, median_rates, yardstick
+from longgame.bench.timing import Measurement, Workload, median_rates, peak_bytes, yardstick
 from longgame.games.loot_survivor import Batch
 from longgame.games.loot_survivor.players import Uniform
 
@@ -63,14 +62,12 @@ def measure_speed(seconds: float) -> list[Measurement]:
 
 def measure_memory(worlds: int) -> Measurement:
     """Everything allocated at the peak of building a large batch and playing it for a while."""
-    _random_play(1, 1, time.thread_time)()
-    tracemalloc.start()
-    try:
+
+    def build_and_play() -> None:
         step = _random_play(worlds, 1, time.thread_time)
         for _ in range(LARGE_BATCH_STEPS):
             step()
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    name = f"engine, {worlds:,} worlds"
+
+    _random_play(1, 1, time.thread_time)()
+    name, peak = f"engine, {worlds:,} worlds", peak_bytes(build_and_play)
     return Measurement.of(name, peak / worlds, "bytes a world", "the budget", MEMORY_BUDGET)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from longgame.bench.engine import DOUBLES_PER_C_STEP, measure_memory, measure_speed
 from longgame.bench.games import measure_game, measure_matches, measure_tables
+from longgame.bench.growth import GROWTH_NOTES, growth_parts
 from longgame.bench.models import MODEL_NOTES, measure_concurrency
 from longgame.bench.timing import Measurement
 from longgame.core import UsageError
@@ -51,16 +52,20 @@ def bench(
     server: bool = False,
     models: bool = False,
     board: bool = False,
+    growth: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Benchmark:
     """Time each workload for `seconds`, weigh a batch of `worlds`, and score `games`.
 
-    Or measure instead the `server` under load, calls to `models`, or reading a `board`.
+    Or measure instead the `server` under load, calls to `models`, reading a `board`, or the
+    `growth` of costs with size.
     """
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"The seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
-    if server + models + board > 1:
-        raise UsageError("Measure the server, calls to a model or a board, but only one at once.")
+    if server + models + board + growth > 1:
+        raise UsageError("Measure the server, models, a board or growth, but only one at once.")
+    if growth:
+        return _run(growth_parts(seconds), GROWTH_NOTES, progress)
     if board:
         with needing_extra("serve"):
             from longgame.bench.board import BOARD_NOTES, measure_board

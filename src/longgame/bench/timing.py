@@ -1,6 +1,7 @@
 """A measurement, and the yardstick that is timed beside every workload."""
 
 import time
+import tracemalloc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import median
@@ -57,3 +58,13 @@ def median_rates(
                 work, spent = work + more_work, spent + more_time
             rates[name].append(work / spent)
     return {name: median(values) for name, values in rates.items()}
+
+
+def peak_bytes(job: Callable[[], object]) -> int:
+    """Of all that Python and NumPy allocate while it runs."""
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

@@ -200,6 +200,9 @@ def bench(
     board: Annotated[
         bool, typer.Option("--board", help="Measure reading a competition's board instead.")
     ] = False,
+    growth: Annotated[
+        bool, typer.Option("--growth", help="Measure costs at ten times the usual size instead.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, each beside a stated baseline."""
@@ -214,6 +217,7 @@ def bench(
             server=server,
             models=models,
             board=board,
+            growth=growth,
             progress=progress,
         )
     if as_json:

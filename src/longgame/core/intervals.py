@@ -1,11 +1,13 @@
 """Means with 95% intervals."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 CONFIDENCE = 0.95
+_Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
 @dataclass(frozen=True)
@@ -28,23 +30,19 @@ def estimate_mean(values: NDArray[np.float64]) -> Estimate:
 
 def estimate_share(values: NDArray[np.float64]) -> Estimate:
     """Wilson's interval for 0s and 1s, which stays honest when all or none are 1."""
-    from scipy import stats
-
-    interval = stats.binomtest(int(values.sum()), len(values)).proportion_ci(CONFIDENCE, "wilson")
-    return Estimate(float(values.mean()), float(interval.low), float(interval.high))
+    share, pull = float(values.mean()), _Z**2 / len(values)
+    centre = (share + pull / 2) / (1 + pull)
+    reach = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
+    return Estimate(share, centre - reach if share else 0.0, centre + reach if share < 1 else 1.0)
 
 
 def estimate_share_difference(differences: NDArray[np.float64]) -> Estimate:
     """Bonett and Price's adjusted interval for the paired differences of 0s and 1s."""
-    from scipy import stats
-
     pairs = len(differences) + 2
     gains, losses = (
         (int((differences > 0).sum()) + 1) / pairs,
         (int((differences < 0).sum()) + 1) / pairs,
     )
     centre, mean = gains - losses, float(differences.mean())
-    reach = (
-        float(stats.norm.ppf((1 + CONFIDENCE) / 2)) * ((gains + losses - centre**2) / pairs) ** 0.5
-    )
+    reach = _Z * ((gains + losses - centre**2) / pairs) ** 0.5
     return Estimate(mean, max(-1.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach)))

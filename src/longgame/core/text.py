@@ -2,6 +2,10 @@
 
 import json
 import re
+import tomllib
+from typing import Any
+
+from longgame.core.errors import UsageError, quote
 
 # A hyphen separates words, unless it is a minus sign, and so does a point outside a number.
 _WORD = re.compile(r"(?<!\w)-[0-9]+|[0-9]+\.[0-9]+|[^\s_\-,.;:!'\"`*]+")
@@ -37,3 +41,14 @@ def as_saved(data: bytes) -> str:
     # Windows saves "Unicode" as UTF-16. Any other odd byte is likely to be in a comment.
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     return re.sub(r"\r\n?", "\n", data.decode(encoding, "replace"))
+
+
+def parse_toml(data: bytes, name: object) -> dict[str, Any]:
+    """A refusal quotes the line, which shows up a character that an editor hides."""
+    text = as_saved(data)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        line = " It reads " + quote(text.split("\n")[int(place[1]) - 1]) + "." if place else ""
+        raise UsageError(f"{name} is not valid TOML: {error}.{line}") from None

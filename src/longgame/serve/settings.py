@@ -1,7 +1,6 @@
 """The operator's settings file."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +12,7 @@ from longgame.core import UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, unknown_name
 from longgame.core.files import read_within
-from longgame.core.text import as_saved
+from longgame.core.text import parse_toml
 
 MAX_SETTINGS_BYTES = 2**20
 
@@ -72,11 +71,9 @@ class Settings(_Section):
 
 
 def read_settings(path: Path | str) -> Settings:
-    text = as_saved(read_within(path, MAX_SETTINGS_BYTES, UsageError))
+    written = parse_toml(read_within(path, MAX_SETTINGS_BYTES, UsageError), path)
     try:
-        return Settings.model_validate(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+        return Settings.model_validate(written)
     except ValidationError as error:
         raise UsageError(f"{path}: {_explain(error)}") from None
 

@@ -1,7 +1,6 @@
 """Recipes: TOML files of settings, shipped by name or given by path."""
 
 import json
-import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 
 from longgame.core import UsageError
 from longgame.core.errors import first_fault, quote, require_known, unknown_name
-from longgame.core.text import as_saved
+from longgame.core.text import parse_toml
 from longgame.train.language import settings as language
 from longgame.train.loot import settings as loot
 from longgame.train.settings import Section, Settings
@@ -136,10 +135,7 @@ def read_toml(kind: str, name: Path | str, shipped: Path) -> dict[str, Any]:
         raise UsageError(unknown_name(kind, name, names)) from None
     if len(data) > MAX_TOML_BYTES:
         raise UsageError(f"{name} is longer than {MAX_TOML_BYTES:,} bytes.")
-    try:
-        return tomllib.loads(as_saved(data))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{name} is not valid TOML: {error}.") from None
+    return parse_toml(data, name)
 
 
 def _names_in(folder: Path) -> list[str]:

@@ -68,6 +68,7 @@ def test_a_retry_waits_as_long_as_the_server_asks(heist, is_date):
         (Raw(body="<html>Sign in</html>"), 1, "no completion"),
         (Raw(body={"choices": []}), 1, "no completion"),
         (completion("noo", "abort"), 1, "no completion"),
+        (completion("noop" + " " * 2**23), 3, "over 8 MB"),
     ],
 )
 @pytest.mark.parametrize("guard", ["", "guarded:"])

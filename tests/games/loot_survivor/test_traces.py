@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from longgame.games.loot_survivor import Batch
-from support.recordings import RECORDINGS
+from support.recordings import ABSENT, RECORDINGS
 
 TRACES = RECORDINGS / "traces"
-pytestmark = pytest.mark.skipif(not TRACES.is_dir(), reason=f"no recorded games in {TRACES}")
+pytestmark = pytest.mark.skipif(not TRACES.is_dir(), reason=ABSENT)
 
 
 def load(name):

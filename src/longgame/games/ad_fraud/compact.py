@@ -47,6 +47,8 @@ def _review(view: Review, previous: Review | None) -> Iterator[str]:
         if case.verdict and not previous:
             yield f"{ad_id} {case.verdict.verdict}"
     known_facts = _facts(previous) if previous else []
+    if previous and view.solo and not _is_short(view):
+        known_facts.append(_budget(view))
     news = [fact for fact in _facts(view) if fact not in known_facts]
     yield ", ".join(news if view.closed else [_to_do(view), *news]) or "no change"
 
@@ -68,8 +70,17 @@ def _facts(view: Review) -> list[str]:
     facts = [f"linked {' '.join(map(str, group))}" for group in view.groups]
     facts += [f"round {view.round} of {view.rounds}"] * (not view.solo)
     facts += [f"experts {view.experts}"] * bool(TASKS[view.task_id].experts)
+    return [*facts, _budget(view)]
+
+
+def _budget(view: Review) -> str:
     now = f" ({view.moves_left} now)" * (view.moves_left != view.budget)
-    return [*facts, f"{view.budget} left{now}"]
+    return f"{view.budget} left{now}"
+
+
+def _is_short(view: Review) -> bool:
+    """Of actions for two checks and a verdict on each open ad. Until then, they go unsaid."""
+    return view.budget < 3 * sum(not case.verdict for case in view.cases)
 
 
 def _listing(case: Case) -> str:

@@ -26,7 +26,9 @@ class Workshop:
         if job is None:
             ended = [each for each, task in self._jobs.items() if task.done()]
             if len(self._jobs) - len(ended) >= MOST_WAITING:
-                raise RefusalError(503, "The server is busy computing for others. Try again soon.")
+                raise RefusalError(
+                    503, f"The server is busy with {MOST_WAITING} computations. Try again soon."
+                )
             for old in ended[:-RESULTS_KEPT]:
                 del self._jobs[old]
             job = asyncio.create_task(self._do(lambda: work(*arguments)))

@@ -1,0 +1,57 @@
+"""A database, an entry and a ledger as they were stored. Episodes and runs have their own tests."""
+
+import json
+import shutil
+
+import pytest
+
+from longgame import entries
+from longgame.board.organiser import Organiser
+from longgame.board.standings import read_board
+from longgame.entries.sources import open_source
+from longgame.research.findings import read_findings
+from longgame.store import EpisodeStore
+from longgame.train import RunError, report
+from support.command import TESTS
+from support.entries import CONFIG, members, zipped
+
+FORMATS = TESTS / "formats"
+SAMPLE_XP = 29.64
+
+
+def test_a_stored_database_opens_with_its_episode_and_its_competition(tmp_path):
+    with Organiser(shutil.copy(FORMATS / "database-v2.db", tmp_path)) as organiser:
+        record = EpisodeStore(organiser.engine).record(f"{1:032x}")
+        board = read_board(organiser.engine, "cup", None)
+    assert record == (FORMATS / "episode-v1-heist.jsonl").read_bytes()
+    assert [(row.entrant, row.mean_xp) for row in board.rows] == [("Ada", 310), ("Ada", 300)]
+
+
+def test_a_stored_entry_keeps_its_rules_its_record_and_its_score():
+    entry = FORMATS / "entry-v3.zip"
+    assert entries.check(entry).sizes == {
+        "embed_dim": 128,
+        "hidden_dim": 128,
+        "num_trunk_blocks": 1,
+    }
+    assert open_source(entry).model.training == {"params": {"note": "a sample"}}
+    assert entries.score(entry, [1], 1000).mean_xp == pytest.approx(SAMPLE_XP, abs=0.5)
+
+
+def test_a_stored_ledger_gives_its_findings():
+    found = read_findings(FORMATS / "study-v1")
+    assert [(row.rung, row.arm) for row in found.rows if row.kept and row.effect] == [
+        ("screen", "bolder"),
+        ("scale", "bolder"),
+    ]
+    assert found.public["truncated"] == 0
+
+
+def test_a_newer_entry_or_run_is_refused_with_its_name_and_its_version(tmp_path):
+    config = json.dumps(json.loads(members()[CONFIG]) | {"format_version": 4})
+    (tmp_path / "new.zip").write_bytes(zipped(members() | {CONFIG: config}))
+    with pytest.raises(entries.EntryError, match=r"new\.zip.*format_version.*4"):
+        entries.check(tmp_path / "new.zip")
+    (tmp_path / "run.json").write_text('{"format_version": 2}')
+    with pytest.raises(RunError, match=f"{tmp_path.name}.*format version 2.*later Longgame"):
+        report(tmp_path)
