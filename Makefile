@@ -19,7 +19,9 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Longgame needs Python 3.11 or later. Try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	@# pip would compile on one core, and the packages' own tests too. Some files are templates.
+	@$(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' .venv/lib || true
 	touch $@
 
 $(BIOME): package-lock.json
