@@ -32,7 +32,12 @@ STUDENT = {"network.embed_dim": 128, "network.hidden_dim": 128, "network.num_tru
 
 
 def test_ppo_learns_from_nothing(tmp_path):
-    assert train("loot-quick", tmp_path, BRIEF | {"steps": 1_000_000}).best.low > 150
+    """Exploration fades by the share of the run, so a short run needs more of it.
+
+    Without that, rounding decides whether a seed stalls at 140 XP.
+    """
+    settings = {"steps": 1_000_000, "reward.bonus_until": 1, "exploration.entropy_start": 0.02}
+    assert train("loot-quick", tmp_path, BRIEF | settings).best.low > 150
 
 
 @pytest.mark.parametrize("architecture", ["dm_mlp_v1", "dm_lstm_v1"])

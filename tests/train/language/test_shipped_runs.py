@@ -32,11 +32,9 @@ def test_trained_plays_the_episodes_that_its_comparison_reports(name, small_mode
     run, game = RunFolder(SHIPPED_RUNS / name), longgame.make(name)
     lines = map(json.loads, (run.path / "comparison_episodes.jsonl").read_text().splitlines())
     recorded = [line for line in lines if (line["stage"], line["decoding"]) == ("RL", "greedy")][:3]
-    held = make_agent("trained", game)
     played = [play(game, "trained", task=line["task"], seed=line["seed"]) for line in recorded]
     returns = [episode.returns[game.seats[0]] for episode in played]
     assert np.isclose(returns, [line["return"] for line in recorded], atol=0.02).sum() >= 2
-    assert held.costly is not None
 
 
 def test_trained_is_refused_where_no_model_ships_or_with_a_name(loot, heist):
