@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
-BIOME := node_modules/.bin/biome
+BIOME := node_modules/@biomejs/biome/bin/biome
 INSTALLED := .venv/.installed
 EXTRAS := dev,llm,hf,audit,board,train,train-lm,serve,ray,gymnasium,pettingzoo,inspect,examples
 
@@ -26,7 +26,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 $(BIOME): package-lock.json
 	@command -v npm > /dev/null || .ci/apt-install npm
-	npm ci --silent
+	@# `openenv validate` refuses a folder that holds links.
+	npm ci --silent --no-bin-links
 	touch $@
 
 lint: install $(BIOME)
@@ -34,13 +35,13 @@ lint: install $(BIOME)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
-	$(BIOME) ci --error-on-warnings
+	node $(BIOME) ci --error-on-warnings
 	$(BIN)/djlint src --lint --check --quiet
 
 format: install $(BIOME)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
-	$(BIOME) check --write
+	node $(BIOME) check --write
 	-$(BIN)/djlint src --reformat --quiet
 
 bench: install

@@ -111,7 +111,7 @@ def crawl(address: str) -> dict[str, str]:
 
 def main(kind: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        source = f"git+{ROOT.as_uri()}"
+        source = "git+" + ROOT.as_uri().replace("file://", "file://localhost", 1)
         if kind == "wheel":
             build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
             subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
