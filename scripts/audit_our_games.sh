@@ -10,6 +10,8 @@ if [ "${1:-}" != served ]; then
     for game in "${games[@]}"; do
         $longgame audit "$game" --out "docs/audits/$game"
     done
+    $longgame audit heist --agent trained --episodes 160 --out docs/audits/heist/trained \
+        --task task_easy_docklands_relay task_easy_data_spire_broker level_1 level_2
 fi
 
 scratch=$(mktemp -d)

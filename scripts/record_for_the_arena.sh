@@ -18,6 +18,8 @@ audit() {
 }
 
 ladder heist heist
+ladder heist-trained heist --episodes 100 --agent random trained guarded:trained heuristic \
+    --task task_easy_docklands_relay task_easy_data_spire_broker task_medium_undergrid_blackout
 audit heist heist
 audit negotiation-tribunal-reward negotiation --option reward=tribunal --task simple_saas --seat vendor --steps 40000
 ladder negotiation negotiation

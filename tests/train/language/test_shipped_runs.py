@@ -37,6 +37,11 @@ def test_trained_plays_the_episodes_that_its_comparison_reports(name, small_mode
     assert np.isclose(returns, [line["return"] for line in recorded], atol=0.02).sum() >= 2
 
 
+@pytest.mark.parametrize("name", RECIPES)
+def test_a_room_offers_trained_in_just_the_seats_that_ship(name):
+    assert sorted(longgame.make(name).room.models.get("trained", ())) == shipped_seats(name)
+
+
 def test_trained_is_refused_where_no_model_ships_or_with_a_name(loot, heist):
     with pytest.raises(UsageError, match="No trained model comes with loot-survivor"):
         make_agent("trained", loot)
