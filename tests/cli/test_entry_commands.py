@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -10,6 +11,20 @@ def test_a_score_prints_one_object_with_the_promised_fields():
     result = json.loads(run.stdout)
     assert {"sha256", "architecture", "mean_xp", "truncated"} <= set(result)
     assert list(result["per_seed"]) == ["1", str(2**64 - 1)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only on Linux does PyTorch use GNU OpenMP.")
+@pytest.mark.parametrize(
+    ("own", "spins"),
+    [({}, 1000), ({"OMP_WAIT_POLICY": "PASSIVE"}, 0)],
+)
+def test_waiting_threads_soon_give_up_their_core_unless_the_user_chose(own, spins, monkeypatch):
+    for name in ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in (own | {"OMP_DISPLAY_ENV": "VERBOSE"}).items():
+        monkeypatch.setenv(name, value)
+    run = longgame("entry", "score", "champion", "--bank", 1, "--worlds", 1)
+    assert f"GOMP_SPINCOUNT = '{spins}'" in run.stderr
 
 
 def test_a_refused_archive_gives_its_rule_and_status_1(tmp_path):

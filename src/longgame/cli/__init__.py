@@ -1,6 +1,7 @@
 """The `longgame` command: arguments in, text out, and no logic."""
 
 import io
+import os
 import signal
 import sys
 
@@ -30,6 +31,10 @@ def _prepare_process() -> None:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
+    # PyTorch's threads spin while they wait for each other, by default for so long that a model
+    # crawls when another program has one of the cores. This is read when PyTorch is loaded.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     if sys.stdout is None:
         sys.exit("Error: standard output is closed.")
     if isinstance(sys.stdout, io.TextIOWrapper):
