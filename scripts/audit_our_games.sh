@@ -11,7 +11,7 @@ if [ "${1:-}" != served ]; then
         $longgame audit "$game" --out "docs/audits/$game"
     done
     $longgame audit heist --agent trained --episodes 160 --out docs/audits/heist/trained \
-        --task task_easy_docklands_relay task_easy_data_spire_broker level_1 level_2
+        --task task_easy_docklands_relay --task task_easy_data_spire_broker
 fi
 
 scratch=$(mktemp -d)

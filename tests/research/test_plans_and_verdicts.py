@@ -5,6 +5,7 @@ from longgame.research import ResearchError, research
 from longgame.research.ledger import Ledger
 from longgame.research.plan import RUNGS, SHIPPED, read_plan
 from longgame.research.rungs import compare, missing_trials, new_verdicts, winning_run
+from longgame.train import train
 from support.studies import BASE, SMOKE_ONLY, treatment
 
 
@@ -103,5 +104,9 @@ def test_a_plan_saved_on_windows_is_the_same_plan(encoding, tmp_path):
 
 
 @pytest.mark.parametrize("name", [path.stem for path in SHIPPED.glob("*.toml")])
-def test_each_shipped_plan_has_treatments(name):
+def test_each_shipped_plan_has_treatments(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # One plan's teacher is a run of another's.
+    tiny = {"steps": 64, "worlds": 8, "group_size": 8, "minibatch": 8, "evaluation_worlds": 8}
+    train("loot-quick", "runs/teacher-ideas/screen/baseline/0", tiny)
     assert len(read_plan(name).arms) > 1
