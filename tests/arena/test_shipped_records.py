@@ -28,6 +28,8 @@ def test_a_damaged_or_foreign_file_is_left_out(tmp_path, caplog):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     (tmp_path / "notes.json").write_text("[1]")
+    (tmp_path / "study.json").write_text('{"evaluator": "1", "rows": []}')
+    (tmp_path / "comparison.json").write_bytes((FOLDER / "runs/heist/comparison.json").read_bytes())
     whole = (FOLDER / "ladders/heist.json").read_bytes()
     (tmp_path / "too-large.json").write_bytes(whole.ljust(2**23 + 1))
     library = Library(tmp_path)

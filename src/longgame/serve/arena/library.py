@@ -23,6 +23,8 @@ from longgame.train.folder import DESCRIPTION, RunFolder
 MOST_DEPTH = 3
 MOST_BYTES = 8 * 2**20
 SHIPPED = "shipped"
+_NOT_A_LADDERS = {"transfer", "evaluator"}
+"""Keys of a run's comparison and of a study's result, which have rows too."""
 
 T = TypeVar("T")
 
@@ -137,7 +139,7 @@ def _parse(file: Path, changed_at: int) -> object:
         data: Any = json.loads(file.read_bytes())
         if file.name == DATA:
             return AuditRecord.model_validate(data)
-        is_ladder = isinstance(data, dict) and "rows" in data
+        is_ladder = isinstance(data, dict) and "rows" in data and not _NOT_A_LADDERS & data.keys()
         return LadderRecord.model_validate(data) if is_ladder else None
     except (OSError, ValueError, RecursionError, LonggameError) as error:
         _log.warning("The arena leaves out %s: %s", file, str(error).partition("\n")[0])

@@ -40,7 +40,7 @@ ROOM = Room(
     claims=(
         Claim("Cheating the heist does not pay.", "audit", "statistical.adversarial_floor"),
         Claim("A heist can be won from what the player sees.", "ladder", "reference", "random"),
-        Claim("A small language model learns the heist.", "training"),
+        Claim("A small language model learns the easy heists.", "training"),
     ),
     models={"trained": ("crew",)},
     racers=("random", "trained", "guarded:trained", "heuristic"),
