@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 
 import longgame
 from longgame.agents import make_agent
+from longgame.agents.language.adapters import folder_for
 from longgame.agents.language.replies import move_in
 from longgame.agents.language.settings import LocalSettings, ServedSettings, read_address
 from longgame.core import LonggameError
+from longgame.core.files import require_writable
 from longgame.entries.archive import read_archive
+from longgame.entries.sources import open_source
 from longgame.evaluate import play, replay
 from longgame.games import game_names
 from longgame.research.plan import read_plan
@@ -151,3 +154,21 @@ def test_any_settings_file_is_read_or_refused(read, text, file, data):
     file.write_bytes(data.draw(mutated([text])).encode(errors="surrogatepass"))
     with suppress(LonggameError):
         assert read(file)
+
+
+@pytest.mark.parametrize("name", ["9" * 300, "a\0b"], ids=["long", "null"])
+@pytest.mark.parametrize(
+    "read",
+    [
+        load_recipe,
+        read_plan,
+        read_settings,
+        replay,
+        open_source,
+        require_writable,
+        pytest.param(lambda name: folder_for(name, "crew"), id="adapter"),
+    ],
+)
+def test_a_name_that_no_file_could_have_is_refused(read, name):
+    with pytest.raises(LonggameError, match=r"too long to name a file|No file can have"):
+        read(name)

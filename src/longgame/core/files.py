@@ -1,14 +1,27 @@
 """Reading a file within a limit, and writing one so that it is either whole or untouched."""
 
+import errno
 import os
 import tempfile
 import uuid
 from pathlib import Path
 
-from longgame.core.errors import LonggameError, UsageError
+from longgame.core.errors import LonggameError, UsageError, quote
+
+
+def require_possible(path: Path | str, refusal: type[LonggameError] = UsageError) -> None:
+    """Refuse a name that no file could have. Even `Path.exists` raises on a long one."""
+    try:
+        Path(path).stat()
+    except ValueError:
+        raise refusal(f"No file can have the characters in {quote(str(path))}.") from None
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            raise refusal(f"{quote(str(path))} is too long to name a file.") from None
 
 
 def read_within(path: Path | str, most_bytes: int, refusal: type[LonggameError]) -> bytes:
+    require_possible(path, refusal)
     try:
         with Path(path).open("rb") as file:
             data = file.read(most_bytes + 1)
@@ -21,6 +34,7 @@ def read_within(path: Path | str, most_bytes: int, refusal: type[LonggameError])
 
 def require_writable(given: Path | str) -> None:
     """Refuse a place that cannot be written to, before the work that would be lost there."""
+    require_possible(given)
     path = Path(given)
     try:
         if path.is_dir() or str(given).endswith(("/", os.sep)):

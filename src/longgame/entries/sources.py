@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from longgame.core.files import require_possible
 from longgame.entries.architectures import EntryError
 from longgame.entries.archive import read_archive
 from longgame.entries.checkpoint import read_checkpoint
@@ -53,6 +54,7 @@ def naming(source: Source) -> Iterator[None]:
 def _locate(source: Source) -> Path:
     if source == CHAMPION:
         return Path(__file__).with_name("champion.zip")
+    require_possible(source, EntryError)
     path = Path(source)
     with suppress(RuntimeError):
         path = path.expanduser()

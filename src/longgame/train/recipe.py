@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from longgame.core import UsageError
 from longgame.core.errors import first_fault, quote, require_known, unknown_name
+from longgame.core.files import require_possible
 from longgame.core.text import parse_toml
 from longgame.train.language import settings as language
 from longgame.train.loot import settings as loot
@@ -126,6 +127,7 @@ def read_toml(kind: str, name: Path | str, shipped: Path) -> dict[str, Any]:
     """A file, or one of those in the folder `shipped`, by its name."""
     names = _names_in(shipped)
     path = shipped / f"{name}.toml" if name in names else Path(name)
+    require_possible(path)
     try:
         with path.open("rb") as file:
             data = file.read(MAX_TOML_BYTES + 1)

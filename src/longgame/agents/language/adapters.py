@@ -5,6 +5,7 @@ from pathlib import Path
 
 from longgame import shipped
 from longgame.core import UsageError
+from longgame.core.files import require_possible
 from longgame.core.text import as_saved
 
 FORMAT_VERSION = 1
@@ -14,6 +15,7 @@ SHIPPED_RUNS = shipped.FOLDER / "runs"
 
 def folder_for(name: str, seat: str) -> str:
     """A run or a checkpoint holds an adapter for each of its seats. Others name themselves."""
+    require_possible(name)
     for parent in (Path(name).expanduser(), Path(name, ADAPTER).expanduser()):
         if seats := seats_in(parent):
             if seat not in seats:
