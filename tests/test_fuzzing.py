@@ -172,3 +172,9 @@ def test_any_settings_file_is_read_or_refused(read, text, file, data):
 def test_a_name_that_no_file_could_have_is_refused(read, name):
     with pytest.raises(LonggameError, match=r"too long to name a file|No file can have"):
         read(name)
+
+
+@pytest.mark.parametrize("kind", ["hf", "entry", "search"])
+def test_a_home_folder_of_nobody_is_a_file_that_is_not_there(kind, loot):
+    with pytest.raises(LonggameError, match=r"not a folder|no such file"):
+        make_agent(f"{kind}:~nobody-at-all/x", loot)

@@ -9,6 +9,14 @@ from pathlib import Path
 from longgame.core.errors import LonggameError, UsageError, quote
 
 
+def expand_home(path: Path | str) -> Path:
+    """As in a shell, `~name` stays as it is if there is no such user."""
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):
+        return Path(path)
+
+
 def require_possible(path: Path | str, refusal: type[LonggameError] = UsageError) -> None:
     """Refuse a name that no file could have. Even `Path.exists` raises on a long one."""
     try:

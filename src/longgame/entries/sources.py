@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from longgame.core.files import require_possible
+from longgame.core.files import expand_home, require_possible
 from longgame.entries.architectures import EntryError
 from longgame.entries.archive import read_archive
 from longgame.entries.checkpoint import read_checkpoint
@@ -55,9 +55,7 @@ def _locate(source: Source) -> Path:
     if source == CHAMPION:
         return Path(__file__).with_name("champion.zip")
     require_possible(source, EntryError)
-    path = Path(source)
-    with suppress(RuntimeError):
-        path = path.expanduser()
+    path = expand_home(source)
     return path / BEST_CHECKPOINT if path.is_dir() else path
 
 

@@ -27,6 +27,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from longgame.core import LonggameError, UsageError
+from longgame.core.files import expand_home
 
 WAIT_SECONDS = 10
 """How long to wait for a connection, or for another writer."""
@@ -122,7 +123,7 @@ def _postgresql(url: URL) -> Engine:
 
 
 def _sqlite(url: URL) -> Engine:
-    path = Path(str(url.database)).expanduser().absolute()
+    path = expand_home(str(url.database)).absolute()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

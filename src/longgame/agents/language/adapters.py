@@ -5,7 +5,7 @@ from pathlib import Path
 
 from longgame import shipped
 from longgame.core import UsageError
-from longgame.core.files import require_possible
+from longgame.core.files import expand_home, require_possible
 from longgame.core.text import as_saved
 
 FORMAT_VERSION = 1
@@ -16,7 +16,7 @@ SHIPPED_RUNS = shipped.FOLDER / "runs"
 def folder_for(name: str, seat: str) -> str:
     """A run or a checkpoint holds an adapter for each of its seats. Others name themselves."""
     require_possible(name)
-    for parent in (Path(name).expanduser(), Path(name, ADAPTER).expanduser()):
+    for parent in (expand_home(name), expand_home(Path(name, ADAPTER))):
         if seats := seats_in(parent):
             if seat not in seats:
                 raise UsageError(f"{name} was trained as {' and '.join(seats)}, not as {seat}.")
@@ -34,7 +34,7 @@ def shipped_seats(game: str) -> list[str]:
 
 
 def stored_settings(name: str) -> dict[str, object]:
-    path = Path(name, PLAYER).expanduser()
+    path = expand_home(Path(name, PLAYER))
     if not path.is_file():
         return {}
     try:

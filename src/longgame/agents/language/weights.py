@@ -15,6 +15,7 @@ from longgame.agents.hardware import find_device, is_fast_at_bfloat16
 from longgame.agents.language.settings import LocalSettings
 from longgame.agents.language.snapshots import can_snapshot, snapshot
 from longgame.core import UsageError
+from longgame.core.files import expand_home
 
 MAX_CAUSE_LENGTH = 300
 
@@ -33,7 +34,7 @@ class Weights:
 
 def stamp_of(name: str) -> str:
     """A hub name, or a folder and its files' ages, so that a retrained model is another one."""
-    folder = Path(name).expanduser()
+    folder = expand_home(name)
     if not folder.is_dir():
         if folder.exists() or name.startswith((".", "/", "~")):
             raise UsageError(f"Cannot load hf:{name}: that is not a folder.")
@@ -53,7 +54,7 @@ def load_weights(name: str, settings: LocalSettings) -> Weights:
     had_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        return _load(str(Path(name).expanduser()), device, getattr(torch, dtype), settings.quantize)
+        return _load(str(expand_home(name)), device, getattr(torch, dtype), settings.quantize)
     except ModuleNotFoundError:
         raise
     except Exception as error:

@@ -14,7 +14,7 @@ from longgame.agents.language import adapters
 from longgame.agents.language.snapshots import snapshot
 from longgame.agents.language.weights import Weights, load_weights
 from longgame.core import UsageError
-from longgame.core.files import write_atomically
+from longgame.core.files import expand_home, write_atomically
 from longgame.core.seeds import derive_seed
 from longgame.train.language.settings import SftSettings
 
@@ -56,7 +56,7 @@ class Policy:
 
     def read(self, name: str, seat: str) -> Adapter:
         """The adapter that a run or a checkpoint has for a seat."""
-        folder, own = Path(adapters.folder_for(name, seat)).expanduser(), self.adapter()
+        folder, own = expand_home(adapters.folder_for(name, seat)), self.adapter()
         try:
             config = json.loads((folder / CONFIG).read_bytes())
             weights, alpha = load_file(folder / adapters.WEIGHTS), config["lora_alpha"]
@@ -73,10 +73,8 @@ class Policy:
     def write(self, adapter: Adapter, folder: Path) -> None:
         """In PEFT's format, as float16, with the settings by which `hf:` is to play it."""
         config = self.network.peft_config["default"].to_dict() | {"inference_mode": True}
-        if Path(self._settings.model).expanduser().is_dir():
-            config["base_model_name_or_path"] = str(
-                Path(self._settings.model).expanduser().resolve()
-            )
+        if expand_home(self._settings.model).is_dir():
+            config["base_model_name_or_path"] = str(expand_home(self._settings.model).resolve())
         player = self._settings.player().model_dump(exclude_defaults=True)
         halves = {name: weight.half() for name, weight in adapter.items()}
         write_atomically(folder / adapters.WEIGHTS, save(halves, {"format": "pt"}))
