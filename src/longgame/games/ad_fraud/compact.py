@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from longgame.games.ad_fraud.actions import Action, Verdict
+from longgame.games.ad_fraud.legality import TOOLS_PER_AD
 from longgame.games.ad_fraud.model import CATEGORIES, PITCHES, SHORT_TOOLS
 from longgame.games.ad_fraud.spelling import SHORT_FAULTS, spell
 from longgame.games.ad_fraud.tasks import TASKS
@@ -43,25 +44,41 @@ def _review(view: Review, previous: Review | None) -> Iterator[str]:
         if ad_id > len(told):
             yield _listing(case)
         known = len(told[ad_id - 1].findings) if ad_id <= len(told) else 0
-        yield from (_finding(ad_id, finding) for finding in case.findings[known:])
+        if len(case.findings) > known:
+            yield f"{ad_id} {' '.join(map(_finding, case.findings))}"
         if case.verdict and not previous:
             yield f"{ad_id} {case.verdict.verdict}"
-    known_facts = _facts(previous) if previous else []
-    if previous and view.solo and not _is_short(view):
+    known_facts = [f for f in _facts(previous) if f != _budget(view)] if previous else []
+    if previous and previous.round == view.round and not _is_short(view):
         known_facts.append(_budget(view))
     news = [fact for fact in _facts(view) if fact not in known_facts]
-    yield ", ".join(news if view.closed else [_to_do(view), *news]) or "no change"
+    yield ", ".join(news if view.closed else [*_to_do(view), *news]) or "no change"
 
 
-def _to_do(view: Review) -> str:
-    """Small models lose track of a list, so each turn says what is unchecked, or what is next."""
+def _to_do(view: Review) -> Iterator[str]:
+    """Small models lose track of a list, so each turn sorts the open ads by what they have shown.
+
+    A suspect has a suspicious finding. A thin one has none, is this round's, and has a check left.
+    """
     undecided = [case for case in view.cases if not case.verdict]
-    if unchecked := [str(case.listing.ad_id) for case in undecided if not case.findings]:
-        return f"unchecked {' '.join(unchecked)}"
+    piles: dict[str, list[str]] = {"unchecked": [], "thin": [], "suspect": []}
+    for case in undecided:
+        if pile := _pile(case, view.round):
+            piles[pile].append(str(case.listing.ad_id))
+    yield from (f"{name} {' '.join(ids)}" for name, ids in piles.items() if ids)
     if not undecided:
-        return "none open"
-    found = (f"{SHORT_TOOLS[each.tool]} {each.level}" for each in undecided[0].findings)
-    return f"next {undecided[0].listing.ad_id} {' '.join(found)}"
+        yield "none open"
+    elif not piles["unchecked"] and view.round == view.rounds:
+        found = (f"{SHORT_TOOLS[each.tool]} {each.level}" for each in undecided[0].findings)
+        yield f"next {undecided[0].listing.ad_id} {' '.join(found)}"
+
+
+def _pile(case: Case, now: int) -> str | None:
+    if not case.findings:
+        return "unchecked"
+    if any(finding.level == "suspicious" for finding in case.findings):
+        return "suspect"
+    return "thin" if case.listing.arrived == now and len(case.findings) < TOOLS_PER_AD else None
 
 
 def _facts(view: Review) -> list[str]:
@@ -70,17 +87,19 @@ def _facts(view: Review) -> list[str]:
     facts = [f"linked {' '.join(map(str, group))}" for group in view.groups]
     facts += [f"round {view.round} of {view.rounds}"] * (not view.solo)
     facts += [f"experts {view.experts}"] * bool(TASKS[view.task_id].experts)
-    return [*facts, _budget(view)]
+    return [*facts, _budget(view), *[f"{view.moves_left} now"] * (view.moves_left != view.budget)]
 
 
 def _budget(view: Review) -> str:
-    now = f" ({view.moves_left} now)" * (view.moves_left != view.budget)
-    return f"{view.budget} left{now}"
+    return f"{view.budget} left"
 
 
 def _is_short(view: Review) -> bool:
-    """Of actions for two checks and a verdict on each open ad. Until then, they go unsaid."""
-    return view.budget < 3 * sum(not case.verdict for case in view.cases)
+    """Of actions for two checks and a verdict on each open ad, with no round's cap to come first.
+
+    Until then, they are told only as a round begins.
+    """
+    return view.moves_left == view.budget < 3 * sum(not case.verdict for case in view.cases)
 
 
 def _listing(case: Case) -> str:
@@ -89,6 +108,6 @@ def _listing(case: Case) -> str:
     return f"{ad.ad_id} {ad.category} {ad.pitch} {ad.account_days}d {ad.funding}{source}"
 
 
-def _finding(ad_id: int, finding: Finding) -> str:
+def _finding(finding: Finding) -> str:
     others = " ".join(str(share.ad_id) for share in finding.shares)
-    return f"{ad_id} {SHORT_TOOLS[finding.tool]} {finding.level}{others and f' shares {others}'}"
+    return f"{SHORT_TOOLS[finding.tool]} {finding.level}{others and f' shares {others}'}"

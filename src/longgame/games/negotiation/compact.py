@@ -13,6 +13,7 @@ from longgame.games.negotiation.spelling import spell, spell_terms
 from longgame.games.negotiation.view import Event, View
 
 _MOVES = "Moves: offer VALUES, accept, ask CLAUSE, walk"
+CLOSE = 0.1
 
 
 def condense(view: View, previous: View | None) -> str:
@@ -21,7 +22,7 @@ def condense(view: View, previous: View | None) -> str:
     lines = [*([] if previous else _brief(view)), *(_event(view, event) for event in events)]
     state = [view.ending or ("last word" if view.is_last_word else f"{_turns_left(view)} left")]
     if view.standing_offer and any(event.terms and event.role != view.role for event in events):
-        state.insert(0, _worth(view, view.standing_offer))
+        state[:0] = _worths(view, view.standing_offer)
     return "\n".join([*lines, ", ".join(state)])
 
 
@@ -86,12 +87,17 @@ def _event(view: View, event: Event) -> str:
     return " ".join(words)
 
 
-def _worth(view: View, terms: Terms) -> str:
-    side, offer = Side.of(view.brief), contract_of(terms, len(view.clauses))
-    standing = "ok" if side.can_sign(offer) else "low"
-    return (
-        f"{_share(side.utility(offer))} {standing if side.keeps_dealbreaker(offer) else 'barred'}"
-    )
+def _worths(view: View, terms: Terms) -> list[str]:
+    """Of their offer, and of the side's own last, by which it paces its concessions."""
+    side, count = Side.of(view.brief), len(view.clauses)
+    theirs = contract_of(terms, count)
+    own = [e.terms for e in view.history if e.terms and e.role == view.role][-1:]
+    asked = [side.utility(contract_of(each, count)) for each in own]
+    if not side.can_sign(theirs):
+        standing = "low" if side.keeps_dealbreaker(theirs) else "barred"
+    else:
+        standing = "close" if asked and asked[0] - side.utility(theirs) < CLOSE else "ok"
+    return [f"{_share(side.utility(theirs))} {standing}", *(f"yours {_share(a)}" for a in asked)]
 
 
 def _share(value: float) -> str:
