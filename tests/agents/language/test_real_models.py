@@ -128,7 +128,9 @@ OPENINGS = ["Hello.", "Name three colours, and then name three animals.", "What 
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_batching_and_remembering_change_no_reply(kind, small_model, heist, tmp_path):
+def test_batching_and_remembering_change_no_reply(kind, small_model, heist, tmp_path, monkeypatch):
+    # Few enough that each row both grows in place and outgrows its room.
+    monkeypatch.setattr("longgame.agents.language.packing.SPARE_TOKENS", 12)
     network = tiny_model(kind, small_model, tmp_path, **KINDS[kind]).eval()
     model = make_agent(f"hf:{tmp_path},dtype=float32,max_tokens=5", heist).model
     tokenizer = transformers.AutoTokenizer.from_pretrained(small_model)

@@ -60,6 +60,21 @@ def test_sharing_the_start_of_rows_changes_no_probability_and_no_gradient(
 
 
 @pytest.mark.parametrize("quantize", ["none", "nf4"])
+def test_a_fused_layer_gives_pefts_own_outputs_and_gradients(
+    quantize, small_model, tmp_path, monkeypatch
+):
+    sizes = {"hidden_size": 64, "intermediate_size": 64, "initializer_range": 0.1}
+    tiny_model("llama", small_model, tmp_path, attention_bias=True, **sizes)
+    row, found = Transcript([5, 6, 7, 8, 9], [range(2, 5)]), []
+    for _ in range(2):
+        _, policy = adapted(tmp_path, **{"lora.quantize": quantize, "device": "cpu"})
+        logprobs = plain_logprobs(policy.network, row)
+        found.append([logprobs, *torch.autograd.grad(logprobs.sum(), policy.parameters)])
+        monkeypatch.setattr("longgame.train.language.policy.fuse", lambda network: None)
+    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("quantize", ["none", "nf4"])
 @pytest.mark.parametrize("merge", [True, False])
 def test_a_snapshot_is_the_adapter_as_it_was(quantize, merge, small_model, tmp_path):
     tiny_model(

@@ -1,7 +1,7 @@
 """Writing many replies at once, token by token."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, takewhile
 from typing import Any
 
@@ -76,7 +76,9 @@ def _write_packed(network: Any, writers: Sequence[Writer]) -> None:
         guess = list(takewhile(lambda token: token not in writer.ends, _guess(known, most)))  # noqa: B023
         guess = guess[: writer.room - 1]
         pasts = [writer.memory, plans[-1][2].row if plans else None]
-        plans.append((writer, guess, span_of(known + guess, pasts, least_new=len(guess) + 1)))
+        span = span_of(known + guess, pasts, least_new=len(guess) + 1)
+        is_own = span.past is not None and span.past is writer.memory
+        plans.append((writer, guess, replace(span, replaces_past=is_own)))
     for part in _passes(plans):
         ends = accumulate(span.length for *_, span in part)
         counts = [len(guess) + 1 for _, guess, _ in part]

@@ -15,9 +15,10 @@ from typing import Any
 import torch
 from transformers import AttentionInterface
 
+from longgame.agents.language.attention import attend
+
 IMPLEMENTATION = "longgame_packed"
-QUERY_BLOCK = 128
-"""Queries attend a block at a time, which skips most of what causality would mask."""
+SPARE_TOKENS = 128
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Span:
     row: Memory
     past: Memory | None
     shared: int
+    replaces_past: bool = False
+    """Nothing will read `past` again, so the row may take over its tensors."""
 
     @property
     def length(self) -> int:
@@ -112,33 +115,24 @@ def _attend(
     query = query * (scaling or query.shape[-1] ** -0.5)
     parts = (tensor[0].to(value.dtype).split(lengths, dim=1) for tensor in (query, key, value))
     for span, queries, keys, values in zip(spans, *parts, strict=True):
-        if span.past and span.shared:
-            old_keys, old_values = span.past.layers[layer]
-            keys = torch.cat([old_keys[:, : span.shared], keys], dim=1)
-            values = torch.cat([old_values[:, : span.shared], values], dim=1)
-        span.row.layers[layer] = keys, values
-        end = span.shared
-        for block in queries.split(QUERY_BLOCK, dim=1):
-            end += block.shape[1]
-            outputs.append(_attend_block(block, keys[:, :end], values[:, :end], sliding_window))
+        old_keys, old_values = span.past.layers[layer] if span.past else (keys, values)
+        whole = _joined(span, old_keys, keys), _joined(span, old_values, values)
+        span.row.layers[layer] = whole
+        known = (each[:, : len(span.row.ids)] for each in whole)
+        outputs += attend(queries, *known, window=sliding_window)
     return torch.cat(outputs, dim=1).transpose(0, 1)[None], None
 
 
-def _attend_block(
-    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, window: int | None
-) -> torch.Tensor:
-    """Plain products, which on a CPU take half the time of PyTorch's fused attention."""
-    (heads, count, size), (key_heads, seen, _) = queries.shape, keys.shape
-    scores = (queries.reshape(key_heads, -1, size) @ keys.mT).view(heads, count, seen)
-    if count > 1 or window:
-        scores = scores + _mask(count, seen, window, scores.dtype)
-    return (scores.softmax(-1).view(key_heads, -1, seen) @ values).view(heads, count, -1)
-
-
-def _mask(count: int, seen: int, window: int | None, dtype: torch.dtype) -> torch.Tensor:
-    barred = torch.full((count, seen), -torch.inf, dtype=dtype)
-    future = barred.triu(seen - count + 1)
-    return future + barred.tril(seen - count - window) if window else future
+def _joined(span: Span, old: torch.Tensor, new: torch.Tensor) -> torch.Tensor:
+    """In play, a row has room to grow, since copying it at each token is a tenth of the time."""
+    if torch.is_grad_enabled():
+        return torch.cat([old[:, : span.shared], new], dim=1) if span.shared else new
+    end, whole = len(span.row.ids), old
+    if not span.replaces_past or old.shape[1] < end:
+        whole = new.new_empty(len(new), end + SPARE_TOKENS, new.shape[2])
+        whole[:, : span.shared] = old[:, : span.shared]
+    whole[:, span.shared : end] = new
+    return whole
 
 
 AttentionInterface.register(IMPLEMENTATION, _attend)
