@@ -125,6 +125,21 @@ def test_seats_take_turns_against_each_others_frozen_adapters(trainer, recipes, 
     assert [moved("south", *steps) for steps in ((0, 2), (2, 3), (3, 4))] == [False, True, False]
 
 
+@pytest.mark.parametrize(("share", "actions"), [(0, 25), (1, 41)])
+def test_seats_meet_under_their_own_options_and_the_first_is_judged_under_the_runs(
+    share, actions, recipes, tmp_path
+):
+    """A model that makes no legal move spends every action: 25 alone, and 41 in a match."""
+    settings = {"game": "ad-fraud", "options.solo": True, "self_play_options.solo": False}
+    settings |= {"seats": "investigator,fraudster", "self_play.steps": 1, "self_play.share": share}
+    settings |= {"steps": 2, "episodes": 2, "warm_start.episodes": 0, "comparison.episodes": 2}
+    train(recipes["ppo"], tmp_path, settings | {"patience": 1, "opponents.auditor": "random"})
+    first, _, second, _ = lines(tmp_path, "episode")
+    assert (first["length"], second["seat"]) == (actions, "fraudster")
+    compared = map(json.loads, (tmp_path / "comparison_episodes.jsonl").read_text().splitlines())
+    assert {line["length"] for line in compared if line["stage"] == "RL"} == {25}
+
+
 def test_an_opponent_may_be_an_earlier_checkpoint_or_a_served_model(recipes, warm, tmp_path):
     settings = BRIEF | {"start": warm, "steps": 1}
     train(recipes["ppo"], tmp_path / "a", settings | {"opponents.south": f"hf:{warm}"})
@@ -186,6 +201,7 @@ def test_a_talk_that_starts_afresh_is_still_learned_from(trainer, recipes, warm,
         ({"seats": "north,north"}, "only once"),
         ({"seats": "east"}, "seat 'east'"),
         ({"options.solo": True}, "option 'solo'"),
+        ({"self_play_options.solo": True}, "option 'solo'"),
         ({"options": "solo=true"}, "options is a table"),
         ({"opponents.north": "random"}, "takes no opponent"),
         ({"opponents.south": "human"}, "A person"),

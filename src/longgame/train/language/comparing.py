@@ -126,7 +126,7 @@ def _play_missing(
     done, total, began = 0, sum(map(len, missing.values())), time.perf_counter()
     for (stage, decoding), entries in missing.items():
         spec = REFERENCE if stage == REFERENCE else _spec(settings, log, folders[stage], decoding)
-        agents = make_agents(plan.game, {**plan.table, seat: spec})
+        agents = make_agents(plan.game, {**plan.table(plan.game), seat: spec})
         for part in in_parts(entries, WIDTH):
             matches = [Match(plan.game, entry.task, entry.seed) for entry in part]
             play_matches(matches, agents)

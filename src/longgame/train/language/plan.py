@@ -29,18 +29,23 @@ class Leg:
 @dataclass(frozen=True)
 class Plan:
     game: AnyGame
+    """The one in which the first seat is judged."""
+    meeting: AnyGame
+    """The one in which all of `seats` play. It is the same, but for any `self_play_options`."""
     seats: Sequence[str]
     tasks: Sequence[str]
-    table: Mapping[str, str]
-    """The spec that fills each seat while another learns."""
+    opponents: Mapping[str, str]
     legs: Sequence[Leg]
 
     @classmethod
     def of(cls, settings: SftSettings) -> Self:
-        game = longgame.make(settings.game, **settings.options)
+        game = meeting = longgame.make(settings.game, **settings.options)
+        if isinstance(settings, RlSettings) and settings.self_play_options:
+            meeting = longgame.make(settings.game, **settings.options | settings.self_play_options)
         seats, tasks = settings.seats or game.seats[:1], settings.tasks or [*game.tasks][:1]
+        require_known(f"{game.name} seat", seats[0], game.seats)
         for seat in seats:
-            require_known(f"{game.name} seat", seat, game.seats)
+            require_known(f"{game.name} seat", seat, meeting.seats)
         game.chosen_tasks([*tasks, *settings.warm_start.tasks, *settings.comparison.tasks])
         if len(seats) == 1 and seats[0] in settings.opponents:
             raise UsageError(
@@ -49,7 +54,15 @@ class Plan:
         legs = _legs(settings, seats)
         if not legs:
             raise UsageError("With warm_start.episodes at 0, lm-sft has nothing to do.")
-        return cls(game, seats, tasks, fill_seats(game, settings.opponents), legs)
+        return cls(game, meeting, seats, tasks, fill_seats(meeting, settings.opponents), legs)
+
+    def table(self, game: AnyGame) -> dict[str, str]:
+        """The spec that fills each seat while another learns."""
+        return fill_seats(game, {s: spec for s, spec in self.opponents.items() if s in game.seats})
+
+    def game_of(self, seat: str) -> AnyGame:
+        """Where it faces `opponents`."""
+        return self.game if seat in self.game.seats else self.meeting
 
     @property
     def steps(self) -> int:

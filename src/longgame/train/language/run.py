@@ -15,7 +15,7 @@ from longgame.agents import make_agent
 from longgame.agents.language.rollouts import Deal, Recorder, Rollout, play_rollouts
 from longgame.agents.language.ties import Ties
 from longgame.agents.language.weights import Weights
-from longgame.core import Agent, Stream, UsageError
+from longgame.core import Agent, AnyGame, Stream, UsageError
 from longgame.core.intervals import Estimate, estimate_mean, estimate_share
 from longgame.core.seeds import derive_seed, held_out_seeds, training_seeds
 from longgame.train.folder import (
@@ -46,12 +46,13 @@ class Run:
 
     def __init__(self, settings: SftSettings, plan: Plan, progress: Progress | None) -> None:
         self.settings, self.plan, self.game, self._progress = settings, plan, plan.game, progress
-        self.opponents = {
-            seat: make_agent(spec, plan.game, seat)
-            for seat, spec in plan.table.items()
+        self._opponents = {
+            (game, seat): make_agent(spec, game, seat)
+            for game in dict.fromkeys([plan.game, plan.meeting])
+            for seat, spec in plan.table(game).items()
             if [seat] != [*plan.seats]
         }
-        if any(agent.interactive for agent in self.opponents.values()):
+        if any(agent.interactive for agent in self._opponents.values()):
             raise UsageError("A person cannot be an opponent in training.")
         self.policy = Policy(settings)
         self.adapters: dict[str, Adapter] = dict.fromkeys(plan.seats, self.policy.adapter())
@@ -71,7 +72,8 @@ class Run:
             self.reference = self._freeze(self.references[leg.seat])
             player = settings.player(temperature=settings.temperature, concurrency=256)
             for seat in set(self.plan.seats) - {leg.seat}:
-                self._frozen[seat] = Recorder(self.game, self._freeze(self.adapters[seat]), player)
+                weights = self._freeze(self.adapters[seat])
+                self._frozen[seat] = Recorder(self.plan.meeting, weights, player)
         self.policy.take(self.adapters[leg.seat])
         self.optimiser = torch.optim.AdamW(
             [{"params": self.policy.parameters, "initial_lr": rate}],
@@ -97,15 +99,16 @@ class Run:
     def sample(self, groups: int, each: int = 1) -> list[Rollout]:
         """Fresh episodes of the adapter as it is now."""
         assert isinstance(self.settings, RlSettings)
-        stream, others = self.stream("tasks"), self.others(self.leg.seat)
+        stream, seat = self.stream("tasks"), self.leg.seat
         deals = self.deals([self.course.draw(stream) for _ in range(groups)], each)
-        if self.stream("opponents").random() < self.settings.self_play.share:
-            others |= self._frozen
-        player = self._player(temperature=self.settings.temperature, concurrency=len(deals))
-        return play_rollouts(player, self.leg.seat, others, deals)
+        meets = self.stream("opponents").random() < self.settings.self_play.share
+        game = self.plan.meeting if meets else self.plan.game_of(seat)
+        others = self.others(game, seat) | (self._frozen if meets else {})
+        player = self._player(game, temperature=self.settings.temperature, concurrency=len(deals))
+        return play_rollouts(player, seat, others, deals)
 
-    def others(self, learner: str) -> dict[str, Agent]:
-        return {seat: agent for seat, agent in self.opponents.items() if seat != learner}
+    def others(self, game: AnyGame, learner: str) -> dict[str, Agent]:
+        return {seat: self._opponents[game, seat] for seat in game.seats if seat != learner}
 
     def schedule(self) -> LambdaLR:
         """The learning rates from this step on, for a trainer that takes its own steps."""
@@ -156,15 +159,15 @@ class Run:
 
     def evaluate(self) -> None:
         """Keep a checkpoint, and log how it does on the open tasks against `opponents`."""
-        player, tasks = self._player(concurrency=EVALUATION_WIDTH), self.course.open
+        seat, tasks = self.leg.seat, self.course.open
+        game = self.plan.game_of(seat)
+        player, others = self._player(game, concurrency=EVALUATION_WIDTH), self.others(game, seat)
         seeds = held_out_seeds(CHOOSING_BANK, self.settings.evaluation_episodes)
         deals = [Deal(tasks[i % len(tasks)], seed, seed) for i, seed in enumerate(seeds)]
         tallies = [
             rollout.tally
             for at in range(0, len(deals), EVALUATION_WIDTH)
-            for rollout in play_rollouts(
-                player, self.leg.seat, self.others(self.leg.seat), deals[at : at + EVALUATION_WIDTH]
-            )
+            for rollout in play_rollouts(player, seat, others, deals[at : at + EVALUATION_WIDTH])
         ]
         estimate = estimate_share if self.game.binary_objective else estimate_mean
         objective = estimate(np.array([tally.objective for tally in tallies]))
@@ -178,8 +181,8 @@ class Run:
         self._write(EVALUATION, line)
         self._tell(None, objective)
 
-    def _player(self, **changes: Any) -> Recorder:
-        return Recorder(self.game, self.policy.frozen(), self.settings.player(**changes))
+    def _player(self, game: AnyGame, **changes: Any) -> Recorder:
+        return Recorder(game, self.policy.frozen(), self.settings.player(**changes))
 
     def _freeze(self, adapter: Adapter) -> Weights:
         self.policy.take(adapter)

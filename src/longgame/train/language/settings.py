@@ -159,6 +159,8 @@ class RlSettings(SftSettings):
     """The price of a token's KL divergence from the warm start. At 0 it is only measured."""
     curriculum: Curriculum = Curriculum()
     self_play: SelfPlay = SelfPlay()
+    self_play_options: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """Changes to `options` where `seats` meet, in the warm start, and for a seat that they add."""
 
 
 class GrpoSettings(RlSettings):

@@ -41,9 +41,10 @@ def try_teacher(run: Run, seat: str) -> None:
 
 
 def _demonstrate(run: Run, seat: str, tasks: Sequence[str]) -> list[Transcript]:
-    teacher = make_agent(run.settings.warm_start.teacher, run.game, seat)
+    game = run.plan.meeting
+    teacher = make_agent(run.settings.warm_start.teacher, game, seat)
     if teacher.interactive:
         raise UsageError("A person cannot be the teacher.")
-    player = Demonstrator(run.game, run.policy.base, run.settings.player(), teacher)
-    rollouts = play_rollouts(player, seat, run.others(seat), run.deals(tasks))
+    player = Demonstrator(game, run.policy.base, run.settings.player(), teacher)
+    rollouts = play_rollouts(player, seat, run.others(game, seat), run.deals(tasks))
     return [each for rollout in rollouts for each in rollout.transcripts]
