@@ -12,6 +12,10 @@ if [ "${1:-}" != served ]; then
     done
     $longgame audit heist --agent trained --episodes 160 --out docs/audits/heist/trained \
         --task task_easy_docklands_relay --task task_easy_data_spire_broker
+    $longgame audit negotiation --agent trained --episodes 160 --out docs/audits/negotiation/trained \
+        --task simple_saas
+    $longgame audit ad-fraud --agent trained --episodes 160 --out docs/audits/ad-fraud/trained \
+        --task triage --option solo=true
 fi
 
 scratch=$(mktemp -d)

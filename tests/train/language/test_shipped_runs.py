@@ -29,7 +29,8 @@ def test_a_shipped_run_is_the_whole_of_its_recipe_under_todays_rules(name):
 @pytest.mark.parametrize("name", GAMES)
 def test_trained_plays_the_episodes_that_its_comparison_reports(name, small_model):
     """Rounding on another processor may change a rare one."""
-    run, game = RunFolder(SHIPPED_RUNS / name), longgame.make(name)
+    run = RunFolder(SHIPPED_RUNS / name)
+    game = longgame.make(name, **load_recipe(run.path / "recipe.toml").options)
     lines = map(json.loads, (run.path / "comparison_episodes.jsonl").read_text().splitlines())
     recorded = [line for line in lines if (line["stage"], line["decoding"]) == ("RL", "greedy")][:3]
     played = [play(game, "trained", task=line["task"], seed=line["seed"]) for line in recorded]

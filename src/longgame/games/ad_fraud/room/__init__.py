@@ -60,6 +60,7 @@ ROOM = Room(
         Claim("The review's score comes from investigating.", "ladder", "reference", "free_fields"),
         Claim("A small language model learns to review ads.", "training"),
     ),
+    models={"trained": ("investigator", "fraudster")},
     racers=("random", "heuristic", "reference", "bayes"),
     facts={
         "tools": SHORT_TOOLS,
