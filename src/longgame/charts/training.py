@@ -37,7 +37,7 @@ def lines(title: str, points: Sequence[Point], events: Mapping[float, str], note
         ranged.mark_point(filled=True, opacity=1).encode(y=y),
         marks.mark_rule(color="gray", strokeDash=[4, 3]),
         marks.mark_text(
-            angle=270, align="left", baseline="bottom", y=HEIGHT - 4, dy=-3, color="#555"
+            angle=270, align="left", baseline="top", y=HEIGHT - 4, dy=3, color="#555"
         ).encode(text="text:N"),
     ]
     return alt.layer(*layers, title=alt.Title(title, subtitle=note), width=WIDTH, height=HEIGHT)
