@@ -41,5 +41,6 @@ ROOM = Room(
         Claim("Earning more means bargaining better.", "audit", "longgame.reward_alignment"),
         Claim("A small language model learns to bargain.", "training"),
     ),
+    models={"trained": ("vendor",)},
     racers=("random", "blind", "reference", "bayesian"),
 )
