@@ -118,8 +118,8 @@ def _attend(
         old_keys, old_values = span.past.layers[layer] if span.past else (keys, values)
         whole = _joined(span, old_keys, keys), _joined(span, old_values, values)
         span.row.layers[layer] = whole
-        known = (each[:, : len(span.row.ids)] for each in whole)
-        outputs += attend(queries, *known, window=sliding_window)
+        known_keys, known_values = (each[:, : len(span.row.ids)] for each in whole)
+        outputs += attend(queries, known_keys, known_values, sliding_window)
     return torch.cat(outputs, dim=1).transpose(0, 1)[None], None
 
 
