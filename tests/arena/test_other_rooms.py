@@ -66,6 +66,13 @@ def test_the_tribunal_hears_two_agents_and_the_results_show_the_evidence(visit, 
     expect(drawn.first).to_contain_text("promoted to data_processing")
 
 
+def test_the_results_show_the_shipped_self_play_run_and_the_game_it_was_judged_in(visit):
+    page = visit.open("/games/ad-fraud/training?run=shipped/runs/ad-fraud")
+    seats = ["investigator", "fraudster", "investigator"]
+    expect(page.locator(".pipeline li")).to_contain_text([f"RL: the {seat}" for seat in seats])
+    expect(page.get_by_text("Unguarded, on")).to_contain_text("triage (solo=true)")
+
+
 def test_an_investigator_clears_the_queue_and_is_debriefed(visit, arena):
     page = visit.open("/games/ad-fraud/play?start&seed=1")
     for ad in range(1, 6):

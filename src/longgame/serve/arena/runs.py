@@ -21,7 +21,7 @@ from longgame.train.folder import (
 )
 
 LIVE_SECONDS = 120
-STEPS_AVERAGED = 5
+FEWEST_AVERAGED = 5
 
 
 class Run:
@@ -63,6 +63,7 @@ class Run:
             "is_live": self.is_live,
             "is_damaged": self._content is None,
             "legs": list(self._legs()),
+            "options": description["settings"].get("options", {}),
             "compared": comparison.get("rows", []),
         }
 
@@ -73,12 +74,13 @@ class Run:
             lines = list(group)
             first, last = lines[0]["step"], lines[-1]["step"]
             returns = [line["return"] for line in lines if "return" in line]
-            ends = returns[:STEPS_AVERAGED], returns[-STEPS_AVERAGED:]
+            third = len(returns) // 3
+            ends = returns[:third], returns[-third:]
             promotions = [line for line in self.of_kind(PROMOTION) if first <= line["step"] <= last]
             yield {
                 "stage": stage,
                 "seat": seat,
                 "steps": [first, last],
-                "returns": list(map(fmean, ends)) if len(returns) >= 2 * STEPS_AVERAGED else None,
+                "returns": list(map(fmean, ends)) if third >= FEWEST_AVERAGED else None,
                 "promotions": [line["to"] for line in promotions],
             }

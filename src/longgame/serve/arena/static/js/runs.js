@@ -60,7 +60,7 @@ export function pipeline({ label, legs }) {
       returns &&
         h(
           "span.note",
-          `Its return in training went from ${returns.map((mean) => figure(mean, 3)).join(" to ")}.`,
+          `Mean return in its first and last thirds: ${returns.map((mean) => figure(mean, 2)).join(" and ")}.`,
         ),
       promotions.map((task) => h("span.toned.good", `Promoted to ${task}`)),
     );
@@ -70,7 +70,8 @@ export function pipeline({ label, legs }) {
   );
 }
 
-export function comparison({ label, compared }) {
+export function comparison({ label, compared, options }) {
+  const settings = Object.entries(options).map((option) => ` (${option.join("=")})`);
   const row = ({ stage, decoding, objective, return: earned, gain, illegal_rate: illegal }) => [
     h("strong", stage),
     decoding ?? "a script",
@@ -95,7 +96,7 @@ export function comparison({ label, compared }) {
       table(`The models of ${label}`, headings, compared.map(row)),
       h(
         "p.note",
-        `Unguarded, on ${figure(compared[0].episodes)} held-out seeds of ${compared[0].tasks.join(" and ")}, with 95% intervals.`,
+        `Unguarded, on ${figure(compared[0].episodes)} held-out seeds of ${compared[0].tasks.join(" and ")}${settings.join("")}, with 95% intervals.`,
       ),
     )
   );
