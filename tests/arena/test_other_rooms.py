@@ -73,6 +73,17 @@ def test_the_results_show_the_shipped_self_play_run_and_the_game_it_was_judged_i
     expect(page.get_by_text("Unguarded, on")).to_contain_text("triage (solo=true)")
 
 
+def test_the_tasks_under_a_plot_do_not_overlap_on_a_phone(visit):
+    page = visit.open("/games/negotiation")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.get_by_role("link", name="Results", exact=True).click()
+    for title in "Untrained against trained", "Transfer":
+        names = page.locator("figure", has_text=title).first.locator("svg text", has_text="_")
+        left, right = (names.filter(has_text=re.compile(f"^{x}")) for x in ("simple", "data"))
+        left.wait_for()
+        assert (box := left.bounding_box())["x"] + box["width"] < right.bounding_box()["x"]
+
+
 def test_an_investigator_clears_the_queue_and_is_debriefed(visit, arena):
     page = visit.open("/games/ad-fraud/play?start&seed=1")
     for ad in range(1, 6):

@@ -47,13 +47,22 @@ const resizing = new ResizeObserver((entries) => {
   }
 });
 
+/** Side by side, the names in a legend or under bars would run into each other. */
+function narrow({ legends = [], axes = [], scales = [] }) {
+  for (const legend of legends) legend.columns = 1;
+  const banded = scales.filter(({ type }) => type === "band").map(({ name }) => name);
+  for (const axis of axes)
+    if (axis.orient === "bottom" && banded.includes(axis.scale))
+      Object.assign(axis, { labelAngle: -90, labelAlign: "right", labelBaseline: "middle" });
+}
+
 /** If the live chart cannot be drawn, the server's `picture` of the same spec is shown. */
 export async function drawChart(node, spec, picture) {
   try {
     loading ??= loadVega();
     const expr = await loading;
     const compiled = vegaLite.compile({ ...spec, width: node.clientWidth || spec.width }).spec;
-    for (const legend of compiled.legends ?? []) if (node.clientWidth < NARROW) legend.columns = 1;
+    if (node.clientWidth < NARROW) narrow(compiled);
     views.get(node)?.finalize();
     // The node says what the chart shows. Its hundreds of marks would only be noise.
     const container = h("div", { "aria-hidden": "true" });
