@@ -54,7 +54,7 @@ ROOM = Room(
             "play", "Desk", "Work the queue yourself, and be debriefed against the Bayes reviewer."
         ),
         Page("match", "Auto match", "Three agents around one queue, with every side in sight."),
-        Page("training", "Results", "Each role's reward, and how the models learned by self-play."),
+        Page("training", "Results", "Each role's reward, and how the models were trained."),
     ),
     claims=(
         Claim("The review's score comes from investigating.", "ladder", "reference", "free_fields"),
