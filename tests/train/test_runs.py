@@ -4,12 +4,16 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 
 from longgame import entries
-from longgame.core import UsageError
+from longgame.core import UsageError, held_out_seeds
+from longgame.entries.networks import load_network
+from longgame.entries.scoring import play_worlds
 from longgame.entries.sources import open_source
+from longgame.games.loot_survivor import Batch
 from longgame.train import RunError, report, train
-from longgame.train.folder import RunFolder
+from longgame.train.folder import CHOOSING_BANK, RunFolder
 from longgame.train.recipe import load_recipe
 from support.command import longgame, start_longgame
 
@@ -205,3 +209,28 @@ def test_a_released_run_folder_plays_as_it_did_and_resumes(tmp_path):
     # The features are part of the format: this network was trained on them.
     assert entries.score(RELEASED, [1], 1000).mean_xp == pytest.approx(RELEASED_XP, abs=2)
     assert report(folder).exists()
+
+
+@pytest.mark.parametrize("kind", ["student", "lstm"])
+def test_sharpness_scales_the_logits_that_play_and_leaves_learning_alone(kind, tmp_path):
+    recipe, settings = KINDS[kind]
+    settings = settings | {"steps": 256}
+    train(recipe, tmp_path / "soft", settings)
+    result = train(recipe, tmp_path / "sharp", settings | {"sharpness": 64})
+    soft, sharp = (load_network(open_source(tmp_path / name).model) for name in ("soft", "sharp"))
+    seeds = held_out_seeds(CHOOSING_BANK, TINY["evaluation_worlds"])
+    batch, memory = Batch(seeds), torch.zeros(len(seeds), soft.memory_size)
+    before, after = (each(each.prepare(batch.obs, batch.mask), memory) for each in (soft, sharp))
+    assert torch.equal(after.logits, 64 * before.logits)
+    assert torch.equal(after.value, before.value)
+    played = [play_worlds(each, seeds)[0].mean() for each in (soft, sharp)]
+    assert played[0] != played[1]
+    assert result.best.mean == pytest.approx(played[1], abs=1e-3)
+
+
+@pytest.mark.parametrize("has_a_start", [False, True])
+def test_sharpness_is_refused_for_our_own_networks(has_a_start, finished, tmp_path):
+    settings = TINY | {"sharpness": 2, "start": str(finished) if has_a_start else ""}
+    with pytest.raises(UsageError, match="For lg_features_v1, set sharpness=1"):
+        train("loot-quick", tmp_path / "run", settings)
+    assert not (tmp_path / "run").exists()

@@ -10,11 +10,13 @@ from longgame.core.seeds import held_out_seeds
 from longgame.entries.checkpoint import Arrays, read_checkpoint, write_checkpoint
 from longgame.entries.json_rules import fits_training
 from longgame.entries.model import Model
+from longgame.entries.networks import load_network
 from longgame.entries.scoring import play_worlds
 from longgame.entries.sources import BEST_CHECKPOINT, naming
 from longgame.train.folder import CHOOSING_BANK, EVALUATION, SUMMARY, Line, RunError, RunFolder
 from longgame.train.loot.learner import Learner
 from longgame.train.loot.settings import LootSettings
+from longgame.train.loot.sharpness import sharpened
 from longgame.train.recipe import flatten
 
 EVALUATION_WIDTH = 2048
@@ -42,12 +44,15 @@ class Checkpoints:
         """The mean XP, and how many games were truncated."""
         seeds = held_out_seeds(CHOOSING_BANK, self._settings.evaluation_worlds)
         threads = self._settings.threads or usable_cores()
-        xp, truncated = play_worlds(learner.network, seeds, threads, width=EVALUATION_WIDTH)
+        network = learner.network
+        if self._settings.sharpness != 1:
+            network = load_network(self._as_played(learner, 0)).to(learner.device)
+        xp, truncated = play_worlds(network, seeds, threads, width=EVALUATION_WIDTH)
         return estimate_mean(xp), int(truncated.sum())
 
     def write(self, learner: Learner, step: int) -> dict[str, str]:
         name = f"checkpoints/step_{step:012}.safetensors"
-        write_atomically(self._folder / name, write_checkpoint(self._model(learner, step)))
+        write_atomically(self._folder / name, write_checkpoint(self._as_played(learner, step)))
         return {"checkpoint": name}
 
     def write_resumable(self, learner: Learner, step: int) -> None:
@@ -67,6 +72,9 @@ class Checkpoints:
             # A user may have cleared old checkpoints away.
             if source.exists():
                 write_atomically(self._folder / BEST_CHECKPOINT, source.read_bytes())
+
+    def _as_played(self, learner: Learner, step: int) -> Model:
+        return sharpened(self._model(learner, step), self._settings.sharpness)
 
     def _model(self, learner: Learner, step: int) -> Model:
         values = self._settings.model_dump(exclude={"network", *NOT_FOR_THE_RECORD})

@@ -21,6 +21,7 @@ from longgame.train.log import Log
 from longgame.train.loot.checkpoints import Checkpoints
 from longgame.train.loot.learner import Learner
 from longgame.train.loot.settings import LootSettings
+from longgame.train.loot.sharpness import require_sharpenable, sharpened
 from longgame.train.loot.statistics import summarise
 from longgame.train.result import Progress, Status, Trained
 
@@ -42,6 +43,7 @@ def learner_for(settings: LootSettings, start: Model | None = None) -> Iterator[
     with single_threaded_workers(threads) as pool:
         if start is None:
             architecture = Architecture.read(settings.network.model_dump())
+            require_sharpenable(architecture, settings.sharpness)
             network = new_network(architecture, settings.seed, **form)
         else:
             network = load_network(start, **form)
@@ -126,4 +128,5 @@ def _start(settings: LootSettings, origin: str) -> Model | None:
         _log.warning(
             "The network is the start's, %s, whatever the settings say.", model.architecture
         )
-    return model
+    # So the first checkpoint plays as the start does.
+    return sharpened(model, 1 / settings.sharpness)

@@ -87,6 +87,8 @@ class LootSettings(Settings):
     """Show the bag in an order drawn for each game. Masks and labels follow."""
     shuffle_market: bool = False
     """The same for the market."""
+    sharpness: Annotated[float, Field(ge=1, le=100)] = 1.0
+    """A legal MLP's or LSTM's checkpoints play with logits this many times those that it trains."""
     checkpoint_every: Count = 5_000_000
     """Decisions between checkpoints. Each is evaluated, and a killed run resumes from the last."""
     evaluation_worlds: Annotated[Count, Field(ge=2, le=10**6)] = 4096
