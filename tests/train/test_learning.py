@@ -7,12 +7,13 @@ from longgame.agents import make_agent
 from longgame.core import held_out_seeds
 from longgame.core.seeds import TRAINING_RANGE
 from longgame.entries.operations import PUBLIC_BANKS, bank_seeds
-from longgame.games.loot_survivor.batch import world_records
+from longgame.games.loot_survivor.batch import load_worlds, world_records
 from longgame.games.loot_survivor.engine import actions as action
-from longgame.games.loot_survivor.engine.world import WORLD
+from longgame.games.loot_survivor.engine.world import BAG_PLACES, WORLD
 from longgame.games.loot_survivor.players import Uniform
 from longgame.train import train
 from longgame.train.folder import RunFolder
+from longgame.train.loot import distil
 from longgame.train.loot.checkpoints import CHOOSING_BANK
 from longgame.train.loot.group import Group
 from longgame.train.loot.loop import learner_for
@@ -22,6 +23,7 @@ from longgame.train.loot.rewards import Before, rewards
 from longgame.train.loot.settings import RewardSettings
 from longgame.train.loot.shuffling import shuffled
 from longgame.train.loot.statistics import CAUSES, causes_of_death
+from longgame.train.loot.teachers import Teacher
 from longgame.train.recipe import load_recipe
 from support.entries import varied_worlds
 
@@ -114,6 +116,26 @@ def test_a_search_teacher_overrules_only_where_it_is_confident(tmp_path):
         train("loot-distil", tmp_path / str(margin), settings | {"teacher": teacher})
         shares.append(RunFolder(tmp_path / str(margin)).lines()[0]["overruled"])
     assert shares[0] > shares[1] == 0
+
+
+@pytest.mark.parametrize(("loop_weight", "is_safe"), [(0, False), (10, True)])
+def test_loop_weight_stops_shopping_with_a_full_bag_whoever_teaches(loop_weight, is_safe):
+    changes = {"worlds": 64, "rollout_steps": 1, "teacher": "random", "loop_weight": loop_weight}
+    settings = load_recipe("loot-distil", STUDENT | changes)
+    with learner_for(settings) as learner:
+        [group], lanes = learner.groups, np.arange(64)
+        group.step(np.full(64, action.RAISE_STAT))
+        full = group.worlds.copy()
+        full["item"][:, 8:] = range(20, 35)
+        full["filled"] |= BAG_PLACES
+        teachers = [Teacher("random", settings, group)]
+        for _ in range(30):
+            load_worlds(group.batch, lanes, full)
+            distil.iterate(settings, learner, teachers)
+        load_worlds(group.batch, lanes, full)
+        judgement, _ = learner.judge(learner.moment(group, group.show()))
+    assert group.batch.mask[:, [action.OPEN_BUY, action.OPEN_DROP]].all()
+    assert ((judgement.log_chances[:, action.OPEN_BUY] < -10) == is_safe).all()
 
 
 @pytest.mark.parametrize(("bag", "market"), [(True, False), (False, True), (True, True)])

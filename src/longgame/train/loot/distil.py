@@ -15,7 +15,7 @@ from longgame.entries.networks.base import ILLEGAL_LOGIT
 from longgame.entries.sampling import sample
 from longgame.entries.sources import open_source
 from longgame.entries.spec import source_of
-from longgame.games.loot_survivor.engine.actions import PICK_BAG
+from longgame.games.loot_survivor.engine.actions import OPEN_BUY, OPEN_DROP, PICK_BAG
 from longgame.train.folder import RunFolder
 from longgame.train.loot.group import Group
 from longgame.train.loot.learner import Judgement, Learner, Moment
@@ -23,6 +23,10 @@ from longgame.train.loot.loop import train_in
 from longgame.train.loot.settings import DistilSettings
 from longgame.train.loot.teachers import Teacher
 from longgame.train.result import Progress, Trained
+
+SAFE_LOG_CHANCE = -12.0
+"""Of shopping with a full bag. It is far under what the teacher's labels alone would bring about,
+so that it holds in states too rare for training to meet."""
 
 
 def run(settings: DistilSettings, folder: RunFolder, progress: Progress | None) -> Trained:
@@ -54,9 +58,17 @@ def iterate(
         if value:
             figures["value_loss"] = (student.value - value[0]).square().mean()
             total = total + settings.value_weight * figures["value_loss"]
+        if settings.loop_weight:
+            figures["loop_loss"] = _nearness_to_the_free_loop(moment, student).mean()
+            total = total + settings.loop_weight * figures["loop_loss"]
         return total, figures
 
     return learner.learn(rollouts, loss)
+
+
+def _nearness_to_the_free_loop(moment: Moment, student: Judgement) -> Tensor:
+    # Dropping is legal only with a full bag.
+    return moment.legal[:, OPEN_DROP] * (student.log_chances[:, OPEN_BUY] - SAFE_LOG_CHANCE).relu()
 
 
 def _play(

@@ -182,6 +182,8 @@ class DistilSettings(LootSettings):
     """How much more a decision counts where an item can be picked, or a stat raised."""
     value_weight: Weight = 0.1
     """Of the squared error against a network teacher's value."""
+    loop_weight: Weight = 0.0
+    """Of a penalty that makes shopping with a full bag all but impossible, whoever teaches."""
     search_share: Share = 0.01
     """Of the decisions, those that a `search:` teacher searches. Its network labels the rest."""
     search_weight: Weight = 30.0
