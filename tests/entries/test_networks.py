@@ -105,6 +105,8 @@ def test_a_tied_network_is_an_ordinary_mlp_and_comes_back_tied(width, blocks):
     assert (type(plain), type(again)) == (DenseNetwork, TiedNetwork)
     inputs = tied.prepare(batch.obs, batch.mask), torch.zeros(512, 0)
     torch.testing.assert_close(plain(*inputs), tied(*inputs), atol=5e-5, rtol=0)
+    with torch.inference_mode():
+        torch.testing.assert_close(plain(*inputs), tied(*inputs), atol=5e-5, rtol=0)
     torch.testing.assert_close(again.state_dict(), tied.state_dict(), atol=0, rtol=0)
     model.tensors["policy_head.weight"][50, 0] += 1e-6
     assert type(load_network(model)) is DenseNetwork

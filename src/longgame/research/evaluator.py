@@ -24,6 +24,7 @@ EVALUATOR_SOURCES = (
     "entries/networks/item_sums.py",
     "entries/networks/senses.py",
     "entries/networks/tied.py",
+    "entries/networks/tied_layer.py",
     "games/loot_survivor/batch.py",
     "games/loot_survivor/players.py",
     "games/loot_survivor/data/*.csv",
