@@ -38,10 +38,10 @@ def shopaholic(tmp_path):
     return tmp_path / "loop.zip"
 
 
-def test_the_champion_is_legal_and_scores_300_with_no_truncated_game():
+def test_the_champion_is_legal_and_beats_the_competitions_winner_with_no_truncated_game():
     assert entries.check("champion").architecture in LEGAL
     result = entries.score("champion", worlds=2048)
-    assert (result.low > 300, result.truncated, result.warning) == (True, 0, None)
+    assert (result.low > 350.94, result.truncated, result.warning) == (True, 0, None)
     assert list(result.per_seed) == ["3930", "7717", "20477"]
     assert result.mean_xp == pytest.approx(np.mean([*result.per_seed.values()]), abs=1e-3)
 
