@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.agents import make_agent
-from longgame.core import Sitting, UsageError, held_out_seeds
+from longgame.core import LonggameError, Sitting, held_out_seeds
 from longgame.games.loot_survivor import Batch, LootSurvivor
 from longgame.games.loot_survivor.batch import world_records
 from longgame.games.loot_survivor.engine import tables
@@ -109,7 +109,7 @@ def main() -> None:
     parser.add_argument("agent", help="entry:FILE, reference or random")
     try:
         agent = make_agent(parser.parse_args().agent, LootSurvivor())
-    except UsageError as error:
+    except LonggameError as error:
         parser.error(str(error))
     if not isinstance(agent, BatchAgent):
         parser.error("The agent must be entry:FILE, reference or random.")

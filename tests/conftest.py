@@ -87,7 +87,7 @@ def database_url(request, tmp_path):
 
 @pytest.fixture(autouse=True)
 def unfinished_ladders(tmp_path_factory, monkeypatch):
-    """Where a ladder without a small_model of its own keeps its episodes, apart for each test."""
+    """Where a ladder without a folder of its own keeps its episodes, apart for each test."""
     state = tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex
     monkeypatch.setenv("XDG_STATE_HOME", str(state))
     return state / "longgame" / "ladders"

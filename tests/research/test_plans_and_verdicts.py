@@ -4,9 +4,11 @@ from longgame.core import UsageError
 from longgame.research import ResearchError, research
 from longgame.research.ledger import Ledger
 from longgame.research.plan import RUNGS, SHIPPED, read_plan
-from longgame.research.rungs import compare, missing_trials, new_verdicts, winning_run
+from longgame.research.rungs import compare, distillation, missing_trials, new_verdicts, winning_run
 from longgame.train import train
 from support.studies import BASE, SMOKE_ONLY, treatment
+
+STUDENT = 'baseline = "loot-distil"\n[settings]\n'
 
 
 def runs(*means, truncated=0):
@@ -84,6 +86,14 @@ def test_an_edited_ledger_is_refused_and_one_saved_on_windows_is_not(tmp_path):
         (BASE + treatment("a", "gamma = 1"), "a has the same settings as baseline"),
         (BASE + treatment("a", "start = 'gone.zip'"), "In a: gone.zip: There is no such file"),
         (BASE + treatment('"../up"', "gamma = 0.9"), "cannot name a treatment"),
+        (BASE + treatment("gamma-0.99", "gamma = 0.99"), "'gamma-0.99' cannot name .* a dot"),
+        (BASE + treatment("a", "sharpness = 4"), "In a: Only .* can be sharpened"),
+        (STUDENT + "teacher = 'refrence'", "In baseline: .*Did you mean 'reference'"),
+        (STUDENT + "teacher = 'search:rolouts=4'", "Did you mean 'rollouts'"),
+        (STUDENT + "teacher = 'human'", "A person cannot teach"),
+        (STUDENT + "first.recipe = 'loot-quick'", "The loop sets first.recipe"),
+        ('baseline = "loot-entry"', "set first.recipe = false"),
+        (BASE + "recipe = 'loot-quick'", "In submit.recipe: loot-quick does not distil"),
         (BASE.replace("[screen]", "[screen]\nseeds = 1"), "screen.seeds"),
         ('baseline = "heist-ppo"', "trains no Loot Survivor network"),
         ("", "baseline: Field required"),
@@ -94,6 +104,16 @@ def test_a_bad_plan_is_refused_before_a_folder_is_made(text, cause, tmp_path):
     with pytest.raises(UsageError, match=cause):
         research(tmp_path / "plan.toml", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_recipe_of_two_stages_serves_with_another_teacher(tmp_path):
+    text = 'baseline = "loot-entry"\nsubmit.recipe = "loot-champion"\n'
+    (tmp_path / "plan.toml").write_text(text + "settings.first.recipe = false")
+    plan = read_plan(tmp_path / "plan.toml")
+    assert plan.arms["baseline"].settings.first == {}
+    student = distillation(plan, tmp_path / "winner", "0" * 64).settings
+    assert (student.first, student.teacher) == ({}, f"entry:{tmp_path / 'winner'}")
+    assert (student.loop_weight, student.sharpness) == (0.1, 4)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -27,6 +27,7 @@ TINY = {
     "evaluation_worlds": 8,
 }
 SMALL = {"network.embed_dim": 128, "network.hidden_dim": 128, "network.num_trunk_blocks": 1}
+OURS = {"architecture": "lg_features_v1", "embed_dim": 32}
 DEEP = {"deep_starts": {"share": 0.9, "first_level": 3, "last_level": 4}}
 KINDS = {
     "ours": ("loot-quick", TINY | DEEP | {"network.architecture": "lg_features_v2"}),
@@ -174,10 +175,26 @@ def test_a_wrong_first_recipe_is_refused_before_any_work(tmp_path):
         ({"first.recipe": "loot-quick", "first.reward.xpp": 1}, "first recipe.*'reward.xp'"),
         ({"first.recipe": "loot-quick", "teacher": "random"}, "name no other"),
         ({"first.recipe": circular}, "its own first recipe"),
+        ({"first.recipe": "loot-quick", "sharpness": 2, "network": OURS}, "can be sharpened"),
     ):
         with pytest.raises(UsageError, match=cause):
             train("loot-distil", tmp_path / "run", settings)
+    with pytest.raises(UsageError, match="For lg_features_v1, set sharpness=1"):
+        train("loot-tune", tmp_path / "run", {"start": "", "first.recipe": "loot-quick"})
+    with pytest.raises(entries.EntryError, match="no such file"):
+        train("loot-entry", tmp_path / "run", {"start": tmp_path / "gone.zip"})
     assert not (tmp_path / "run").exists()
+
+
+def test_a_run_that_has_only_its_first_stage_is_not_taken_for_an_empty_folder(finished, tmp_path):
+    shutil.copytree(finished, tmp_path / "first")
+    with pytest.raises(UsageError, match="give the recipe and settings that it began with"):
+        train("loot-entry", tmp_path)
+    with pytest.raises(UsageError, match="the first stage of another recipe"):
+        train(tmp_path / "first/recipe.toml", tmp_path)
+    with pytest.raises(RunError, match=r"only its first stage so far: name .*first"):
+        report([tmp_path])
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["first"]
 
 
 def test_a_run_starts_from_the_champion_and_never_calls_a_worse_network_best(tmp_path):

@@ -43,7 +43,8 @@ def research(
         _show(found)
     if found.over_budget:
         raise ResearchError(
-            f"max_steps has no room for {found.over_budget[0]}. Raise it in the plan to go on."
+            f"max_steps has no room for {found.over_budget[0]}, after {found.steps:,} steps. "
+            f"Trials now due: {len(found.over_budget)}. Raise it in the plan to go on."
         )
     if found.public and found.public["warning"]:
         raise ResearchError(f"Do not upload {found.archive}. {found.public['warning']}")

@@ -94,8 +94,9 @@ def _submit(
     study: Study, run: Callable[[Callable[[], list[Trial]]], list[Trial]], ray: str | None
 ) -> list[Trial]:
     winner = winning_run(study.plan, study.ledger)
+    network = study.folder / winner["file"]
     if not winner["is_archive"]:
-        trial = distillation(study.plan, study.folder / winner["file"], winner["sha256"])
+        trial = distillation(study.plan, network, winner["sha256"])
         if left := run(lambda: [] if study.ledger.first(RUN, **trial.key) else [trial]):
             return left
         winner = next(study.ledger.find(RUN, **trial.key))
@@ -104,7 +105,9 @@ def _submit(
             winner.get("failure") or "Some of its games were truncated, which would disqualify it."
         )
         raise ResearchError(
-            f"The entry in {study.folder / winner['rung']} cannot be submitted. {why}"
+            f"The entry in {study.folder / winner['rung']} cannot be submitted. {why} To distil "
+            "the winner again, outside the study: longgame train loot-distil --out DIR --set "
+            f"teacher=entry:{network} loop_weight=1"
         )
     study.submit(winner, ray)
     return []

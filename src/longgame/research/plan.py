@@ -11,10 +11,12 @@ from pydantic import Field, ValidationError
 from longgame.core import LonggameError, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, quote, require_known
+from longgame.entries.architectures import LEGAL
 from longgame.entries.sources import open_source
 from longgame.entries.spec import source_of
+from longgame.train.loot.preflight import require_startable
 from longgame.train.loot.settings import DistilSettings, LootSettings
-from longgame.train.recipe import flatten, load_recipe, read_toml
+from longgame.train.recipe import NO_FIRST, flatten, load_recipe, read_toml
 from longgame.train.settings import Count, Section, Seed
 
 SHIPPED = Path(__file__).with_name("plans")
@@ -49,7 +51,7 @@ class Scale(Screen):
 
 
 class Submit(Section):
-    recipe: str = "loot-distil"
+    recipe: str = "loot-entry"
     steps: Steps = 12_000_000
     worlds: Worlds = 16_384
 
@@ -107,8 +109,7 @@ def read_plan(source: Path | str) -> Plan:
             if same := [other for other in arms if arms[other].definition == arm.definition]:
                 raise UsageError(f"The treatment {name} has the same settings as {same[0]}.")
             arms[name] = arm
-        if not isinstance(load_recipe(terms.submit.recipe), DistilSettings):
-            raise UsageError("submit.recipe must be one that distils, as loot-distil does.")
+        _require_student(terms.submit.recipe)
     except UsageError as error:
         raise UsageError(f"{source}: {error}") from None
     return Plan(terms, arms)
@@ -125,11 +126,32 @@ def _checked(written: Mapping[str, Any]) -> Terms:
                 f"{quote(name)} cannot name a treatment. Use up to 40 small letters, digits, - "
                 f"and _, and not {BASELINE}."
             )
+        inner = treatment.items() if isinstance(treatment, dict) else ()
+        if dotted := [key for key, part in inner if _is_treatment(part)]:
+            raise UsageError(
+                f"{quote(f'{name}.{dotted[0]}')} cannot name a treatment: it has a dot."
+            )
         _require_known_keys(treatment, Treatment, f"treatments.{name}.")
     try:
         return Terms.model_validate(written)
     except ValidationError as error:
         raise UsageError(f"{first_fault(error)}.") from None
+
+
+def _is_treatment(table: object) -> bool:
+    return isinstance(table, dict) and "hypothesis" in table
+
+
+def _require_student(recipe: str) -> None:
+    try:
+        if not isinstance(settings := load_recipe(recipe, NO_FIRST), DistilSettings):
+            raise UsageError(f"{recipe} does not distil, as loot-entry does.")
+        if settings.network.architecture not in LEGAL and not settings.start:
+            raise UsageError(f"The student of {recipe} is not a legal entry.")
+        # The winner will take its teacher's place.
+        require_startable(settings.model_copy(update={"teacher": "reference"}))
+    except LonggameError as error:
+        raise UsageError(f"In submit.recipe: {error}") from None
 
 
 def _require_known_keys(table: object, kind: type[Section], prefix: str) -> None:
@@ -139,13 +161,18 @@ def _require_known_keys(table: object, kind: type[Section], prefix: str) -> None
 
 def _arm(name: str, hypothesis: str, recipe: str, changes: Mapping[str, object]) -> Arm:
     try:
-        if taken := [key for key in changes if key.partition(".")[0] in THE_LOOPS_OWN]:
+        given = [key for key, value in changes.items() if (key, value) not in NO_FIRST.items()]
+        if taken := [key for key in given if key.partition(".")[0] in THE_LOOPS_OWN]:
             raise UsageError(f"The loop sets {taken[0]} itself.")
         settings = load_recipe(recipe, changes)
         if not isinstance(settings, LootSettings):
             raise UsageError(f"{recipe} trains no Loot Survivor network.")
         if settings.first:
-            raise UsageError(f"Train the first recipe of {recipe} apart, and name its result.")
+            raise UsageError(
+                f"Train the first recipe of {recipe} apart. Then set first.recipe = false, and "
+                "name its result as the teacher or the start."
+            )
+        require_startable(settings)
         definition = flatten(settings.model_dump(exclude_defaults=True, exclude={*THE_LOOPS_OWN}))
         teacher = source_of(settings.teacher) if isinstance(settings, DistilSettings) else None
         for key, file in (("start", settings.start), ("teacher", teacher)):

@@ -12,7 +12,7 @@ from longgame.research.ledger import RUN, VERDICT, Entry, Ledger
 from longgame.research.plan import BASELINE, SCALE, SCREEN, SMOKE, SUBMIT, Plan, Screen
 from longgame.research.trials import Trial
 from longgame.train.loot.settings import LootSettings
-from longgame.train.recipe import load_recipe
+from longgame.train.recipe import NO_FIRST, load_recipe
 
 SCALED = 2
 """How many treatments climb from the screen."""
@@ -88,7 +88,7 @@ def winning_run(plan: Plan, ledger: Ledger) -> Entry:
 def distillation(plan: Plan, teacher: Path, sha256: str) -> Trial:
     """The trial that makes a legal entry of a winner that is not one."""
     terms = plan.terms.submit
-    settings = load_recipe(terms.recipe, {"teacher": f"entry:{teacher}"})
+    settings = load_recipe(terms.recipe, NO_FIRST | {"teacher": f"entry:{teacher}"})
     assert isinstance(settings, LootSettings)
     return Trial(SUBMIT, f"student-of-{sha256[:8]}", 0, settings, terms.steps, terms.worlds)
 

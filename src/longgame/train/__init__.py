@@ -8,6 +8,7 @@ from pathlib import Path
 from longgame.core.extras import needing_extra
 from longgame.train.curves import report
 from longgame.train.folder import DESCRIPTION, FIRST, RECIPE, RunError, RunFolder
+from longgame.train.loot.settings import LootSettings
 from longgame.train.recipe import TRAINERS, first_recipe, load_recipe
 from longgame.train.result import Progress, Status, Trained
 from longgame.train.settings import Settings
@@ -47,4 +48,9 @@ def _train_first(settings: Settings, folder: RunFolder, progress: Progress | Non
     if (folder.path / DESCRIPTION).exists():
         # It is finished, and stands as it was trained, whatever its recipe says today.
         first = str(folder.first / RECIPE), {}
-    return train(first[0], folder.first, first[1], progress=tell).cpu_seconds
+    else:
+        from longgame.train.loot.preflight import require_startable
+
+        assert isinstance(settings, LootSettings)
+        require_startable(settings)
+    return train_by(load_recipe(*first), RunFolder(folder.first, is_stage=True), tell).cpu_seconds

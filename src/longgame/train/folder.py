@@ -13,7 +13,7 @@ from longgame.core import LonggameError, UsageError
 from longgame.core.extras import needing_extra
 from longgame.core.files import write_atomically
 from longgame.core.seeds import derive_seed
-from longgame.train.recipe import as_toml, flatten
+from longgame.train.recipe import as_toml, first_recipe, flatten
 from longgame.train.settings import Settings
 
 FORMAT_VERSION = 1
@@ -54,8 +54,9 @@ def locked(folder: Path, doing: str) -> Iterator[None]:
 
 
 class RunFolder:
-    def __init__(self, path: Path | str) -> None:
-        self.path = Path(path)
+    def __init__(self, path: Path | str, *, is_stage: bool = False) -> None:
+        """`is_stage` marks the folder `first` of another run."""
+        self.path, self._is_stage = Path(path), is_stage
         self.resumable, self.first = self.path / RESUMABLE, self.path / FIRST
 
     @contextmanager
@@ -65,6 +66,11 @@ class RunFolder:
         others = (path for path in self.path.glob("[!.]*") if path != self.first)
         if not is_run and (self.path.is_file() or any(others)):
             raise UsageError(f"{self.path} is not a run, and not empty. Name a new folder.")
+        if not is_run and (self.first / DESCRIPTION).exists() and not first_recipe(settings):
+            raise UsageError(
+                f"{self.path} holds the first stage of another recipe. Give that recipe to resume "
+                "it, or name a new folder."
+            )
         is_new = not self.path.exists()
         try:
             with locked(self.path, "training"):
@@ -106,6 +112,8 @@ class RunFolder:
     def description(self) -> dict[str, Any]:
         path = self.path / DESCRIPTION
         if not path.is_file():
+            if (self.first / DESCRIPTION).exists():
+                raise RunError(f"{self.path} has only its first stage so far: name {self.first}.")
             raise RunError(f"{self.path} is not a run folder: it has no {DESCRIPTION}.")
         try:
             description: dict[str, Any] = json.loads(path.read_bytes())
@@ -176,10 +184,15 @@ class RunFolder:
             if key not in settings.may_change and given.get(key) != stored.get(key)
         ]
         if differences:
+            same = (
+                "the recipe and settings that it began with"
+                if self._is_stage
+                else f"{self.path / RECIPE} as the recipe"
+            )
             raise UsageError(
                 f"{self.path} holds a run with other settings: {'; '.join(differences[:3])}. To "
-                f"resume it, give {self.path / RECIPE} as the recipe. To go on from its weights, "
-                f"name a new folder and add --set start={self.path}."
+                f"resume it, give {same}. To go on from its weights, name a new folder and add "
+                f"--set start={self.path}."
             )
 
 

@@ -18,6 +18,8 @@ from longgame.train.settings import Section, Settings
 SHIPPED = Path(__file__).with_name("recipes")
 MAX_TOML_BYTES = 100_000
 MAX_STAGES = 4
+NO_FIRST = {"first.recipe": False}
+"""The change that leaves out a recipe's first recipe."""
 
 
 class Trainer(NamedTuple):
@@ -67,6 +69,8 @@ def first_recipe(settings: Settings) -> tuple[str, dict[str, object]] | None:
 
 def _load(recipe: Path | str, changes: Mapping[str, object]) -> Settings:
     values = flatten(read_toml("recipe", recipe, SHIPPED)) | flatten(changes)
+    if values.get("first.recipe") is False:
+        values = {key: value for key, value in values.items() if not key.startswith("first.")}
     if "trainer" not in values:
         raise UsageError(f"{recipe} names no trainer. Choose from: {', '.join(TRAINERS)}.")
     require_known("trainer", str(values["trainer"]), TRAINERS)
@@ -79,7 +83,8 @@ def _load(recipe: Path | str, changes: Mapping[str, object]) -> Settings:
         if key in open_tables:
             raise UsageError(f"{key} is a table. Give each of its values as {key}.NAME=VALUE.")
         if key not in known and table not in open_tables:
-            raise UsageError(f"{unknown_name('setting', key, known)} --show lists them all.")
+            unknown = unknown_name("setting", key, known)
+            raise UsageError(f"{unknown} `longgame train {recipe} --show` lists them all.")
         (nested.setdefault(table, {}) if table else nested)[name] = value
     try:
         return kind.model_validate(nested)

@@ -167,7 +167,9 @@ class PpoSettings(LootSettings):
     @model_validator(mode="after")
     def _has_one_start(self) -> Self:
         if self.first and self.start:
-            raise ValueError("The first recipe's result is the start, so name no other")
+            raise ValueError(
+                "The first recipe's result is the start: name no other, or set first.recipe=false"
+            )
         return self
 
 
@@ -192,5 +194,7 @@ class DistilSettings(LootSettings):
     @model_validator(mode="after")
     def _has_one_teacher(self) -> Self:
         if self.first and self.teacher != "reference":
-            raise ValueError("The first recipe's result is the teacher, so name no other")
+            raise ValueError(
+                "The first recipe's result is the teacher: name no other, or set first.recipe=false"
+            )
         return self

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from longgame.agents import make_agent
-from longgame.core import AgentError, IllegalMoveError, Request, Sitting, UsageError
+from longgame.core import AgentError, IllegalMoveError, Request, Sitting
 from longgame.entries.agent import NetworkAgent
 from longgame.entries.search import Search
 from longgame.games.loot_survivor import LootSurvivor
@@ -17,6 +16,7 @@ from longgame.games.loot_survivor.game import SEAT, TASK
 from longgame.games.loot_survivor.players import Actions, BatchAgent
 from longgame.games.loot_survivor.rules import State
 from longgame.train.loot.group import Group
+from longgame.train.loot.preflight import make_teacher
 from longgame.train.loot.settings import DistilSettings
 
 Floats = NDArray[np.float32]
@@ -33,11 +33,9 @@ class Labels(NamedTuple):
 class Teacher:
     def __init__(self, spec: str, settings: DistilSettings, group: Group) -> None:
         self._game, self._group, self._settings = LootSurvivor(), group, settings
-        agent = make_agent(spec, self._game)
+        agent = make_teacher(spec)
         self._search = agent if isinstance(agent, Search) else None
         self._spec, self._agent = spec, self._search.player if self._search else agent
-        if self._agent.interactive:
-            raise UsageError("A person cannot teach: a run asks for millions of moves.")
         size = self._agent.memory_size if isinstance(self._agent, BatchAgent) else 0
         self._memory = np.zeros((len(group.batch), size), np.float32)
         self._counters = group.streams("teacher")
