@@ -32,6 +32,17 @@ def test_pairing_narrows_the_interval_of_a_difference(heist):
     assert (oracle.oracle, reference.oracle) == (True, False)
 
 
+def test_any_agent_can_be_the_one_that_the_others_are_paired_with(heist):
+    settings = {"tasks": ["level_3"], "episodes": 50}
+    usual = ladder(heist, ["heuristic"], **settings).rows[0].return_vs_reference
+    result = ladder(heist, ["reference"], reference="heuristic", **settings)
+    better, base = result.rows
+    assert result.to_json()["reference"] == base.agent == "heuristic"
+    gap = better.return_vs_reference
+    assert (gap.low, gap.high) == pytest.approx((-usual.high, -usual.low))
+    assert gap.low > 0 == base.objective_vs_reference.low == base.objective_vs_reference.high
+
+
 def test_the_result_does_not_depend_on_the_number_of_workers(heist, loot):
     settings = {"tasks": ["level_1", "level_4"], "episodes": 300}
     specs = ["random", "py:support.agents:Drifter"]
@@ -64,6 +75,7 @@ def test_stalling_shows_as_illegal_moves_and_truncation(loot):
     [
         ({"episodes": 1}, "episodes must be a whole number from 2 to 1,000,000"),
         ({"episodes": 10**9}, "episodes must be"),
+        ({"reference": "oracel"}, "Did you mean 'oracle'"),
         ({"workers": 0}, "workers must be"),
         ({"seed": -1}, "A seed is"),
         ({"seat": "crow"}, "Did you mean 'crew'"),

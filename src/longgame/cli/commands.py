@@ -132,6 +132,9 @@ def ladder(
     episodes: Annotated[int, typer.Option(metavar="N", help="For each agent and task.")] = 200,
     seed: Annotated[str, typer.Option(metavar="N", help="Which bank of held-out seeds.")] = "0",
     seat: Annotated[str | None, typer.Option(help="By default, the game's first.")] = None,
+    reference: Annotated[
+        str, typer.Option(metavar="SPEC", help="Whom the paired differences are taken from.")
+    ] = "reference",
     workers: Annotated[int, typer.Option(metavar="N", help="Processes to play in.")] = 1,
     ray: Ray = None,
     out: Annotated[
@@ -160,6 +163,7 @@ def ladder(
             seed=seed,
             seat=seat,
             opponents=opponents,
+            reference=reference,
             workers=workers,
             ray=ray,
             out=out,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 RATE_HEADINGS = ("illegal", "override", "truncated")
 COLUMN_GAP = 2
 LADDER_NOTE = (
-    "Intervals are 95%. 'vs ref' is the paired difference from reference. Illegal and override "
+    "Intervals are 95%. 'vs ref' is the paired difference from {}. Illegal and override "
     "are shares of moves, and truncated of episodes."
 )
 
@@ -63,7 +63,7 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
             rows, key=lambda r: (-r.objective.mean, -r.episode_return.mean, r.override_rate)
         )
         headings = [ranked[0].seat, game.objective, "vs ref", "return", "vs ref", *RATE_HEADINGS]
-        cells = [_ladder_cells(row, game.binary_objective) for row in ranked]
+        cells = [_ladder_cells(row, ladder.reference, game.binary_objective) for row in ranked]
         table = _ladder_table(headings, cells, out.width)
         out.print(f"\n{task}", style="bold")
         out.print(table)
@@ -78,7 +78,7 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
         out.print(f"\nEpisodes that an earlier call had played: {ladder.resumed:,}.")
     if ladder.folder:
         out.print(printable(f"\nSaved in {ladder.folder}"), soft_wrap=True)
-    out.print(f"\n{LADDER_NOTE}", style="dim")
+    out.print(f"\n{printable(LADDER_NOTE.format(ladder.reference))}", style="dim")
 
 
 def show_comparison(rows: list[Json], objective: str) -> None:
@@ -128,8 +128,8 @@ def _ladder_table(headings: list[str], rows: list[list[str]], width: int) -> Tab
     return table
 
 
-def _ladder_cells(row: Row, is_share: bool) -> list[str]:
-    is_reference = row.agent == "reference"
+def _ladder_cells(row: Row, reference: str, is_share: bool) -> list[str]:
+    is_reference = row.agent == reference
     objective = _share if is_share else _mean
     return [
         _name(row),

@@ -42,7 +42,7 @@ class Row:
     episode_return: Estimate
     objective: Estimate
     return_vs_reference: Estimate
-    """The agent's return less that of `reference`, seed by seed."""
+    """The agent's return less that of the ladder's `reference`, seed by seed."""
     objective_vs_reference: Estimate
     illegal_rate: float
     """A share of the agent's moves, as is `override_rate`."""
@@ -74,6 +74,8 @@ class Ladder:
     """How many episodes an earlier call had played."""
     folder: str | None = None
     """Where the models' episodes are, if they are kept."""
+    reference: str = REFERENCE
+    """The agent that the differences are taken from."""
 
     def to_json(self) -> Json:
         data: Json = asdict(self) | {"seed": str(self.seed)}
@@ -93,6 +95,7 @@ def ladder(
     seed: int | str = 0,
     seat: str | None = None,
     opponents: Mapping[str, AgentSpec] | None = None,
+    reference: AgentSpec = REFERENCE,
     workers: int = 1,
     ray: str | None = None,
     out: Path | str | None = None,
@@ -117,18 +120,19 @@ def ladder(
         dict.fromkeys(map(spec_of, [given] if isinstance(given, str) or callable(given) else given))
     )
     others = fill_seats(game, opponents or {})
-    tables = {spec: others | {seat: spec} for spec in (*ranked, REFERENCE)}
+    base = spec_of(reference)
+    tables = {spec: others | {seat: spec} for spec in (*ranked, base)}
     seatings = {spec: _try_seating(game, table, seat) for spec, table in tables.items()}
-    if seatings[REFERENCE].costs and REFERENCE not in ranked:
-        # Its episodes are paid for and can be lost, which must show.
-        ranked.append(REFERENCE)
+    # Episodes that are paid for can be lost, which must show.
+    if base not in ranked and (base != REFERENCE or seatings[base].costs):
+        ranked.append(base)
     shelf = Shelf(out, is_needed=any(seating.costs for seating in seatings.values()))
 
     seeds = held_out_seeds(read_seed(seed), episodes)
     jobs = [Job(game, task, seat, table, seeds) for task in task_ids for table in tables.values()]
     results = _gather(jobs, seatings, shelf, partial(run_jobs, workers=workers, ray=ray), progress)
     rows = [
-        _row(game, task, seat, spec, seatings[spec], results[task, spec], results[task, REFERENCE])
+        _row(game, task, seat, spec, seatings[spec], results[task, spec], results[task, base])
         for task in task_ids
         for spec in ranked
     ]
@@ -136,7 +140,7 @@ def ladder(
     options = game.options.model_dump(mode="json")
     is_whole = not any(result.losses for result in results.values())
     heading = game.name, game.rules_version, options, others, int(episodes), read_seed(seed)
-    result = Ladder(*heading, rows, shelf.resumed, shelf.place(is_whole=is_whole))
+    result = Ladder(*heading, rows, shelf.resumed, shelf.place(is_whole=is_whole), base)
     shelf.close(result.to_json(), is_whole=is_whole)
     return result
 
@@ -198,8 +202,8 @@ def _row(
 ) -> Row:
     own, (paired, reference) = its.tallies, its.paired_with(base)
     objective_gaps = paired["objective"] - reference["objective"]
-    # `reference` differs from itself by exactly nothing, which no interval should blur.
-    is_share = game.binary_objective and spec != REFERENCE
+    # The reference differs from itself by exactly nothing, which no interval should blur.
+    is_share = game.binary_objective and its is not base
     moves = max(1.0, own["moves"].sum())
     return Row(
         task=task,

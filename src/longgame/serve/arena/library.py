@@ -53,6 +53,7 @@ class LadderRecord(BaseModel):
     episodes: int
     seed: str
     rows: list[Rung] = Field(min_length=1)
+    reference: str = "reference"
 
 
 class CheckRecord(BaseModel):
