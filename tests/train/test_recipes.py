@@ -43,6 +43,11 @@ def test_a_recipe_as_people_save_it_reads_as_a_clean_one(data, tmp_path):
     assert load_recipe(tmp_path / "real.toml") == load_recipe(tmp_path / "clean.toml")
 
 
+@pytest.mark.parametrize("no", [False, "false", "False"])
+def test_a_first_recipe_can_be_left_out(no):
+    assert load_recipe("loot-entry", {"first.recipe": no, "teacher": "random"}).first == {}
+
+
 def test_changes_are_read_as_people_type_them():
     typed = {"steps": "2e6", "worlds": "8,192", "gamma": "0.999", "shuffle_bag": "true"}
     settings = load_recipe("loot-quick", typed)

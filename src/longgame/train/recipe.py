@@ -69,7 +69,7 @@ def first_recipe(settings: Settings) -> tuple[str, dict[str, object]] | None:
 
 def _load(recipe: Path | str, changes: Mapping[str, object]) -> Settings:
     values = flatten(read_toml("recipe", recipe, SHIPPED)) | flatten(changes)
-    if values.get("first.recipe") is False:
+    if str(values.get("first.recipe")).lower() == "false":
         values = {key: value for key, value in values.items() if not key.startswith("first.")}
     if "trainer" not in values:
         raise UsageError(f"{recipe} names no trainer. Choose from: {', '.join(TRAINERS)}.")
