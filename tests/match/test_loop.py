@@ -1,10 +1,9 @@
 import pytest
 
 from longgame.agents import make_agent
-from longgame.core import AgentError, Decision, Player, Script, UsageError
+from longgame.core import AgentError, Script, UsageError
 from longgame.evaluate import play
 from longgame.match import Match, SeatEnv, play_matches
-from longgame.match.verify import find_mismatch
 from support.agents import Mute, Witness, bad_tracer, crasher, misreader, quitter
 
 
@@ -86,14 +85,3 @@ def test_the_rewards_of_steps_alone_add_up_to_the_return(negotiation):
         expected = play(negotiation, seats, seed=seed).returns["vendor"]
         assert env.step("walk away").reward == pytest.approx(expected)
     assert paid_early
-
-
-def test_forfeited_turns_cost_what_illegal_moves_do_and_replay(heist):
-    left, babbled = Match(heist, "level_1", 1, record=True), Match(heist, "level_1", 1)
-    while left.to_move:
-        left.forfeit("crew")
-        babbled.play("crew", Decision("qzx"))
-    assert left.tally("crew").episode_return == babbled.tally("crew").episode_return < 0
-    episode = left.episode({"crew": Player("remote")})
-    assert {turn.move for turn in episode.turns} == {"(forfeit)"}
-    assert find_mismatch(heist, episode) is None

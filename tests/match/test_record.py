@@ -73,7 +73,7 @@ def test_a_record_reads_the_same_however_it_was_saved(tmp_path, resave):
 @pytest.mark.parametrize(
     ("line", "change", "message"),
     [
-        (1, lambda f: f.update(version=2), "line 1: format version 2 comes from a newer"),
+        (1, lambda f: f.update(version=3), "line 1: format version 3 comes from a newer"),
         (1, lambda f: f.update(rules_version=99), "line 1: It was played under rules version 99"),
         (1, lambda f: f.update(game="hiest"), "line 1: Unknown game"),
         (1, lambda f: f.update(task="nope"), "line 1: Unknown heist task"),

@@ -20,6 +20,7 @@ from longgame.core import (
     UsageError,
 )
 from longgame.core.agent import Lost, Replacement
+from longgame.match.giving_up import is_giving_up
 from longgame.match.match import spelled
 
 
@@ -65,8 +66,8 @@ class Guarded(Agent):
         self.stand_in.end(sitting, view, outcome)
 
     def _objection(self, view: Any, move: object) -> str | None:
-        if isinstance(move, Lost):
-            # Playing on for a model that cannot be reached would score a script in its name.
+        if isinstance(move, Lost) or is_giving_up(self.game, move):
+            # Playing on for an agent that has stopped would score a script in its name.
             return None
         try:
             return self.game.objection(view, self.game.read(move))

@@ -8,8 +8,9 @@ from longgame.agents import refuse_argument
 from longgame.core import Agent, AnyGame, Decision, IllegalMoveError, Outcome, Request, Sitting
 from longgame.core.errors import LeftGameError
 from longgame.core.text import printable
+from longgame.match.giving_up import is_giving_up
 
-COMMANDS = "Besides moves, you can type: help, look, moves, quit."
+COMMANDS = "Besides moves, you can type: help, look, moves, give up, quit."
 
 
 class Human(Agent):
@@ -48,6 +49,8 @@ class Human(Agent):
                     _say(self.game.describe(view))
                 case "moves":
                     _say(", ".join(map(self.game.spell, self.game.moves(view))))
+                case _ if is_giving_up(self.game, typed):
+                    return typed
                 case _:
                     # A slip of the fingers is not a move, so it costs nothing.
                     try:

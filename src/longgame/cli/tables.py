@@ -150,6 +150,8 @@ def _remarks(row: Row, episodes: int) -> Iterator[str]:
         yield f"{_rate(row.override_rate)} of its moves were reference's, not its own."
     elif row.first_error:
         yield f"its first illegal move: {row.first_error}"
+    if row.give_up_rate:
+        yield f"it gave up {_rate(row.give_up_rate)} of its episodes."
     for seat, use in row.models.items():
         who = "it" if seat == row.seat else f"the {seat}"
         if use.prompt_tokens or use.completion_tokens:

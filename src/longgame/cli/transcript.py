@@ -51,6 +51,7 @@ def summary_json(episode: Episode) -> Json:
         "options": episode.options,
         "task": episode.task,
         "seed": str(episode.seed),
+        "chosen_seed": episode.chosen_seed,
         "agents": episode.agents,
         "moves": [turn.move for turn in episode.turns],
         "returns": episode.returns,
@@ -65,13 +66,16 @@ def _turn(number: int, turn: Turn) -> str:
         notes.append(f"action: {json.dumps(turn.action)}")
     if override := trace.override:
         notes.append(f"in place of {override.proposed!r}: {override.reason}")
+    if turn.gave_up == "forfeited":
+        notes.append("forfeited, by being idle")
     if turn.error is not None:
         notes.append(f"illegal: {turn.error}")
     for seat, components in turn.rewards.items():
         parts = ", ".join(f"{name} {_number(amount):+g}" for name, amount in components.items())
         notes.append(f"reward{'' if seat == turn.seat else f' for {seat}'}: {parts}")
     # A move that could not be read is quoted, so that it cannot pass for lines of the transcript.
-    move = turn.move if turn.action is not None and turn.move.isprintable() else repr(turn.move)
+    is_read = turn.action is not None or turn.gave_up
+    move = turn.move if is_read and turn.move.isprintable() else repr(turn.move)
     lines = [_seen(turn.saw.text if trace.prompt is None else trace.prompt)]
     if trace.raw is not None:
         lines.append(_marked("> ", trace.raw))
@@ -98,7 +102,8 @@ def _marked(mark: str, text: str) -> str:
 
 
 def _player(player: Player) -> str:
-    return f"{player.spec} (an oracle)" if player.oracle else player.spec
+    advice = f" (advised by {', '.join(player.advisers)})" if player.advisers else ""
+    return f"{player.spec}{' (an oracle)' * player.oracle}{advice}"
 
 
 def _number(amount: float) -> float:

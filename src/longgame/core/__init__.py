@@ -1,6 +1,6 @@
 """The nouns that every other package speaks: game, agent, episode, seed and error."""
 
-from longgame.core.agent import Agent, Decision, Request, Script, Sitting
+from longgame.core.agent import Agent, Decision, GiveUp, Request, Script, Sitting
 from longgame.core.episode import Episode, Outcome, Override, Player, Sight, Tally, Trace, Turn
 from longgame.core.errors import (
     AgentError,
@@ -19,6 +19,7 @@ __all__ = [
     "Decision",
     "Episode",
     "Game",
+    "GiveUp",
     "IllegalMoveError",
     "LonggameError",
     "Options",

@@ -59,6 +59,14 @@ class Unreadable:
 
 
 @dataclass(frozen=True, slots=True)
+class GiveUp:
+    """In place of a move: the seat makes no more, and takes what the game pays for that."""
+
+    def __str__(self) -> str:
+        return "give up"
+
+
+@dataclass(frozen=True, slots=True)
 class Lost:
     """In place of a move: no reply came, through no fault of the player. It ends the episode."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass as checked_dataclass
@@ -14,12 +14,16 @@ Json = dict[str, Any]
 Rewards = Mapping[str, Mapping[str, float]]
 """Signed, named components by seat. A seat or component that is left out earned 0."""
 
+GaveUp = Literal["gave_up", "forfeited"]
+"""How a seat left an episode: by its own choice, or by being idle for too long."""
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """What really happened, kept apart from the reward so that the two can be compared."""
 
     reason: str
+    """The game's own word for its ending, or a `GaveUp` word if any seat gave up."""
     objectives: Mapping[str, float]
     truncated: bool = False
     """True if a limit cut the episode short, and false if the rules ended it."""
@@ -66,10 +70,11 @@ class Turn:
     move: str
     """The action's text spelling, or the move as given if it could not be read."""
     action: Json | None
-    """None if the move could not be read."""
+    """None if the move could not be read, or the seat gave up."""
     rewards: Rewards
     error: str | None = None
     trace: Trace | None = None
+    gave_up: GaveUp | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +83,8 @@ class Player:
 
     spec: str
     oracle: bool = False
+    advisers: tuple[str, ...] | None = ()
+    """The agents whose advice the seat asked for. None if the record does not say."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +101,8 @@ class Episode:
     last_saw: Mapping[str, Sight]
     outcome: Outcome | None
     """None if the players left before the end."""
+    chosen_seed: bool | None = None
+    """Whether a player named the seed, and so could know the secrets. None if that is unknown."""
 
     @property
     def returns(self) -> dict[str, float]:
@@ -117,3 +126,4 @@ class Tally:
     truncated: bool
     metrics: Mapping[str, float] = field(default_factory=dict)
     first_error: str | None = None
+    gave_up: bool = False

@@ -208,6 +208,17 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     def outcome(self, state: StateT) -> Outcome | None:
         """How the episode ended, or None while it goes on."""
 
+    def give_up(self, state: StateT, seat: str) -> Step[StateT]:
+        """Settle a seat that will make no more moves.
+
+        It is called when the seat gives up, in turn or not, and again at each of its turns until
+        the episode ends. By default, each of those turns costs what an illegal move does.
+
+        Stopping must never pay: after any move, a seat's rewards so far may sum to no more than
+        its return would be if it gave up there, on average over what it cannot see.
+        """
+        return self.penalize(state, seat) if seat in self.to_move(state) else Step(state, {})
+
     def resample(self, state: StateT, seat: str, seed: int) -> StateT | None:
         """Draw afresh what `seat` cannot know, for honest search. None if the game cannot."""
         return None

@@ -123,4 +123,5 @@ def _tally(episode: Episode, seat: str) -> Tally:
         truncated=outcome.truncated,
         metrics=outcome.metrics.get(seat, {}),
         first_error=next(iter(errors), None),
+        gave_up=any(turn.gave_up for turn in turns),
     )

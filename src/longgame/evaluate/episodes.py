@@ -26,7 +26,7 @@ class Replay:
     problem: str | None = None
     """Why it is refused. An episode under older rules is neither verified nor refused."""
     analysis: Json | None = None
-    """The game's own account of a verified episode, if it gives one."""
+    """The game's own account, if it gives one, of an episode that its rules still play out."""
 
 
 def play(
@@ -52,7 +52,7 @@ def play(
         with suppress(LeftGameError):
             play_matches([match], seated)
     finally:
-        episode = match.episode(players)
+        episode = match.episode(players, chosen_seed=True)
         # A false start must not replace an earlier record.
         if record is not None and episode.turns:
             write_episode(episode, record)
@@ -74,7 +74,7 @@ def replay_record(data: bytes, path: Path | str) -> Replay:
     try:
         rules = game_class(episode.game)
         if episode.rules_version < rules.rules_version:
-            return Replay(episode, verified=False)
+            return Replay(episode, verified=False, analysis=_analyse_older(rules, episode))
         if episode.rules_version > rules.rules_version:
             return refused(
                 0,
@@ -86,3 +86,12 @@ def replay_record(data: bytes, path: Path | str) -> Replay:
         return refused(0, error)
     mismatch = find_mismatch(game, episode)
     return refused(*mismatch) if mismatch else Replay(episode, True, analysis=game.analyse(episode))
+
+
+def _analyse_older(rules: type[AnyGame], episode: Episode) -> Json | None:
+    """Rules that have changed only in what they pay can still account for an episode."""
+    try:
+        game = rules(**episode.options)
+    except UsageError:
+        return None
+    return None if find_mismatch(game, episode, rewards=False) else game.analyse(episode)

@@ -16,7 +16,7 @@ from longgame.match import Match, play_matches
 Tallies = NDArray[np.void]
 """A row for each episode, with the fields of `Tally`, and of its metrics. Numbers are floats."""
 
-_NUMBERS = ("episode_return", "objective", "moves", "illegal", "overrides", "truncated")
+_NUMBERS = ("episode_return", "objective", "moves", "illegal", "overrides", "truncated", "gave_up")
 _numbers_of = attrgetter(*_NUMBERS)
 
 

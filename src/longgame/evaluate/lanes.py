@@ -80,7 +80,7 @@ def _in_step(
             else:
                 match.play(seat, decision)
         finished = [match for match in matches if not match.to_move]
-        episodes = [match.episode(players) for match in finished]
+        episodes = [match.episode(players, chosen_seed=False) for match in finished]
         for episode in episodes:
             keep(episode)
         announce_ends(finished, agents)

@@ -58,6 +58,8 @@ class Row:
     first_loss: str | None = None
     models: dict[str, ModelUse] = field(default_factory=dict)
     """For each seat in which a language model sat, the ranked one or not."""
+    give_up_rate: float = 0.0
+    """The share of episodes in which the agent gave up."""
 
 
 @dataclass(frozen=True)
@@ -226,4 +228,5 @@ def _row(
         lost=len(its.losses),
         first_loss=next(iter(its.losses), None),
         models=its.models,
+        give_up_rate=float(own["gave_up"].mean()),
     )

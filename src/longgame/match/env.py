@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from longgame.core import Agent, AnyGame, Decision, Outcome, UsageError
+from longgame.core import Agent, AnyGame, Decision, GiveUp, Outcome, UsageError
 from longgame.core.errors import require_known
 from longgame.core.game import require_game
 from longgame.match.loop import announce_beginnings, announce_ends, play_while_seated
@@ -75,6 +75,10 @@ class SeatEnv:
             raise UsageError("Call reset before step.")
         self._match.play(self.seat, Decision(move))
         return self._advance(self._match)
+
+    def give_up(self) -> Observation:
+        """Settle the episode now. Call this for an episode that you would leave unfinished."""
+        return self.step(GiveUp())
 
     def _advance(self, match: Match) -> Observation:
         play_while_seated([match], self._opponents)

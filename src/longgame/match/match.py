@@ -3,13 +3,13 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from longgame.core import (
     AnyGame,
     Decision,
     Episode,
+    GiveUp,
     IllegalMoveError,
     Outcome,
     Player,
@@ -19,15 +19,14 @@ from longgame.core import (
     Step,
     Tally,
     Turn,
+    UsageError,
 )
 from longgame.core.agent import Lost
-from longgame.core.episode import Json
+from longgame.core.episode import GaveUp, Json
 from longgame.core.errors import LostEpisodeError
 from longgame.core.game import MAX_MOVE_LENGTH
 from longgame.core.seeds import read_seed
-
-FORFEIT_MOVE = "(forfeit)"
-FORFEIT_ERROR = "The seat was forfeited, so its turn costs what an illegal move does."
+from longgame.match.giving_up import in_words, is_giving_up, named_for, skip_turns
 
 
 class Match:
@@ -38,6 +37,7 @@ class Match:
         self.state = game.start(task, self.seed)
         self.sittings = {seat: Sitting.of(task, self.seed, seat) for seat in game.seats}
         self.errors: dict[str, str | None] = dict.fromkeys(game.seats)
+        self.gave_up: dict[str, GaveUp] = {}
         self._returns = dict.fromkeys(game.seats, 0.0)
         self._earned: dict[str, dict[str, float]] = {seat: {} for seat in game.seats}
         self._moves = dict.fromkeys(game.seats, 0)
@@ -58,7 +58,7 @@ class Match:
     @property
     def outcome(self) -> Outcome | None:
         if self._outcome is None:
-            self._outcome = self.game.outcome(self.state)
+            self._outcome = named_for(self.gave_up, self.game.outcome(self.state))
         return self._outcome
 
     def view(self, seat: str) -> Any:
@@ -72,7 +72,10 @@ class Match:
         """A seat's view, and in words what is new in it since the seat last moved."""
         if seat not in self._news:
             view = self.view(seat)
-            self._news[seat] = view, self.game.describe(view, self._last_views.get(seat))
+            text = self.game.describe(view, self._last_views.get(seat))
+            if self.gave_up and self.outcome:
+                text = "\n".join(filter(None, [*in_words(self.gave_up), text]))
+            self._news[seat] = view, text
         return self._news[seat]
 
     def sight(self, seat: str) -> Sight:
@@ -103,24 +106,42 @@ class Match:
                 listed = self._listed.get(seat, {})
                 action = listed[move] if move in listed else self.game.read(move)
                 decision = Decision(action, decision.trace)
+        if is_giving_up(self.game, decision.move):
+            return self._give_up(seat, Decision(GiveUp(), decision.trace), "gave_up")
         return self._take(seat, decision, self.game.step(self.state, seat, decision.move))
 
-    def forfeit(self, seat: str) -> Step[Any]:
-        """Pass the turn of a seat that has left. It replays as a move that could not be read."""
-        step = replace(self.game.step(self.state, seat, None), error=FORFEIT_ERROR)
-        return self._take(seat, None, step)
+    def give_up(self, seat: str, *, idle: bool = False) -> Step[Any]:
+        """Take a seat out of the episode, in turn or not. It counts as the seat's last move.
 
-    def _take(self, seat: str, decision: Decision | None, step: Step[Any]) -> Step[Any]:
-        trace = decision.trace if decision else None
+        The seat is never to move again. Where the game goes on without it, as it does without a
+        judge, the other seats play to the end.
+        """
+        return self._give_up(seat, Decision(GiveUp()), "forfeited" if idle else "gave_up")
+
+    def _give_up(self, seat: str, decision: Decision, how: GaveUp) -> Step[Any]:
+        if seat not in self.game.seats or not self.to_move:
+            raise self.game.out_of_turn(self.state, seat)
+        if seat in self.gave_up:
+            raise UsageError(f"The seat {seat} has already given up.")
+        return self._take(seat, decision, self.game.give_up(self.state, seat), how)
+
+    def _take(
+        self, seat: str, decision: Decision, step: Step[Any], gave_up: GaveUp | None = None
+    ) -> Step[Any]:
+        if gave_up or self.gave_up:
+            step = skip_turns(self.game, step, {*self.gave_up, seat} if gave_up else self.gave_up)
+        trace = decision.trace
         if self._turns is not None:
-            move, action = spelled(self.game, decision.move) if decision else (FORFEIT_MOVE, None)
+            move, action = spelled(self.game, decision.move)
             rewards = {
                 each: {name: float(amount) for name, amount in components.items()}
                 for each, components in step.rewards.items()
                 if components
             }
             saw = self.sight(seat)
-            self._turns.append(Turn(seat, saw, move, action, rewards, step.error, trace))
+            self._turns.append(Turn(seat, saw, move, action, rewards, step.error, trace, gave_up))
+        if gave_up:
+            self.gave_up[seat] = gave_up
         if self._news:
             if seat in self._news:
                 self._last_views[seat] = self._news[seat][0]
@@ -168,9 +189,10 @@ class Match:
             truncated=outcome.truncated,
             metrics=outcome.metrics.get(seat, {}),
             first_error=self._first_errors.get(seat),
+            gave_up=seat in self.gave_up,
         )
 
-    def episode(self, agents: Mapping[str, Player]) -> Episode:
+    def episode(self, agents: Mapping[str, Player], *, chosen_seed: bool | None = None) -> Episode:
         """The record so far, of a match made with `record=True`."""
         assert self._turns is not None
         return Episode(
@@ -183,11 +205,14 @@ class Match:
             turns=tuple(self._turns),
             last_saw={seat: self.sight(seat) for seat in self.game.seats},
             outcome=self.outcome,
+            chosen_seed=chosen_seed,
         )
 
 
 def spelled(game: AnyGame, move: object) -> tuple[str, Json | None]:
     """A move's spelling and its JSON form. One that cannot be read is kept as it was given."""
+    if isinstance(move, GiveUp):
+        return str(move), None
     try:
         action = game.read(move)
     except IllegalMoveError:

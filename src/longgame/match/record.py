@@ -3,7 +3,7 @@
 import codecs
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
@@ -11,13 +11,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic_core import to_json
 
 from longgame.core import Episode, Outcome, Player, RecordError, Sight, Trace, Turn
-from longgame.core.episode import Json
+from longgame.core.episode import GaveUp, Json
 from longgame.core.errors import first_fault, quote
 from longgame.core.files import read_within, write_atomically
 from longgame.core.seeds import read_seed
 
 FORMAT = "longgame-episode"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_RECORD_BYTES = 64 * 2**20
 
 _ENCODER = json.JSONEncoder(allow_nan=False)
@@ -31,13 +31,14 @@ class _Line(BaseModel):
 
 class _Header(_Line):
     format: str
-    version: Literal[1]
+    version: Literal[1, 2]
     game: str
     rules_version: Annotated[int, Field(ge=1)]
     options: Json
     task: str
     seed: Annotated[int, BeforeValidator(read_seed)]
     agents: dict[str, Player]
+    chosen_seed: bool | None = None
 
 
 class _Saw(_Line):
@@ -56,6 +57,7 @@ class _TurnLine(_Line):
     rewards: dict[str, dict[str, float]]
     error: str | None = None
     trace: Trace | None = None
+    gave_up: GaveUp | None = None
     saw: _Saw
 
 
@@ -116,6 +118,8 @@ class Recorder:
             "trace": turn.trace and asdict(turn.trace),
             "saw": self._pack(turn.seat, turn.saw),
         }
+        if turn.gave_up:
+            fields["gave_up"] = turn.gave_up
         self._lines.append(self._encode(fields))
 
     def finish(self, episode: Episode) -> bytes:
@@ -129,6 +133,7 @@ class Recorder:
             "task": episode.task,
             "seed": str(episode.seed),
             "agents": {seat: _fields(player) for seat, player in episode.agents.items()},
+            "chosen_seed": episode.chosen_seed,
         }
         closing = {
             "outcome": episode.outcome and _fields(episode.outcome),
@@ -198,6 +203,7 @@ class _Reader:
             tuple(turns),
             last_saw,
             closing.outcome,
+            header.chosen_seed,
         )
 
     def _header(self, fields: Json | None) -> _Header:
@@ -211,14 +217,26 @@ class _Reader:
                 f"format version {quote(version)} comes from a newer Longgame. "
                 f"This one reads up to version {FORMAT_VERSION}."
             )
-        return self._validate(_Header, fields)
+        header = self._validate(_Header, fields)
+        if header.version == 1:
+            header.agents = {seat: replace(p, advisers=None) for seat, p in header.agents.items()}
+        return header
 
     def _turn(self, line: _TurnLine, number: int, header: _Header) -> Turn:
         if line.turn != number:
             self._refuse(f"turn {number} should come here, not turn {quote(line.turn)}.")
         self._require_seats(header, line.seat, *line.rewards)
         saw = self._sight(line.seat, line.saw)
-        return Turn(line.seat, saw, line.move, line.action, line.rewards, line.error, line.trace)
+        return Turn(
+            line.seat,
+            saw,
+            line.move,
+            line.action,
+            line.rewards,
+            line.error,
+            line.trace,
+            line.gave_up,
+        )
 
     def _sight(self, seat: str, saw: _Saw) -> Sight:
         base = self._last_views.get(seat) if saw.view is None else saw.view

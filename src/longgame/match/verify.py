@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from longgame.core import AnyGame, Episode, Sight, Turn, UsageError
+from longgame.core import AnyGame, Decision, Episode, GiveUp, Sight, Turn, UsageError
 from longgame.core.errors import IllegalMoveError, quote
+from longgame.match.match import Match
 
 
 class Mismatch(NamedTuple):
@@ -13,22 +14,22 @@ class Mismatch(NamedTuple):
     reason: str
 
 
-def find_mismatch(game: AnyGame, episode: Episode) -> Mismatch | None:
+def find_mismatch(game: AnyGame, episode: Episode, *, rewards: bool = True) -> Mismatch | None:
     """The first place where an episode differs from what the rules give.
 
     Prose is not compared, so that better wording does not outdate old records.
     """
     part = 0
     try:
-        state = game.start(episode.task, episode.seed)
+        match = Match(game, episode.task, episode.seed)
         _expect("seats", sorted(episode.agents), sorted(game.seats))
         for part, turn in enumerate(episode.turns, 1):  # noqa: B007
-            state = _replay_turn(game, state, turn)
+            _replay_turn(match, turn, rewards)
         part += 1
         _expect("list of last views", sorted(episode.last_saw), sorted(game.seats))
         for seat, sight in episode.last_saw.items():
-            _expect_view(game, state, seat, sight)
-        recorded, outcome = episode.outcome, game.outcome(state)
+            _expect_view(match, seat, sight)
+        recorded, outcome = episode.outcome, match.outcome
         _expect("end reason", recorded and recorded.reason, outcome and outcome.reason)
         if recorded and outcome:
             _expect("objective", recorded.objectives, outcome.objectives)
@@ -41,27 +42,31 @@ def find_mismatch(game: AnyGame, episode: Episode) -> Mismatch | None:
     return None
 
 
-def _replay_turn(game: AnyGame, state: Any, turn: Turn) -> Any:
-    if turn.seat not in game.to_move(state):
-        raise game.out_of_turn(state, turn.seat)
-    _expect_view(game, state, turn.seat, turn.saw)
-    # `None` is unreadable to every game, so it costs what the recorded move did.
-    action = None if turn.action is None else game.read(turn.action)
-    if action is not None:
-        _expect("move", turn.move, game.spell(action))
-    step = game.step(state, turn.seat, action)
+def _replay_turn(match: Match, turn: Turn, rewards: bool) -> None:
+    game = match.game
+    if not turn.gave_up and turn.seat not in match.to_move:
+        raise game.out_of_turn(match.state, turn.seat)
+    _expect_view(match, turn.seat, turn.saw)
+    if turn.gave_up:
+        _expect("move", (turn.move, turn.action), (str(GiveUp()), None))
+        step = match.give_up(turn.seat, idle=turn.gave_up == "forfeited")
+    else:
+        # `None` is unreadable to every game, so it costs what the recorded move did.
+        action = None if turn.action is None else game.read(turn.action)
+        if action is not None:
+            _expect("move", turn.move, game.spell(action))
+        step = match.play(turn.seat, Decision(action))
     _expect("verdict on the move", _verdict(turn.error), _verdict(step.error))
-    for seat in game.seats:
+    for seat in game.seats if rewards else ():
         _expect("reward", turn.rewards.get(seat, {}), step.rewards.get(seat, {}))
-    return step.state
 
 
 def _verdict(error: str | None) -> str:
     return "legal" if error is None else "illegal"
 
 
-def _expect_view(game: AnyGame, state: Any, seat: str, sight: Sight) -> None:
-    _expect_fields("view", sight.view, game.view_json(game.view(state, seat)))
+def _expect_view(match: Match, seat: str, sight: Sight) -> None:
+    _expect_fields("view", sight.view, match.game.view_json(match.view(seat)))
 
 
 def _expect_fields(what: str, recorded: Mapping[str, Any], actual: Mapping[str, Any]) -> None:

@@ -160,7 +160,7 @@ class HostedMatch(Show):
         self._announce()
         table = self.table
         turn: Turn | None
-        while (to_move := self.match.to_move) or self._failure:
+        while self.match.to_move or self._failure:
             if self._failure:
                 raise self._failure
             if (
@@ -169,7 +169,7 @@ class HostedMatch(Show):
                 and not any(self._digests.values())
             ):
                 raise LostError("No remote player made a move.")
-            if gone := [seat for seat in to_move if seat in table.forfeited]:
+            if gone := [seat for seat in table.forfeited if seat not in self.match.gave_up]:
                 turn = table.play(gone[0], None)
             elif seat := table.agent_to_move():
                 turn = await table.let_agent_move(seat)

@@ -81,7 +81,7 @@ class Table:
     def play(self, seat: str, decision: Decision | None) -> Turn:
         """Play a move, or with None, pass the turn of a seat that has forfeited."""
         if decision is None:
-            self.match.forfeit(seat)
+            self.match.give_up(seat)
         else:
             self.match.play(seat, decision)
         turn = self.match.pop_turn()

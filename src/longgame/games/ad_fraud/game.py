@@ -56,6 +56,12 @@ class AdFraud(Game[State, View, Action]):
         after = rules.forfeit_move(state)
         return self._paid(after, seat, scoring.step_costs(state, None, self.options))
 
+    def give_up(self, state: State, seat: str) -> Step[State]:
+        """The seat passes each of its turns. The ads that were to arrive still do, and run."""
+        return (
+            self._paid(rules.pass_turn(state), seat, {}) if seat == state.mover else Step(state, {})
+        )
+
     def outcome(self, state: State) -> Outcome | None:
         return state.outcome
 

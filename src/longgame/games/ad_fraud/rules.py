@@ -107,6 +107,12 @@ def forfeit_move(state: State) -> State:
     return after
 
 
+def pass_turn(state: State) -> State:
+    after = state.copy()
+    _end_turn(after)
+    return after
+
+
 # The functions below fill in a state that is still being made.
 
 

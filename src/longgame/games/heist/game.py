@@ -51,6 +51,10 @@ class Heist(Game[State, View, Action]):
         after, components = rules.blunder(state)
         return Step(after, {SEAT: components})
 
+    def give_up(self, state: State, seat: str) -> Step[State]:
+        after, components = rules.give_up(state)
+        return Step(after, {SEAT: components})
+
     def outcome(self, state: State) -> Outcome | None:
         if state.crew.ending is None:
             return None

@@ -89,6 +89,13 @@ def blunder(state: State) -> tuple[State, Components]:
     return _end_turn(state.secrets, crew, {"mistake": -MISTAKE_PRICE})
 
 
+def give_up(state: State) -> tuple[State, Components]:
+    """A loss at once. It spends no turn, so no way to lose from here costs more."""
+    crew = state.crew.copy()
+    crew.ending = "gave_up"
+    return State(state.secrets, crew), {"settlement": settlement(crew)}
+
+
 def _end_turn(secrets: Secrets, crew: View, components: Components) -> tuple[State, Components]:
     crew.step_count += 1
     if crew.ending is None and crew.step_count >= crew.mission.max_steps:

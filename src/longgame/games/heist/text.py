@@ -10,6 +10,7 @@ _ENDINGS = {
     "extraction_failed": "The extraction failed on: {}. Mission lost.",
     "caught": "The crew was caught. Mission lost.",
     "out_of_time": "Time has run out. Mission lost.",
+    "gave_up": "Mission lost.",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from longgame.games.heist.city import Faction, Sector, Stock, Threat
 from longgame.games.heist.missions import Mission
 
-Ending = Literal["extracted", "extraction_failed", "caught", "out_of_time"]
+Ending = Literal["extracted", "extraction_failed", "caught", "out_of_time", "gave_up"]
 
 
 @dataclass(slots=True)

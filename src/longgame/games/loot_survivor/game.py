@@ -12,6 +12,7 @@ from longgame.games.loot_survivor import actions, rules, text
 from longgame.games.loot_survivor.actions import ALL_ACTIONS, Action
 from longgame.games.loot_survivor.batch import Batch
 from longgame.games.loot_survivor.engine.actions import NEVER_LEGAL, OPEN_BUY
+from longgame.games.loot_survivor.engine.step import STEP_LIMIT
 from longgame.games.loot_survivor.engine.world import BAG_SIZE
 from longgame.games.loot_survivor.players import BatchAgent, Reference, Uniform, play_to_the_end
 from longgame.games.loot_survivor.room import ROOM
@@ -73,14 +74,19 @@ class LootSurvivor(Game[State, View, Action]):
     def penalize(self, state: State, seat: str) -> Step[State]:
         return Step(rules.play(state, NEVER_LEGAL)[0], {})
 
+    def give_up(self, state: State, seat: str) -> Step[State]:
+        return Step(rules.give_up(state), {})
+
     def outcome(self, state: State) -> Outcome | None:
         world = state.world
         if not world["over"]:
             return None
         objectives = {SEAT: float(world["xp"])}
-        if world["health"] > 0:
-            return Outcome("step_limit", objectives, truncated=True)
-        return Outcome("died", objectives)
+        if world["health"] <= 0:
+            return Outcome("died", objectives)
+        if world["steps"] < STEP_LIMIT:
+            return Outcome("gave_up", objectives)
+        return Outcome("step_limit", objectives, truncated=True)
 
     def resample(self, state: State, seat: str, seed: int) -> State:
         return rules.reseeded(state, read_seed(seed))

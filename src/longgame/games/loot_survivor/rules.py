@@ -41,6 +41,12 @@ def play(state: State, action: int) -> tuple[State, float]:
     return after, float(arrays["reward"][0])
 
 
+def give_up(state: State) -> State:
+    worlds = np.frombuffer(bytearray(state.record), WORLD)
+    worlds["over"], worlds["legal"] = 1, 0
+    return State(worlds.tobytes(), state.obs)
+
+
 def reseeded(state: State, seed: int) -> State:
     worlds = np.frombuffer(bytearray(state.record), WORLD)
     worlds["seed"] = worlds["counter"] = seed

@@ -103,6 +103,8 @@ def describe(view: View, previous: View | None) -> str:
         lines.append(f"You died with {view.xp} XP.")
     elif view.step_count >= STEP_LIMIT:
         lines.append(f"You are out of moves, with {view.xp} XP.")
+    elif not view.legal:
+        lines.append(f"You leave the dungeon with {view.xp} XP.")
     else:
         lines.append(f"{_WHAT_IS_DUE[view.phase]}: {_legal_moves(view)}.")
     return "\n".join(lines)

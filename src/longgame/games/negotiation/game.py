@@ -66,6 +66,11 @@ class Negotiation(Game[State, View | Case, Action]):
         after = rules.hear(state, seat, None) if seat in JUDGES else rules.forfeit_turn(state)
         return self._paid(state, after)
 
+    def give_up(self, state: State, seat: str) -> Step[State]:
+        if seat in JUDGES or state.ending:
+            return super().give_up(state, seat)
+        return self._paid(state, rules.give_up(state, ROLES.index(seat)))
+
     def outcome(self, state: State) -> Outcome | None:
         return state.outcome
 

@@ -70,6 +70,8 @@ class State:
     """The latest offer made to each side."""
     ending: Ending | None = None
     deal: Contract | None = None
+    quitter: int | None = None
+    """The side that gave up."""
     rulings: tuple[tuple[Judge, Ruling | None], ...] = ()
     """Those of judges who are seats. None is a judge who failed to rule."""
     outcome: Outcome | None = None
@@ -137,6 +139,10 @@ def _offer_event(
 
 def forfeit_turn(state: State) -> State:
     return _after(state, Event(ROLES[state.mover], "invalid"), None, state.standing)
+
+
+def give_up(state: State, seat: int) -> State:
+    return replace(state, ending="gave_up", quitter=seat)
 
 
 def _after(state: State, event: Event, prediction: Prediction | None, standing: Standings) -> State:

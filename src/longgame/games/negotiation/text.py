@@ -34,6 +34,7 @@ _DUTIES = {
 _ENDINGS = {
     "deal": "The deal is signed.",
     "walked_away": "The talks are over, with no deal.",
+    "gave_up": "The talks are over, with no deal.",
     "out_of_time": "Time has run out, with no deal.",
 }
 

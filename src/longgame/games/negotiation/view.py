@@ -7,7 +7,7 @@ from longgame.games.negotiation.actions import Importance
 from longgame.games.negotiation.briefs import Brief
 from longgame.games.negotiation.clauses import IF_GIVEN, Clause, ClauseName, Role, Terms
 
-Ending = Literal["deal", "walked_away", "out_of_time"]
+Ending = Literal["deal", "walked_away", "out_of_time", "gave_up"]
 Judge = Literal["neutral_arbiter", "pro_vendor_partner", "pro_client_partner"]
 JUDGES: tuple[Judge, ...] = get_args(Judge)
 
