@@ -30,7 +30,6 @@ def test_every_setting_is_documented(trainer):
     [
         PLAIN.encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
-        PLAIN.encode("cp1252"),
         PLAIN.replace("\n", "\r\n").encode(),
         PLAIN.replace("\n", "\r").encode(),
         PLAIN.replace("1000", "1e3").encode(),

@@ -5,11 +5,14 @@ import re
 import tomllib
 from typing import Any
 
-from longgame.core.errors import UsageError, quote
+import webencodings
+
+from longgame.core.errors import LonggameError, UsageError, quote
 
 # A hyphen separates words, unless it is a minus sign, and so does a point outside a number.
 _WORD = re.compile(r"(?<!\w)-[0-9]+|[0-9]+\.[0-9]+|[^\s_\-,.;:!'\"`*]+")
 _ACTIVE_IN_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@]|:(?=//)|(?<=www)\.|(?<!\w)_|_(?!\w)|^[#+=-]")
+_LINE_END = re.compile(r"\r\n?|\n")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -36,16 +39,27 @@ def in_markdown(text: str, *, is_cell: bool = False) -> str:
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped).strip()
 
 
-def as_saved(data: bytes) -> str:
-    """A settings file's text, with plain line ends, whatever editor saved it."""
-    # Windows saves "Unicode" as UTF-16. Any other odd byte is likely to be in a comment.
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return re.sub(r"\r\n?", "\n", data.decode(encoding, "replace"))
+def as_saved(
+    data: bytes, name: object = "The file", refusal: type[LonggameError] = UsageError
+) -> str:
+    """The text of UTF-8, or of UTF-16 with a byte-order mark, with plain line ends.
+
+    Any other encoding could only be guessed, so it raises `refusal`, which names the line.
+    """
+    try:
+        text, _ = webencodings.decode(data, webencodings.UTF8, errors="strict")
+    except UnicodeDecodeError as error:
+        line = len(_LINE_END.findall(error.object[: error.start].decode(error.encoding))) + 1
+        raise refusal(
+            f"{name}, line {line}: this is not {error.encoding.upper()} text, at the byte "
+            f"0x{error.object[error.start]:02X}. Save it as UTF-8."
+        ) from None
+    return _LINE_END.sub("\n", text) if "\r" in text else str(text)
 
 
 def parse_toml(data: bytes, name: object) -> dict[str, Any]:
     """A refusal quotes the line, which shows up a character that an editor hides."""
-    text = as_saved(data)
+    text = as_saved(data, name)
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -38,11 +38,13 @@ def stored_settings(name: str) -> dict[str, object]:
     if not path.is_file():
         return {}
     try:
-        stored = json.loads(as_saved(path.read_bytes()))
+        stored = json.loads(as_saved(path.read_bytes(), path))
         if stored["format_version"] > FORMAT_VERSION:
             raise UsageError(f"{name} was written by a later Longgame. Upgrade to open it.")
         return dict(stored["settings"])
     except UsageError:
         raise
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path} is damaged. It is not valid JSON: {error}.") from None
     except (OSError, ValueError, TypeError, KeyError):
         raise UsageError(f"{path} is damaged.") from None
