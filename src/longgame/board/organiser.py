@@ -11,7 +11,7 @@ from typing import Self
 from longgame.core.extras import needing_extra
 
 with needing_extra("serve"):
-    from sqlalchemy import Connection, func, select
+    from sqlalchemy import Connection, Executable, func, select
 
     from longgame.board import terms
     from longgame.board.commitment import commitment_of
@@ -36,8 +36,15 @@ with needing_extra("serve"):
     from longgame.core.seeds import draw_seed
     from longgame.entries.operations import BANK_WORLDS, PUBLIC_BANKS, read_banks
     from longgame.games import game_class
-    from longgame.store import open_database
-    from longgame.store.database import insert_new, reading, writing
+    from longgame.store import StoreError, open_database
+    from longgame.store.database import (
+        WAIT_SECONDS,
+        checkpoint,
+        insert_new,
+        name_of,
+        reading,
+        writing,
+    )
     from longgame.store.tables import competitions, entrants, scorings, submissions
 
 BANKS = 3
@@ -110,7 +117,9 @@ class Organiser:
         with writing(self.engine) as connection:
             if not (stored := connection.execute(new.returning(competitions)).first()):
                 raise UsageError(f"There is a competition {competition} already.")
-            return describe(connection, stored)
+            made = describe(connection, stored)
+        self._require_in_file(undo=competitions.delete().where(competitions.c.id == made.id))
+        return made
 
     def competitions(self) -> list[Competition]:
         return list_competitions(self.engine)
@@ -130,6 +139,8 @@ class Organiser:
                 else:
                     _set_token(connection, known, hash_token(token))
                 tokens[known.name if known else name] = token
+        unseen = entrants.c.token_hash.in_([hash_token(token) for token in tokens.values()])
+        self._require_in_file(undo=entrants.update().where(unseen).values(token_hash=None))
         return tokens
 
     def revoke(self, competition: str, name: str) -> None:
@@ -140,6 +151,7 @@ class Organiser:
                 names = [each.name for each in _entrants(connection, competition)]
                 raise UsageError(unknown_name("entrant", name, names))
             _set_token(connection, known, None)
+        self._require_in_file()
 
     def entrants(self, competition: str) -> list[Entrant]:
         with reading(self.engine) as connection:
@@ -171,7 +183,9 @@ class Organiser:
                 this = competitions.update().where(competitions.c.id == competition)
                 connection.execute(this.values(closed_at=now))
                 advance(connection, competition)
-            return describe(connection, find(connection, competition))
+            closed = describe(connection, find(connection, competition))
+        self._require_in_file()
+        return closed
 
     def final_board(
         self, competition: str, progress: Callable[[int, int], None] | None = None
@@ -183,7 +197,21 @@ class Organiser:
             if progress:
                 progress(most - found.waiting, most)
             time.sleep(POLL_SECONDS)
+        self._require_in_file()
         return read_board(self.engine, competition, "final")
+
+    def _require_in_file(self, undo: Executable | None = None) -> None:
+        """Announce only what a plain copy of the database holds. `undo` lets a call be repeated."""
+        if checkpoint(self.engine, WAIT_SECONDS):
+            return
+        if undo is not None:
+            with writing(self.engine) as connection:
+                connection.execute(undo)
+        state = "is in force, but" if undo is None else "was taken back, since"
+        raise StoreError(
+            f"The change {state} a copy of {name_of(self.engine)} would lack it: another "
+            "program keeps a read open there, or the disk is full. Mend that, and run this again."
+        )
 
 
 def _entrants(connection: Connection, competition: str) -> Sequence[Stored]:

@@ -15,7 +15,7 @@ from longgame.board.errors import BoardError, TokenError, TooManyError, UnknownE
 from longgame.board.models import Result, Score, Submission
 from longgame.board.queue import enqueue
 from longgame.board.terms import is_id, spell_time
-from longgame.store.database import reading, writing
+from longgame.store.database import checkpoint, reading, writing
 from longgame.store.tables import entrants, scorings, submissions
 
 HOUR = timedelta(hours=1)
@@ -66,7 +66,9 @@ class Sender:
             )
             number = connection.execute(new.returning(submissions.c.number)).scalar_one()
             enqueue(connection, stored.id, "public", [number])
-            return _read(connection, stored, *same)[0], True
+            [submission] = _read(connection, stored, *same)
+        checkpoint(self.engine)
+        return submission, True
 
     def submissions(self, *where: ColumnElement[bool]) -> list[Submission]:
         """The entrant's own, the oldest first."""

@@ -1,6 +1,9 @@
 """The organiser's commands, which work on the database."""
 
+import os
+import stat
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -64,6 +67,10 @@ def issue(
     from longgame.board.organiser import Organiser
     from longgame.cli.board import showing
 
+    # With `> tokens.txt`, it is the shell that made the file, for anyone to read.
+    with suppress(OSError, AttributeError):
+        if stat.S_ISREG(mode := os.fstat(sys.stdout.fileno()).st_mode):
+            os.fchmod(sys.stdout.fileno(), mode & stat.S_IRWXU)
     with Organiser(db) as organiser:
         showing.tokens(organiser.issue(competition, *names), as_json)
 
