@@ -7,11 +7,13 @@ from fastapi.testclient import TestClient
 
 from longgame.board import BoardError, queue, worker
 from longgame.board.competitions import find, lock
+from longgame.board.evaluator import Allowance, Evaluator
 from longgame.board.jobs import Fault, Refused
 from longgame.board.queue import claim_next
 from longgame.store import StoreError, database
 from support.board import ROOT, Cup, opened, scored
 from support.postgres import new_postgres_database
+from support.server import eventually
 
 
 @pytest.fixture
@@ -83,6 +85,29 @@ def test_a_fault_holds_up_the_result_but_no_other_entry_and_costs_nothing(either
     cup.judge(scored(9), scored(9), scored(9))
     assert (cup.board().stage, cup.board().rows[0].submission) == ("final", unlucky.id)
     assert cup.sender().submission(unlucky.id).reason is None
+
+
+def test_an_entry_that_has_failed_waits_behind_those_that_have_not(either_cup, wait):
+    unlucky = either_cup.send(b"one")
+    either_cup.judge(Fault(fault="Too slow."))
+    wait(queue.LONGEST_RETRY_SECONDS)
+    later = either_cup.send(b"two")
+    assert [claim_next(either_cup.engine).submission for _ in range(2)] == [later.id, unlucky.id]
+
+
+def test_a_result_that_the_database_refuses_holds_up_no_other_entry(cup, monkeypatch):
+    with cup.engine.begin() as connection:
+        connection.exec_driver_sql(
+            "CREATE TRIGGER picky BEFORE UPDATE ON scorings WHEN NEW.mean_xp = 13 "
+            "BEGIN SELECT RAISE(ABORT, 'unlucky'); END"
+        )
+    monkeypatch.setattr(worker, "TROUBLE_SECONDS", 0)
+    monkeypatch.setattr(Evaluator, "run", lambda self, job, archive, _: scored(int(archive)))
+    cup.send(b"13")
+    cup.send(b"7")
+    with worker.working(cup.engine, Allowance()):
+        assert [row.mean_xp for row in eventually(lambda: cup.board().rows)] == [7]
+    assert "refused its result" in cup.organiser.queue("cup")[0].fault
 
 
 def test_no_secret_gets_out_until_the_last_entry_is_scored(cup, caplog):

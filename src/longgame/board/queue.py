@@ -88,7 +88,10 @@ def enqueue(connection: Connection, competition: str, stage: Stage, numbers: Seq
 
 
 def claim_next(engine: Engine) -> Claim | None:
-    """Take the entry that has been due for the longest, in any competition."""
+    """Take the entry that has been due for the longest, in any competition.
+
+    One at which the evaluator has failed comes last, since it may take an hour to fail again.
+    """
     with reading(engine) as connection:
         now = shared_clock(connection)
         due = select(scorings.c.number).where(
@@ -97,7 +100,9 @@ def claim_next(engine: Engine) -> Claim | None:
         # An idle worker only reads, and so never keeps SQLite's one writer waiting.
         if connection.scalar(due.limit(1)) is None:
             return None
-    first = due.order_by(scorings.c.due_at, scorings.c.number).limit(1)
+    first = due.order_by(scorings.c.fault.is_not(None), scorings.c.due_at, scorings.c.number).limit(
+        1
+    )
     with writing(engine) as connection:
         number = connection.scalar(
             scorings.update()

@@ -111,14 +111,22 @@ class _Worker:
         if verdict is None:
             claim.release()
             return
+        takes_writes = False
         while True:
             try:
                 if claim.report(verdict):
                     _tell(claim, verdict)
                 return
             except StoreError as error:
+                if takes_writes:
+                    # It is this verdict that the database refuses, and other entries are waiting.
+                    verdict = Fault(fault="The database refused its result. The log says why.")
                 if self._pause(error):
                     return
+            try:
+                takes_writes = claim.renew()
+            except StoreError:
+                takes_writes = False
 
     def _pause(self, error: Exception) -> bool:
         """Returns whether the worker was told to stop meanwhile."""
