@@ -16,7 +16,9 @@ WORKDIR /home/longgame
 RUN longgame play loot-survivor --agent reference --seed 0 > /dev/null && mkdir data runs
 
 ENV LONGGAME_DB=/home/longgame/data/longgame.db
+# The database outlasts the container, even if no volume is named.
+VOLUME /home/longgame/data
 EXPOSE 8000
 HEALTHCHECK CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"]
-# A Hugging Face Space is reached by the name in SPACE_HOST.
+# A Hugging Face Space is reached by the names in SPACE_HOST, which has commas between them.
 CMD ["sh", "-c", "exec longgame serve --host 0.0.0.0 --port 8000 ${SPACE_HOST:+--allow-host \"$SPACE_HOST\"}"]

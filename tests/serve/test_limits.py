@@ -22,7 +22,7 @@ spectators = 1
 
 @pytest.fixture(scope="module")
 def _small(tmp_path_factory):
-    flags = f"--token={TOKEN}", "--allow-host=Space.example"
+    flags = f"--token={TOKEN}", "--allow-host=Space.example, own.example."
     with serving(tmp_path_factory.mktemp("small"), SMALL, *flags) as live:
         live.http.headers.update(BEARER)
         yield live
@@ -125,7 +125,7 @@ def test_the_token_guards_all_but_the_health_check_and_the_apis_page(small):
         assert "HTTPBearer" in stranger.get("/openapi.json").text
     with pytest.raises(InvalidStatus, match="401"), small.socket("heist"):
         pass
-    for host in ("arena.example:443", "space.example"):
+    for host in ("arena.example:443", "space.example", "own.example", "own.example.:80"):
         assert small.http.get("/api/games", headers={"Host": host}).is_success
     assert TOKEN not in small.log
 

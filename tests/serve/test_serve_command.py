@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 
 from longgame.core import UsageError
 from longgame.serve.roster import Roster
-from longgame.serve.settings import ListedAgent, read_settings
+from longgame.serve.settings import ListedAgent, Settings, read_settings, with_hosts
 from support.command import longgame
 from support.server import serving
 
@@ -100,6 +100,10 @@ def test_settings_read_the_same_however_they_were_saved(tmp_path, encode):
         ("limits.open_episodes = 0", "limits.open_episodes: Input should be greater"),
         ("limits.idle_seconds = nan", "limits.idle_seconds"),
         ('hosts = ["http://arena.example"]', "without a scheme or a port"),
+        ('hosts = "a.example, b.example:80"', "not 'b.example:80'"),
+        ('hosts = ["*.example"]', "is a pattern"),
+        ('hosts = ["\\u00e9.example"]', "xn--"),
+        ("hosts = [1]", "is text"),
         ("[[agents]]\nname = 'x'", "agents.0.game"),
         ("hosts = [", "not valid TOML"),
         ("hosts = " + "9" * 5000, "not valid TOML"),
@@ -110,6 +114,21 @@ def test_bad_settings_are_explained(tmp_path, text, message):
     (tmp_path / "s.toml").write_text(text)
     with pytest.raises(UsageError, match=message):
         read_settings(tmp_path / "s.toml")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "a.example,b.example",
+        " A.example, b.example., ",
+        ["a.example b.example", ""],
+        ["a.example;\r\nb.example\n"],
+        ["a.example", "b.example"],
+    ],
+)
+def test_a_list_of_hosts_is_read_however_it_is_written(given):
+    assert Settings(hosts=given).hosts == ["a.example", "b.example"]
+    assert with_hosts(Settings(hosts="[::1]"), given).hosts == ["::1", "a.example", "b.example"]
 
 
 @pytest.mark.parametrize(

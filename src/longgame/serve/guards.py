@@ -61,7 +61,7 @@ class Guard:
 
     def _is_ours(self, host: str) -> bool:
         try:
-            name = urlsplit(f"//{host}").hostname or ""
+            name = (urlsplit(f"//{host}").hostname or "").removesuffix(".")
             if name not in self.hosts:
                 ipaddress.ip_address(name)
         except ValueError:

@@ -1,16 +1,18 @@
 """The operator's settings file."""
 
+import ipaddress
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from longgame.board.evaluator import Allowance
 from longgame.core import UsageError
 from longgame.core.episode import Json
-from longgame.core.errors import first_fault, unknown_name
+from longgame.core.errors import first_fault, quote, unknown_name
 from longgame.core.files import read_within
 from longgame.core.text import parse_toml
 
@@ -24,7 +26,7 @@ class _Section(BaseModel):
 class Limits(_Section):
     open_episodes: Annotated[int, Field(ge=1)] = 1024
     idle_seconds: Annotated[float, Field(gt=0, le=10**6)] = 600
-    """How long a seat may take over a move, or a socket stay silent."""
+    """How long a seat may take over a move, or a socket stay silent or unread."""
     message_bytes: Annotated[int, Field(ge=256)] = 65_536
     requests_per_second: Annotated[int, Field(ge=1)] = 2_000
     """HTTP requests and new sockets, from one address."""
@@ -57,13 +59,27 @@ class ListedAgent(_Section):
 
 
 def _host_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
-        raise ValueError("Give a host's name alone, without a scheme or a port")
-    return name.lower()
+    with suppress(ValueError):
+        return str(ipaddress.ip_address(name.strip("[]")))
+    if not name.isascii():
+        raise ValueError(f"Give the host {quote(name)} in ASCII, as its xn-- name")
+    if name.startswith(("*", ".")):
+        raise ValueError(f"Name each host in full, since {quote(name)} is a pattern")
+    if not re.fullmatch(r"[\w.-]+", name):
+        raise ValueError(f"Give a host's name alone, without a scheme or a port, not {quote(name)}")
+    return name.lower().removesuffix(".")
+
+
+def _host_names(given: object) -> list[str]:
+    """Any text may list several, as `SPACE_HOST` does on a Space with a custom domain."""
+    texts = given if isinstance(given, list) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError("A host's name is text")
+    return [_host_name(name) for text in texts for name in re.findall(r"[^\s,;]+", text)]
 
 
 class Settings(_Section):
-    hosts: list[Annotated[str, AfterValidator(_host_name)]] = []
+    hosts: Annotated[list[str], BeforeValidator(_host_names)] = []
     """Names by which the server may be reached, besides `localhost` and any IP address."""
     limits: Limits = Limits()
     agents: list[ListedAgent] = []
@@ -80,7 +96,7 @@ def read_settings(path: Path | str) -> Settings:
 
 def with_hosts(settings: Settings, hosts: Sequence[str]) -> Settings:
     try:
-        added = [_host_name(name) for name in ([hosts] if isinstance(hosts, str) else hosts)]
+        added = _host_names(hosts if isinstance(hosts, str) else list(hosts))
     except ValueError as error:
         raise UsageError(f"{error}.") from None
     return settings.model_copy(update={"hosts": [*settings.hosts, *added]})
