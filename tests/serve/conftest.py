@@ -6,6 +6,7 @@ LISTED = "".join(
     f'[[agents]]\nname = "{name.lower()}"\ngame = "cards"\nspec = "py:support.served:{name}"\n'
     for name in ("blabber", "gated", "Ledger")
 )
+PICKY = '[[agents]]\nname = "picky"\ngame = "cards"\nspec = "py:support.served:picky"\n'
 JUDGE = """
 [[agents]]
 name = "justice"
@@ -26,6 +27,6 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="package")
 def impatient(tmp_path_factory):
     with serving(
-        tmp_path_factory.mktemp("impatient"), "limits.idle_seconds = 2\n" + LISTED
+        tmp_path_factory.mktemp("impatient"), "limits.idle_seconds = 2\n" + LISTED + PICKY
     ) as live:
         yield live

@@ -140,3 +140,17 @@ def test_a_listed_agent_plays_only_where_it_is_listed_and_under_its_name(server)
         server.get(path.replace("matches", "episodes") + "/replay"),
     ]
     assert "support.served" not in json.dumps(said)
+
+
+def test_the_log_holds_no_spectator_pass(server):
+    made = server.create("matches", game="cards", show="north", private=True)
+    secret, path = made["spectator_pass"], f"/api/matches/{made['id']}/events"
+    with server.http.stream("GET", path, params={"spectator_pass": secret}) as reply:
+        assert reply.is_success
+    server.http.get("/games/cards/watch", params={"pass": secret, "match": made["id"]})
+    assert f"{path}?spectator_pass=..." in server.log
+    assert f"?pass=...&match={made['id']}" in server.log
+    assert secret not in server.log
+    server.http.post(
+        f"/api/matches/{made['id']}/forfeit", headers={"Seat-Token": made["tokens"]["north"]}
+    )

@@ -44,6 +44,8 @@ def gated(view, stream):
 class Ledger(Witness):
     """Writes each call to a file."""
 
+    retryable = True
+
     def note(self, line):
         with Path("ledger").open("a") as file:
             print(line, file=file)
@@ -58,3 +60,8 @@ class Ledger(Witness):
 
     def end(self, sitting, view, outcome):
         self.note(f"end {outcome.reason}")
+
+
+def picky(view, stream):
+    """Waits at the gate only in an episode in which card 4 was named."""
+    return gated(view, stream) if 4 in view.guesses else "0"

@@ -1,100 +1,176 @@
-"""Calling agents from threads, so that a slow one holds up only its own episodes."""
+"""Calling agents from threads, so that one that is slow or fails in an episode harms no other."""
 
 import asyncio
 import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
+from weakref import WeakSet
 
 from longgame.core import Agent, AgentError, Decision, Outcome, Player, Request, Sitting
 from longgame.core.agent import Lost
 from longgame.match import Match
 from longgame.match.loop import ask
+from longgame.serve.settings import Limits
 from longgame.serve.threads import in_thread
+
+STUCK_SECONDS = 10
+"""A call that takes longer than this, or than a tenth of the idle limit, is left to itself."""
+
+idle_seconds = ContextVar("idle_seconds", default=Limits().idle_seconds)
+"""The limit of the server that is running."""
 
 _log = logging.getLogger(__name__)
 
-Farewell = tuple[Sitting, Any, Outcome]
+Answer = asyncio.Future[Decision]
+Call = Callable[[], None]
 
 
 class Desk:
-    """One agent, called by one thread at a time. Requests that wait together make one batch.
+    """One agent, called by one thread at a time unless a call is stuck.
 
-    A model on another server is the exception: each request goes at once, and waits for no other.
+    A call that fails may already have changed the agent's memory of each episode in it, or spent
+    money on them. So each request is a call of its own, except for these agents:
+
+    - One that sets `retryable` gets the requests that wait together as a batch. If that fails,
+      their random streams are put back, and it is asked each alone.
+    - A model in this process gets batches, and is never asked twice.
+    - A model on another server is sent each request at once, and waits for no other.
     """
 
     def __init__(self, name: str, agent: Agent) -> None:
         self.agent, self.player = agent, Player(name, agent.oracle)
-        self._waiting: dict[asyncio.Future[Decision], Request] = {}
-        self._farewells: list[Farewell] = []
-        self._begun: set[Sitting] = set()
+        self._is_retryable: bool = getattr(agent, "retryable", False)
+        self._waiting: dict[Answer, Request] = {}
+        self._farewells: list[Call] = []
+        self._begun: WeakSet[Sitting] = WeakSet()
         self._worker: asyncio.Task[None] | None = None
-        self._calls: set[asyncio.Task[None]] = set()
+        self._threads: set[asyncio.Task[None]] = set()
 
-    def decide(self, request: Request) -> asyncio.Future[Decision]:
-        answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
+    def decide(self, request: Request) -> Answer:
+        answer: Answer = asyncio.get_running_loop().create_future()
         if self.agent.costly and self.agent.costly.is_remote:
-            call = asyncio.create_task(self._answer({answer: request}, []))
-            self._calls.add(call)
-            call.add_done_callback(self._calls.discard)
-            return answer
-        self._waiting[answer] = request
-        # If the agent is stuck, the requests that have given up on it must not pile up.
-        answer.add_done_callback(lambda done: self._waiting.pop(done, None))
-        self._wake()
+            self._start(partial(self._answer, {answer: request}))
+        else:
+            self._waiting[answer] = request
+            self._wake()
         return answer
 
     def leave(self, sitting: Sitting, match: Match) -> None:
         """Tell the agent that an episode is over, so that it can drop its memory of it."""
-        if sitting in self._begun:
-            self._begun.remove(sitting)
-            if type(self.agent).end is not Agent.end:
-                abandoned = Outcome("abandoned", dict.fromkeys(match.game.seats, 0.0), True)
-                view = match.view(sitting.seat)
-                self._farewells.append((sitting, view, match.outcome or abandoned))
-                self._wake()
+        if type(self.agent).end is not Agent.end:
+            abandoned = Outcome("abandoned", dict.fromkeys(match.game.seats, 0.0), True)
+            view = match.view(sitting.seat)
+            self._farewells.append(partial(self._end, sitting, view, match.outcome or abandoned))
+            self._wake()
 
     def _wake(self) -> None:
         if self._worker is None:
             self._worker = asyncio.create_task(self._work())
 
+    def _start(self, call: Call) -> asyncio.Task[None]:
+        thread = asyncio.create_task(in_thread(call))
+        self._threads.add(thread)
+        thread.add_done_callback(self._threads.discard)
+        return thread
+
     async def _work(self) -> None:
         while self._waiting or self._farewells:
-            batch = {
-                answer: request for answer, request in self._waiting.items() if not answer.done()
-            }
-            farewells, self._farewells, self._waiting = self._farewells, [], {}
-            await self._answer(batch, farewells)
+            calls, waiting = deque(self._farewells), self._waiting
+            self._farewells, self._waiting = [], {}
+            if self._is_retryable or self.agent.costly:
+                calls.append(partial(self._answer, waiting))
+            else:
+                calls.extend(partial(self._answer, dict([each])) for each in waiting.items())
+            while calls:
+                calls = await self._call_in_turn(calls)
         self._worker = None
 
-    async def _answer(
-        self, batch: dict[asyncio.Future[Decision], Request], farewells: list[Farewell]
-    ) -> None:
-        new = [r.sitting for r in batch.values() if r.sitting not in self._begun]
-        self._begun.update(new)
-        decisions = await in_thread(partial(self._call, farewells, new, list(batch.values())))
-        for index, answer in enumerate(batch):
+    async def _call_in_turn(self, calls: deque[Call]) -> deque[Call]:
+        """Make the calls in one thread. If one is stuck, return those that wait behind it."""
+        called_at, patience = time.monotonic(), min(STUCK_SECONDS, idle_seconds.get() / 10)
+
+        def call_all() -> None:
+            nonlocal called_at
+            for call in _drain(calls):
+                called_at = time.monotonic()
+                call()
+
+        thread = self._start(call_all)
+        while not thread.done() and (left := called_at + patience - time.monotonic()) > 0:
+            await asyncio.wait([thread], timeout=left)
+        return deque(_drain(calls))
+
+    # These run in threads, and never raise. Why an agent failed is for the log alone.
+
+    def _answer(self, waiting: dict[Answer, Request]) -> None:
+        batch = {}
+        for answer, request in waiting.items():
             if answer.done():
                 continue
-            if decisions and isinstance(lost := decisions[index].move, Lost):
-                _log.error("The agent %s failed. %s", self.player.spec, lost.reason)
-            elif decisions:
-                answer.set_result(decisions[index])
-                continue
-            answer.set_exception(AgentError(self.player.spec))
+            if self._begin(request.sitting):
+                batch[answer] = request
+            else:
+                self._deliver(answer, None)
+        if not batch:
+            return
+        counters = [request.sitting.stream.counter for request in batch.values()]
+        decisions = self._ask(list(batch.values()))
+        for index, (answer, request) in enumerate(batch.items()):
+            if decisions is None and self._is_retryable and len(batch) > 1:
+                request.sitting.stream.counter = counters[index]
+                self._answer({answer: request})
+            else:
+                self._deliver(answer, decisions[index] if decisions else None)
 
-    def _call(
-        self, farewells: list[Farewell], new: list[Sitting], requests: list[Request]
-    ) -> list[Decision] | None:
-        """The decisions, or None if the agent failed. Why it did is for the log alone."""
-        for farewell in farewells:
+    def _begin(self, sitting: Sitting) -> bool:
+        if sitting not in self._begun:
             try:
-                self.agent.end(*farewell)
-            except BaseException:
-                _log.exception("The agent %s failed after an episode.", self.player.spec)
-        try:
-            for sitting in new:
                 self.agent.begin(sitting)
-            return list(ask(self.agent, requests[0].sitting.seat, requests)) if requests else []
+            except BaseException:
+                _log.exception("The agent %s failed before an episode.", self.player.spec)
+                return False
+            self._begun.add(sitting)
+        return True
+
+    def _ask(self, requests: Sequence[Request]) -> list[Decision] | None:
+        try:
+            return list(ask(self.agent, requests[0].sitting.seat, requests))
         except BaseException:
             _log.exception("The agent %s failed.", self.player.spec)
             return None
+
+    def _end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
+        if sitting in self._begun:
+            self._begun.discard(sitting)
+            try:
+                self.agent.end(sitting, view, outcome)
+            except BaseException:
+                _log.exception("The agent %s failed after an episode.", self.player.spec)
+
+    def _deliver(self, answer: Answer, decision: Decision | None) -> None:
+        # The loop may have closed meanwhile.
+        with suppress(RuntimeError):
+            answer.get_loop().call_soon_threadsafe(self._settle, answer, decision)
+
+    def _settle(self, answer: Answer, decision: Decision | None) -> None:
+        """Back on the event loop."""
+        if answer.done():
+            return
+        if decision is not None and isinstance(decision.move, Lost):
+            _log.error("The agent %s failed. %s", self.player.spec, decision.move.reason)
+        elif decision is not None:
+            answer.set_result(decision)
+            return
+        answer.set_exception(AgentError(self.player.spec))
+
+
+def _drain(calls: deque[Call]) -> Iterator[Call]:
+    """Two threads may do this at once, and each call goes to one of them."""
+    with suppress(IndexError):
+        while True:
+            yield calls.popleft()

@@ -18,7 +18,9 @@ from longgame.board.worker import working
 from longgame.core import LonggameError, UsageError
 from longgame.core.errors import quote, require_between
 from longgame.core.extras import needing_extra
+from longgame.serve.desks import idle_seconds
 from longgame.serve.settings import Limits, Settings, read_settings, with_hosts
+from longgame.serve.stalls import Stalls
 from longgame.store import EpisodeStore, open_database
 from longgame.store.database import name_of
 
@@ -28,8 +30,11 @@ YOUNG_OBJECTS = 20_000
 """How many may pile up between collections. Python's 700 makes it comb every open episode often."""
 SOCKET_SLACK = 16
 """A message over the limit is answered. One this many times over it closes the socket unread."""
+TICKS_BETWEEN_SWEEPS = 5
+"""Uvicorn ticks ten times a second."""
 
 _TOKEN = re.compile(r"[!-~]{8,}")
+_SECRET_PARAMETER = re.compile(r"([?&](?:spectator_pass|pass|session_id)=)[^&]*")
 _log = logging.getLogger(__name__)
 
 
@@ -62,6 +67,7 @@ def serve(
             _log.warning("There is no token, so anyone who can reach this machine can play.")
         if worker:
             stack.enter_context(working(engine, chosen.worker))
+        stack.callback(idle_seconds.reset, idle_seconds.set(chosen.limits.idle_seconds))
         run(app, listener, chosen.limits, ready, app.state.stage.stop)
 
 
@@ -98,7 +104,14 @@ def run(
     ready: Callable[[str], None] | None,
     stopping: Callable[[], Awaitable[None]] | None = None,
 ) -> None:
+    stalls = Stalls(limits.idle_seconds)
+
     class Server(uvicorn.Server):
+        async def on_tick(self, counter: int) -> bool:
+            if counter % TICKS_BETWEEN_SWEEPS == 0:
+                stalls.sweep(connection.transport for connection in self.server_state.connections)
+            return await super().on_tick(counter)
+
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
             # What is loaded by now stays, so the collector need not look through it again.
@@ -127,9 +140,21 @@ def run(
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
     _allow_many_sockets()
+    for name in ("uvicorn.access", "uvicorn.error"):
+        logging.getLogger(name).addFilter(_hide_secrets)
     # Uvicorn raises the signal again once it has stopped.
     with suppress(KeyboardInterrupt):
         Server(config).run([listener])
+
+
+def _hide_secrets(record: logging.LogRecord) -> bool:
+    """Uvicorn logs each address with its query, and more people can read a log than may watch."""
+    if isinstance(record.args, tuple):
+        record.args = tuple(
+            _SECRET_PARAMETER.sub(r"\1...", part) if isinstance(part, str) else part
+            for part in record.args
+        )
+    return True
 
 
 def _allow_many_sockets() -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -71,7 +70,7 @@ class _Socket:
         self.session: Session | None = None
         self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
         self._waiting_since: float | None = None
-        self._is_idle = False
+        self._is_idle = self._is_gone = False
         self._check_idleness()
 
     def _check_idleness(self) -> None:
@@ -86,7 +85,7 @@ class _Socket:
             self._task.cancel()
 
     async def receive(self) -> Message:
-        while True:
+        while not self._is_gone:
             self._count += 1
             if self._count % MESSAGES_BETWEEN_PAUSES == 0:
                 # A client that sends without waiting for replies must let the others have a turn.
@@ -115,6 +114,8 @@ class _Socket:
                     await self._step(self.session, move)
                 case _:
                     return message
+        # What it sent before it went would be played for nobody.
+        return {"type": "websocket.disconnect", "code": 1006}
 
     async def _step(self, session: Session, move: object) -> None:
         """Answer a plain step as OpenEnv would, without the four models that it builds for one."""
@@ -132,7 +133,7 @@ class _Socket:
         if message.get("text", "").startswith(_ERROR_START):
             await self._refuse(*_explained(message["text"]))
         else:
-            await self._send(message)
+            await self._deliver(message)
 
     def _read(self, message: Message) -> dict[str, Any]:
         text, most = message.get("text"), self._limits.message_bytes
@@ -156,9 +157,13 @@ class _Socket:
         await self._write(json.dumps(reply))
 
     async def _write(self, text: str) -> None:
-        # If the client has gone, the next message received says so.
-        with suppress(OSError):
-            await self._send({"type": "websocket.send", "text": text})
+        await self._deliver({"type": "websocket.send", "text": text})
+
+    async def _deliver(self, message: Message) -> None:
+        try:
+            await self._send(message)
+        except OSError:
+            self._is_gone = True
 
 
 def _explained(reply: str) -> tuple[str, str]:
