@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -72,7 +72,7 @@ def _host_name(name: str) -> str:
 
 def _host_names(given: object) -> list[str]:
     """Any text may list several, as `SPACE_HOST` does on a Space with a custom domain."""
-    texts = given if isinstance(given, list) else [given]
+    texts: list[Any] = given if isinstance(given, list) else [given]
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("A host's name is text")
     return [_host_name(name) for text in texts for name in re.findall(r"[^\s,;]+", text)]
