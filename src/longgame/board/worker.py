@@ -24,6 +24,8 @@ with needing_extra("serve"):
 
 POLL_SECONDS = 0.5
 TROUBLE_SECONDS = 5
+MOST_REFUSALS = 12
+"""How often in a row a database that takes other writes is offered the same verdict."""
 IDLE_SECONDS = 120
 """An evaluator that has had nothing to do for this long is ended, to free its memory."""
 RENEWALS_PER_LEASE = 4
@@ -111,22 +113,23 @@ class _Worker:
         if verdict is None:
             claim.release()
             return
-        takes_writes = False
+        refusals = 0
         while True:
             try:
                 if claim.report(verdict):
                     _tell(claim, verdict)
                 return
             except StoreError as error:
-                if takes_writes:
+                if refusals >= MOST_REFUSALS:
                     # It is this verdict that the database refuses, and other entries are waiting.
                     verdict = Fault(fault="The database refused its result. The log says why.")
                 if self._pause(error):
                     return
             try:
-                takes_writes = claim.renew()
+                claim.renew()
+                refusals += 1
             except StoreError:
-                takes_writes = False
+                refusals = 0
 
     def _pause(self, error: Exception) -> bool:
         """Returns whether the worker was told to stop meanwhile."""
