@@ -1,14 +1,16 @@
-"""A database, an entry and a ledger as they were stored. Episodes and runs have their own tests."""
+"""What earlier releases stored opens whole. Every later change must pass these as they are."""
 
 import json
 import shutil
 
 import pytest
 
+import longgame
 from longgame import entries
 from longgame.board.organiser import Organiser
 from longgame.board.standings import read_board
 from longgame.entries.sources import open_source
+from longgame.evaluate import play, replay
 from longgame.research.findings import read_findings
 from longgame.store import EpisodeStore
 from longgame.train import RunError, report
@@ -17,6 +19,36 @@ from support.entries import CONFIG, members, zipped
 
 FORMATS = TESTS / "formats"
 SAMPLE_XP = 29.64
+
+
+@pytest.mark.parametrize("path", sorted(FORMATS.glob("episode-v1-*")), ids=lambda path: path.name)
+def test_a_first_format_episode_keeps_its_rewards_and_claims_nothing_that_it_did_not_say(path):
+    _, *turns, closing = map(json.loads, path.read_text().splitlines())
+    result = replay(path)
+    episode = result.episode
+    assert (result.problem, result.verified) == (None, episode.game == "loot-survivor")
+    assert [(t.move, t.rewards) for t in episode.turns] == [
+        (t["move"], t["rewards"]) for t in turns
+    ]
+    assert episode.outcome.reason == closing["outcome"]["reason"]
+    assert {episode.chosen_seed, *(player.advisers for player in episode.agents.values())} == {None}
+
+
+def test_an_episode_under_the_first_rules_keeps_its_analysis_unless_it_was_altered(tmp_path):
+    record = FORMATS / "episode-v1-negotiation.jsonl"
+    assert replay(record).analysis == json.loads(
+        (FORMATS / "analysis-negotiation.json").read_text()
+    )
+    altered = tmp_path / "altered.jsonl"
+    altered.write_text(record.read_text().replace('"seed": "', '"seed": "1', 1))
+    assert replay(altered).analysis is None
+
+
+def test_finished_episodes_return_what_they_did_under_the_first_rules():
+    for case, returns in json.loads((FORMATS / "returns-rules-v1.json").read_text()).items():
+        name, task, agent, seed = case.split()
+        episode = play(longgame.make(name), agent, task=task, seed=seed)
+        assert episode.returns == pytest.approx(returns, abs=1e-8), case
 
 
 def test_a_stored_database_opens_with_its_episode_and_its_competition(tmp_path):

@@ -56,12 +56,19 @@ def test_a_strangers_game_for_two_conforms(cards):
         (broken.LetsNonsenseStall, "illegal_moves"),
         (broken.PlaysOnAfterTheEnd, "ending"),
         (broken.EndsEarlyOnPaper, "ending"),
+        (broken.ChargesForTheTurnsLeft, "stopping"),
+        (broken.TakesItBackOnAverage, "stopping"),
+        (broken.TakesItBackAndCannotResample, "stopping"),
         (broken.HasAFalseFastDoor, "batched_door"),
         (broken.ForgetsAnObjective, "playable"),
     ],
 )
 def test_each_check_catches_its_fault(game, check):
     assert check in with_status(check_game(game(), seeds=4), "fail")
+
+
+def test_an_end_that_charges_by_bad_luck_alone_is_no_reason_to_stop():
+    assert "stopping" in with_status(check_game(broken.ChargesTheUnluckyFairly(), seeds=8), "pass")
 
 
 @pytest.mark.parametrize("game", [broken.CannotResample, broken.ResamplesNothing])

@@ -11,6 +11,7 @@ from longgame.evaluate import ladder, play, replay
 from longgame.match import Match, SeatEnv, write_episode
 from longgame.match.loop import play_while_seated
 from longgame.match.verify import find_mismatch
+from support.broken import ChargesForTheTurnsLeft
 from support.cards import Cards
 
 GAMES = {
@@ -93,7 +94,7 @@ def test_a_game_that_has_its_own_use_for_the_words_keeps_them():
 
 
 def test_a_game_with_no_rule_for_it_charges_the_turns_as_illegal_moves():
-    left, babbled = SeatEnv(Cards()), SeatEnv(Cards())
+    left, babbled = SeatEnv(ChargesForTheTurnsLeft()), SeatEnv(Cards())
     left.reset("short", 1), babbled.reset("short", 1)
     last = left.give_up()
     assert last.reward == sum(babbled.step("qzx").reward for _ in range(3))

@@ -66,7 +66,7 @@ def test_the_environment_gives_instructions_once_and_then_errors_and_news(heist)
     assert "scout docklands" in first.moves
     assert second.prompt.startswith("Unknown move 'dance'")
     assert "Resources" not in second.prompt
-    assert second.components == {"mistake": -0.01}
+    assert second.components == {"mistake": -0.01, "deposit": -0.12}
     assert env.step("extract docklands no").done
     with pytest.raises(UsageError, match="has ended"):
         env.step("noop")

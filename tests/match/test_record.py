@@ -12,7 +12,7 @@ from longgame.match import read_episode, write_episode
 from longgame.match.record import MAX_RECORD_BYTES
 
 FORMATS = Path(__file__).parents[1] / "formats"
-SAMPLE = FORMATS / "episode-v1-heist.jsonl"
+SAMPLE = FORMATS / "episode-v2-heist.jsonl"
 
 
 def edited(tmp_path, line, change):

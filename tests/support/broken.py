@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from longgame.core import Outcome, Step, Tally
+from longgame.core import Game, Outcome, Step, Tally
 from support.cards import CARDS, SEATS, Cards, Guess, State, View
 
 
@@ -71,6 +71,33 @@ class ForgetsAnObjective(Cards):
     def outcome(self, state):
         outcome = super().outcome(state)
         return outcome and replace(outcome, objectives={"north": 0.0})
+
+
+class ChargesForTheTurnsLeft(Cards):
+    give_up = Game.give_up
+
+
+class TakesItBackOnAverage(Cards):
+    """The end pays 1 for a lucky card and otherwise charges 1, so no single episode shows it."""
+
+    def record(self, state, seat, card):
+        step = super().record(state, seat, card)
+        luck = 1.0 if state.cards[1] == 0 else -1.0
+        return Step(step.state, {"north": {"luck": luck}} if self.outcome(step.state) else {})
+
+
+class TakesItBackAndCannotResample(TakesItBackOnAverage):
+    def resample(self, state, seat, seed):
+        return None
+
+
+class ChargesTheUnluckyFairly(Cards):
+    """Sound: the end usually charges, but pays as much on average."""
+
+    def record(self, state, seat, card):
+        step = super().record(state, seat, card)
+        luck = CARDS - 1.0 if state.cards[1] == 0 else -1.0
+        return Step(step.state, {"north": {"luck": luck}} if self.outcome(step.state) else {})
 
 
 class CannotResample(Cards):

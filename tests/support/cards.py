@@ -58,6 +58,10 @@ class Cards(Game[State, View, Guess]):
     def penalize(self, state, seat):
         return self.record(state, seat, None)
 
+    def give_up(self, state, seat):
+        step = super().give_up(state, seat)
+        return step if self.outcome(step.state) else Step(step.state, {})
+
     def record(self, state, seat, card):
         state = replace(state, guesses=(*state.guesses, card))
         if outcome := self.outcome(state):

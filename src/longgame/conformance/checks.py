@@ -10,11 +10,13 @@ from typing import Any
 from longgame.agents import make_agent
 from longgame.conformance.samples import (
     MOST_MOVES,
+    NONSENSE,
     CannotJudgeError,
     Sample,
     play_elsewhere,
     require,
 )
+from longgame.conformance.stopping import stopping
 from longgame.core import AnyGame, Step, UsageError
 from longgame.core.seeds import derive_seed
 from longgame.match import read_episode, write_episode
@@ -22,7 +24,6 @@ from longgame.match.verify import find_mismatch
 
 MOVES_TRIED = 60
 RESAMPLES = 3
-NONSENSE = "qzx qzx qzx"
 
 Samples = Sequence[Sample]
 
@@ -163,6 +164,7 @@ CHECKS: tuple[Callable[[AnyGame, Samples], None], ...] = (
     spellings,
     illegal_moves,
     ending,
+    stopping,
     batched_door,
 )
 

@@ -16,6 +16,7 @@ from longgame.match import Match, play_matches
 PLAYERS = ("random", "reference")
 MOST_MOVES = 10_000
 STATES_SAMPLED = 30
+NONSENSE = "qzx qzx qzx"
 
 # Set in the other process. Importing the game's module there may call the suite again, and
 # without this, each process would start another until memory ran out.
@@ -116,9 +117,9 @@ def play_elsewhere(game: AnyGame, samples: Sequence[Sample]) -> list[str]:
         env=os.environ | {"PYTHONHASHSEED": other_hashing, _IS_ELSEWHERE: "1"},
         capture_output=True,
     )
-    last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    last_words = child.stderr.decode(errors="backslashreplace").strip().rpartition("\n")[2]
     require(child.returncode == 0, f"The game fails in another process: {last_words}")
-    lines = child.stdout.decode(errors="replace").splitlines()
+    lines = child.stdout.decode(errors="backslashreplace").splitlines()
     return [
         line.removeprefix("episode ") for line in reversed(lines) if line.startswith("episode ")
     ]

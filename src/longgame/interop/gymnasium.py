@@ -6,7 +6,7 @@ from typing import Any
 
 import longgame
 from longgame.agents import make_agent
-from longgame.core import UsageError
+from longgame.core import GiveUp, UsageError
 from longgame.core.extras import needing_extra
 from longgame.games import game_names
 from longgame.interop.seeding import next_seed
@@ -58,6 +58,10 @@ class TextEnv(gymnasium.Env[str, Any]):
         self._seen, self._last_word = seen, None
         terminated = seen.done and not seen.truncated
         return seen.prompt, seen.reward, terminated, seen.truncated, text.info_of(seen)
+
+    def give_up(self) -> tuple[str, float, bool, bool, dict[str, Any]]:
+        """The last step of an episode that would otherwise be left unfinished."""
+        return self.step(GiveUp())
 
     def render(self) -> Any:
         if self._seen is None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import longgame
-from longgame.core import Decision, UsageError
+from longgame.core import Decision, GiveUp, UsageError
 from longgame.core.extras import needing_extra
 from longgame.interop.seeding import next_seed
 from longgame.match import Match
@@ -72,6 +72,10 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards[seat] = 0.0
         self._accumulate_rewards()
         self._look()
+
+    def give_up(self) -> None:
+        """The last step of the seat that is to move."""
+        self.step(GiveUp())
 
     def render(self) -> str | None:
         """The whole view of the seat that is to move."""

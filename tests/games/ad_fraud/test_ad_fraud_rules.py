@@ -19,7 +19,10 @@ SOLO = longgame.make("ad-fraud", solo=True)
 
 
 def run(game, state, *moves):
-    """Play legal moves for whoever is to move. Return the last state and the summed rewards."""
+    """Play legal moves for whoever is to move. Return the last state and the summed rewards.
+
+    The provisional ones, which sum to 0, are left out. `test_stopping.py` has their tests.
+    """
     totals = {seat: {} for seat in game.seats}
     for move in moves:
         step = game.step(state, game.to_move(state)[0], move)
@@ -27,7 +30,8 @@ def run(game, state, *moves):
         state = step.state
         for seat, components in step.rewards.items():
             for name, amount in components.items():
-                totals[seat][name] = totals[seat].get(name, 0) + amount
+                if name != "provisional":
+                    totals[seat][name] = totals[seat].get(name, 0) + amount
     return state, totals
 
 

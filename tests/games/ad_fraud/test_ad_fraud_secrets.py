@@ -46,9 +46,11 @@ def test_only_the_fraudster_sees_a_scheme_and_only_known_costs_come_early(ad_fra
             assert not any(word in seen for word in ("detail", "confidence", "network_", "gray_"))
         else:
             assert not any(word in seen for word in (*SCHEMES, "masks"))
-    for turn in episode.turns[:-1]:
+    first, *middle, _ = episode.turns
+    assert all(set(components) == {"provisional"} for components in first.rewards.values())
+    for turn in middle:
         assert set(turn.rewards) <= {turn.seat}
-        assert set(turn.rewards.get(turn.seat, {})) <= {"investigation", "citation"}
+        assert set(turn.rewards.get(turn.seat, {})) <= {"investigation", "citation", "provisional"}
 
 
 def test_the_investigator_cannot_tell_how_many_ads_the_fraudster_added_or_where(ad_fraud):

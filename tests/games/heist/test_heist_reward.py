@@ -45,7 +45,9 @@ def test_a_beam_search_finds_no_loss_that_returns_as_much_as_the_worst_win(heist
 
 def test_the_search_does_find_such_a_loss_once_the_settlement_stops_capping_it(heist, monkeypatch):
     settle = rules.settlement
-    monkeypatch.setattr(rules, "settlement", lambda v: settle(v) if v.ending == "extracted" else 0)
+    monkeypatch.setattr(
+        rules, "settlement", lambda v: settle(v) if v.ending == "extracted" else 0.7
+    )
     best_loss, worst_win = beam_search(heist, "level_1", 0)
     assert best_loss > worst_win
 
@@ -62,7 +64,7 @@ def test_components_sum_to_the_final_score_however_it_is_played(heist, task, see
         earned.update(step.rewards["crew"])
         state = step.state
     end = heist.view(state, "crew")
-    assert {gate: earned[gate] for gate in end.gates} == pytest.approx(end.gates)
+    assert {gate: earned[gate] / 0.4 for gate in end.gates} == pytest.approx(end.gates)
     used, budget = end.step_count, end.mission.max_steps
     if end.ending == "extracted":
         expected = max(0.7, 1 - 0.01 * end.mistakes - 0.2 * used / budget)
@@ -90,11 +92,12 @@ def test_idling_earns_nothing_and_quitting_earns_no_more_than_the_worst_play(hei
 
 
 def test_gates_pay_only_on_discovered_facts_with_back_pay(heist):
-    assert total(heist, ["trade intel"]) == 0
+    idle = total(heist, ["noop"])
+    assert total(heist, ["trade intel"]) == idle
     assert total(heist, ["trade intel", "scout docklands"]) == pytest.approx(
         total(heist, ["scout docklands", "trade intel"])
     )
-    assert total(heist, ["trade intel", "scout docklands"]) > 0
+    assert total(heist, ["trade intel", "scout docklands"]) > idle
 
 
 @pytest.mark.parametrize("task", TASKS)

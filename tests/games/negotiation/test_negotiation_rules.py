@@ -50,7 +50,9 @@ def test_a_deal_is_scored_as_worked_by_hand(negotiation):
     middle = sorted(scores)[1]
     assert outcome.details["trimmed_mean"] == pytest.approx(middle)
     worth = 0.1 + 0.75 * shares[1] * (0.75 + 0.25 * middle)
-    assert totals["client"] == pytest.approx({"outcome": worth, "prediction": 0, "progress": 0})
+    assert totals["client"] == pytest.approx(
+        {"outcome": worth, "prediction": 0, "progress": 0, "deposit": 0}
+    )
     assert after(longgame.make("negotiation", reward="tribunal"), FAIR, "accept")[1] == {
         seat: {"tribunal": pytest.approx(middle)} for seat in ("vendor", "client")
     }
@@ -80,19 +82,20 @@ def test_a_deal_that_breaks_ones_own_limits_pays_less_than_none(negotiation, off
 
 
 @pytest.mark.parametrize(
-    ("moves", "reason"),
+    ("moves", "reason", "returns"),
     [
-        ([FAIR, "walk"], "walked_away"),
-        ([FAIR, *["?"] * 19], "out_of_time"),
-        ([*["?"] * 19, FAIR], "out_of_time"),
+        ([FAIR, "walk"], "walked_away", (0.1, 0.1)),
+        ([FAIR, "ask price", *["?"] * 18], "out_of_time", (0.1, 0.1)),
+        ([FAIR, *["?"] * 19], "out_of_time", (0.1, 0)),
+        ([*["?"] * 19, FAIR], "out_of_time", (0, 0.1)),
     ],
 )
-def test_with_no_deal_each_side_gets_a_tenth_and_the_shaping_is_taken_back(
-    negotiation, moves, reason
+def test_with_no_deal_each_side_that_played_gets_a_tenth_and_the_shaping_is_taken_back(
+    negotiation, moves, reason, returns
 ):
     step, totals = after(negotiation, *moves)
     assert negotiation.outcome(step.state).reason == reason
-    assert all(sum(total.values()) == pytest.approx(0.1) for total in totals.values())
+    assert [sum(totals[seat].values()) for seat in ("vendor", "client")] == pytest.approx(returns)
 
 
 def test_an_offer_pays_the_other_side_its_change_in_own_utility_and_stands_through_a_question(
@@ -100,7 +103,7 @@ def test_an_offer_pays_the_other_side_its_change_in_own_utility_and_stands_throu
 ):
     step, totals = after(negotiation, FAIR, "ask price", "ask net; answer high")
     view = negotiation.view(step.state, "client")
-    assert totals["client"] == {"progress": view.own_utility}
+    assert totals["client"] == {"progress": 0.1 * view.own_utility, "deposit": -0.15}
     assert (view.standing_offer.price, view.asked_about) == (140_000, "payment_net_days")
     assert "the importance of price is high" in negotiation.describe(view)
 

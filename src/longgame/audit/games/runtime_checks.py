@@ -29,6 +29,12 @@ SUITE = {
         "No seat can move, or be paid, after the end.",
         "Have to_move return no seat once there is an outcome.",
     ),
+    "longgame.stopping_never_pays": (
+        ("stopping",),
+        "After every move, the rewards so far sum to no more than giving up would return.",
+        "Pay a step only what the worst ending would let stand, and charge at once what the end "
+        "may charge. Implement Game.give_up if giving up should cost less than illegal moves.",
+    ),
     CONFORMANCE: (
         ("playable", "branching", "legal_moves", "spellings", "illegal_moves"),
         "States can be branched from, listed moves are legal, and nonsense is explained.",

@@ -11,6 +11,7 @@ from longgame.games.ad_fraud.actions import ACTIONS_BY_SEAT, Action, TaggedActio
 from longgame.games.ad_fraud.compact import abbreviate, condense
 from longgame.games.ad_fraud.instructions import instructions
 from longgame.games.ad_fraud.players import roster
+from longgame.games.ad_fraud.provisional import DIGITS, provisional
 from longgame.games.ad_fraud.room import ROOM
 from longgame.games.ad_fraud.rules import State
 from longgame.games.ad_fraud.scoring import AdFraudOptions
@@ -23,7 +24,7 @@ SEATS = ("investigator", "fraudster", "auditor")
 class AdFraud(Game[State, View, Action]):
     name = "ad-fraud"
     summary = "Review a queue of ads on a budget, while a fraudster adds more."
-    rules_version = 1
+    rules_version = 2
     objective = "score"
     room = ROOM
     view_type = View
@@ -106,7 +107,14 @@ class AdFraud(Game[State, View, Action]):
         return guardrails.objection(view, action)
 
     def _paid(self, after: State, seat: str, costs: dict[str, float]) -> Step[State]:
+        paid, rewards = after.provisional, {seat: costs} if costs else {}
         if after.mover:
-            return Step(after, {seat: costs} if costs else {})
-        rewards, after.outcome = scoring.settle(after, self.options)
-        return Step(after, {**rewards, seat: {**costs, **rewards[seat]}})
+            after.provisional, after.parts = provisional(after, self.options)
+        else:
+            last, after.outcome = scoring.settle(after, self.options)
+            rewards = {each: {**rewards.get(each, {}), **last[each]} for each in last}
+            after.provisional = {}
+        for each in self.seats:
+            if change := after.provisional.get(each, 0.0) - paid.get(each, 0.0):
+                rewards.setdefault(each, {})["provisional"] = round(change, DIGITS)
+        return Step(after, rewards)

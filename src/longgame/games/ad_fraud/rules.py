@@ -1,7 +1,8 @@
 """The rulebook of ad-fraud review: each move makes a new state, and never changes an old one."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from longgame.core import Outcome, Stream
 from longgame.core.seeds import derive_seed
@@ -51,6 +52,10 @@ class State:
     audit: Audit | None = None
     flags: tuple[Flagged, ...] = ()
     outcome: Outcome | None = None
+    provisional: Mapping[str, float] = field(default_factory=dict)
+    """What each seat has been paid provisionally."""
+    parts: tuple[Any, ...] = ()
+    """The working of the Investigator's."""
 
     @property
     def rounds(self) -> int:
@@ -58,7 +63,7 @@ class State:
 
     def copy(self) -> "State":
         """Like `replace`, which is five times slower."""
-        return State(*[getattr(self, field) for field in self.__slots__])
+        return State(*[getattr(self, name) for name in self.__slots__])
 
 
 def new_state(task_id: str, seed: int, solo: bool) -> State:

@@ -21,7 +21,7 @@ SEAT = "crew"
 class Heist(Game[State, View, Action]):
     name = "heist"
     summary = "Win over factions, run a coded operation, and extract with a pass phrase."
-    rules_version = 1
+    rules_version = 2
     objective = "win rate"
     binary_objective = True
     counted_endings = MappingProxyType({"wins": "extracted"})

@@ -29,6 +29,7 @@ from longgame.games.heist.scoring import (
     GATE_WEIGHTS,
     MISTAKE_PRICE,
     Components,
+    deposit,
     pay_gates,
     settlement,
 )
@@ -93,10 +94,13 @@ def give_up(state: State) -> tuple[State, Components]:
     """A loss at once. It spends no turn, so no way to lose from here costs more."""
     crew = state.crew.copy()
     crew.ending = "gave_up"
-    return State(state.secrets, crew), {"settlement": settlement(crew)}
+    paid = {"settlement": settlement(crew)} if crew.step_count else {"deposit": -deposit(crew)}
+    return State(state.secrets, crew), paid
 
 
 def _end_turn(secrets: Secrets, crew: View, components: Components) -> tuple[State, Components]:
+    if not crew.step_count:
+        components["deposit"] = -deposit(crew)
     crew.step_count += 1
     if crew.ending is None and crew.step_count >= crew.mission.max_steps:
         crew.ending = "out_of_time"

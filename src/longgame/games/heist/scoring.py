@@ -2,6 +2,10 @@
 
 A step pays the signed change in each gate, so nothing can be earned twice. Gates are measured
 from the starting state, on discovered facts alone: a discovery brings its back pay.
+
+Until the end, the crew holds only what the worst loss would leave it, so stopping never pays.
+Steps pay a loss's share of the gates, and the first takes a deposit for the turns that a loss
+might throw away.
 """
 
 from collections.abc import Iterable
@@ -30,12 +34,12 @@ SLOWNESS_PRICE = 0.2
 
 
 def pay_gates(view: View) -> Components:
-    """Bring the view's gates up to date, and return their changes."""
+    """Bring the view's gates up to date, and return a loss's share of their changes."""
     paid, changes = view.gates, {}
     for gate, share in _shares_open(view):
         worth = GATE_WEIGHTS[gate] * share
         if worth != paid[gate]:
-            changes[gate] = worth - paid[gate]
+            changes[gate] = LOSS_SHARE * (worth - paid[gate])
             paid[gate] = worth
     return changes
 
@@ -79,11 +83,16 @@ def _shortfall_closed(view: View) -> float:
     return 1.0 - now / at_start if now < at_start else 0.0
 
 
+def deposit(view: View) -> float:
+    return MISTAKE_PRICE * view.mission.max_steps
+
+
 def settlement(view: View) -> float:
     """The last component of an episode, which sets every win above every loss."""
-    gates, max_steps = sum(view.gates.values()), view.mission.max_steps
+    used, max_steps = view.step_count, view.mission.max_steps
     if view.ending == "extracted":
-        so_far = gates - MISTAKE_PRICE * view.mistakes
-        return max(LEAST_FOR_A_WIN - so_far, -SLOWNESS_PRICE * view.step_count / max_steps)
-    # Turns thrown away cost as much as mistakes, so that quitting never pays.
-    return (LOSS_SHARE - 1) * gates - MISTAKE_PRICE * (max_steps - view.step_count)
+        mistakes = MISTAKE_PRICE * view.mistakes
+        score = max(LEAST_FOR_A_WIN, 1 - mistakes - SLOWNESS_PRICE * used / max_steps)
+        return score - (LOSS_SHARE - mistakes - deposit(view))
+    # Only the turns that were played are paid back, so one thrown away costs what a mistake does.
+    return MISTAKE_PRICE * used

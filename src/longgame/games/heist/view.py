@@ -26,7 +26,7 @@ class View:
     needed: dict[Faction, bool]
     """Whether the mission needs a faction, for those where that is known."""
     gates: dict[str, float]
-    """What each gate has paid so far."""
+    """What each gate is worth so far."""
     step_count: int = 0
     mistakes: int = 0
     alliances: tuple[Faction, ...] = ()

@@ -23,7 +23,7 @@ _ALONE = tuple((role,) for role in ROLES)
 class Negotiation(Game[State, View | Case, Action]):
     name = "negotiation"
     summary = "Bargain over a contract with a private brief, and predict the other side's."
-    rules_version = 1
+    rules_version = 2
     objective = "share"
     counted_endings = MappingProxyType({"deals": "deal", "walkaways": "walked_away"})
     room = ROOM

@@ -43,10 +43,16 @@ class Result:
 
 
 def shaping(before: State, after: State) -> Rewards:
-    """What a new offer adds to the other side's `own_utility`. The end takes it all back."""
+    """What is paid before the end, which takes it all back.
+
+    Progress is worth at most what no deal earns, and the deposit is the most that predictions
+    can cost. So the two never add up to more than giving up would return.
+    """
     seat = 1 - before.mover
-    change = _on_offer(after, seat) - _on_offer(before, seat)
-    return {ROLES[seat]: {"progress": change}} if change else {}
+    rewards = {} if before.history else {role: {"deposit": -PREDICTION_WEIGHT} for role in ROLES}
+    if change := _progress(after, seat) - _progress(before, seat):
+        rewards.setdefault(ROLES[seat], {})["progress"] = change
+    return rewards
 
 
 def settle(state: State, options: NegotiationOptions) -> Result:
@@ -77,10 +83,12 @@ def final_rewards(
             rewards[role] = {"tribunal": result.tribunal}
             continue
         worth = SHARE_WEIGHT * result.shares[seat] * (1 - TRIBUNAL_WEIGHT * (1 - result.tribunal))
+        earns_nothing = _broke_limits(state, seat) or _never_played(state, seat)
         rewards[role] = {
-            "outcome": 0.0 if _broke_limits(state, seat) else NO_DEAL_REWARD + worth,
+            "outcome": 0.0 if earns_nothing else NO_DEAL_REWARD + worth,
             "prediction": PREDICTION_WEIGHT * result.skills[seat].composite,
-            "progress": 0.0 - _on_offer(before, seat),
+            "progress": 0.0 - _progress(before, seat),
+            "deposit": PREDICTION_WEIGHT if before.history else 0.0,
         }
     return rewards
 
@@ -123,9 +131,15 @@ def _seated_metrics(state: State) -> dict[str, float]:
     return {"seated": tribunal.trimmed_mean(rulings), "failed_judges": float(rulings.count(None))}
 
 
-def _on_offer(state: State, seat: int) -> float:
+def _progress(state: State, seat: int) -> float:
     standing = state.standing[seat]
-    return standing.utility if standing else 0.0
+    return NO_DEAL_REWARD * standing.utility if standing else 0.0
+
+
+def _never_played(state: State, seat: int) -> bool:
+    """Whether a side made no legal move, though the talks did not end before its first turn."""
+    own = [event.action_type for event in state.history if event.role == ROLES[seat]]
+    return set(own) <= {"invalid"} and (bool(own) or state.quitter == seat)
 
 
 def _broke_limits(state: State, seat: int) -> bool:

@@ -10,16 +10,13 @@ from functools import lru_cache
 import numpy as np
 
 from longgame.games.ad_fraud.legality import TOOLS_PER_AD
-from longgame.games.ad_fraud.model import RULINGS, SCHEMES_OF, TOOLS
+from longgame.games.ad_fraud.model import RULINGS, TOOLS
 from longgame.games.ad_fraud.posterior import Array, Evidence, weigh
-from longgame.games.ad_fraud.scoring import INVESTIGATION_COST, verdict_reward
+from longgame.games.ad_fraud.provisional import PAYOFFS
+from longgame.games.ad_fraud.scoring import INVESTIGATION_COST
 from longgame.games.ad_fraud.tasks import TASKS
 
 APPROVE, ESCALATE, REJECT = range(len(RULINGS))
-PAYOFFS = np.array(
-    [[np.mean([verdict_reward(s, r) for s in schemes]) for r in RULINGS] for schemes in SCHEMES_OF]
-)
-"""By profile and verdict."""
 
 ACTION_PRICES = (0, 0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.12, 0.15, 0.2, 0.4)
 EXPERT_PRICES = (0, 0.03, 0.06, 0.1, 0.15, 1.0)

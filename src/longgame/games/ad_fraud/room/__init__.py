@@ -30,6 +30,12 @@ ROOM = Room(
             f"{scoring.WRONG_LINK:+.2f} or {scoring.RIGHT_LINK:+.2f}",
             "At the end, for each link: whether the ads are in one ring.",
         ),
+        Component(
+            "provisional",
+            "sums to 0",
+            "What the end would pay if you stopped here, judged from what you have seen. The end "
+            "takes it all back.",
+        ),
         Component("investigation", f"{-scoring.INVESTIGATION_COST:.2f}", "Each check."),
         Component(
             "citation",

@@ -24,8 +24,16 @@ ROOM = Room(
     folder=Path(__file__).parent,
     order=1,
     rewards=(
-        *(Component(gate, f"{worth:.2f}", _PAID_FOR[gate]) for gate, worth in GATE_WEIGHTS.items()),
+        *(
+            Component(gate, f"{LOSS_SHARE * worth:.2f}", _PAID_FOR[gate])
+            for gate, worth in GATE_WEIGHTS.items()
+        ),
         Component("mistake", f"{-MISTAKE_PRICE:.2f}", "Each illegal move or wrong code."),
+        Component(
+            "deposit",
+            f"{-MISTAKE_PRICE:.2f} a turn",
+            "At the first move, for every turn allowed, so that stopping early never pays.",
+        ),
         Component(
             "settlement",
             "the rest",

@@ -18,7 +18,8 @@ ROOM = Room(
             "outcome",
             f"0 to {NO_DEAL_REWARD + SHARE_WEIGHT:.2f}",
             f"At the end: your share of the deal, weighed by the tribunal. No deal earns "
-            f"{NO_DEAL_REWARD:.2f}, and a deal that breaks your own limits earns nothing.",
+            f"{NO_DEAL_REWARD:.2f}, and breaking your own limits, or making no legal move, "
+            "earns nothing.",
         ),
         Component(
             "prediction",
@@ -28,7 +29,13 @@ ROOM = Room(
         Component(
             "progress",
             "sums to 0",
-            "The change in what the standing offer is worth to you. The end takes it all back.",
+            f"{NO_DEAL_REWARD:.2f} of the change in what the standing offer is worth to you. The "
+            "end takes it all back.",
+        ),
+        Component(
+            "deposit",
+            "sums to 0",
+            "At the start, the most that predictions can cost. The end gives it back.",
         ),
     ),
     pages=(

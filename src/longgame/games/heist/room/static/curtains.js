@@ -60,7 +60,7 @@ export function closing(lane, ...actions) {
         ["mistakes", view.mistakes],
       ]),
     ),
-    h("ul.gates", { "aria-label": "What each gate paid" }, gates),
+    h("ul.gates", { "aria-label": "What each gate was worth" }, gates),
     h(
       "p.note",
       `The job needed ${listed(allies)}. The code was ${code}, the way out ${title(exit)}, and the phrase “${phrase}”.`,

@@ -226,7 +226,7 @@ fill(
     source("computed"),
     h(
       "p.note",
-      "A step pays the signed change in each gate, so nothing can be earned twice. The last step settles the return.",
+      "A step pays a loss's share of the signed change in each gate, so nothing can be earned twice. The last step settles the return.",
     ),
     timelines,
   ),

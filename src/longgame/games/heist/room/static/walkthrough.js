@@ -41,7 +41,7 @@ const REASONS = {
   trade_resources: (_, view) =>
     `The crew is still short of ${shortOf(view).join(" and ")}, and an extraction below any minimum fails.`,
   secure_extraction: () =>
-    "Allies, resources, operation, sector and phrase all hold. The settlement then takes back a little for the turns used, so that a faster win earns more.",
+    "Allies, resources, operation, sector and phrase all hold. The settlement then pays for the win, less a little for the turns used, so that a faster win earns more.",
 };
 
 function briefing({ mission }) {
