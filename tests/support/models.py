@@ -75,7 +75,8 @@ def mock_model(answer=BABBLE, *, trial=None, names=("mock", "other"), key=None):
             data = self.rfile.read(int(self.headers["Content-Length"] or 0))
             reply = mock.respond(self.path, self.headers, data and json.loads(data))
             reply = reply if isinstance(reply, Raw) else completion(reply)
-            data = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+            data = reply.body if isinstance(reply.body, str | bytes) else json.dumps(reply.body)
+            data = data.encode() if isinstance(data, str) else data
             self.send_response(reply.status)
             for name, value in {"Content-Length": len(data), **reply.headers}.items():
                 self.send_header(name.replace("_", "-"), value)

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 import longgame
 from longgame.core import AnyGame, UsageError
 from longgame.core.errors import quote
+from longgame.core.lookalikes import fold_json
+from longgame.core.numbers import as_meant
+from longgame.core.text import float_unless_grouped, require_unicode
 
 # A spec can hold `=` too, but only after a colon.
 _SEAT_AND_SPEC = re.compile(r"([\w-]+)=(.*)", re.DOTALL)
@@ -19,6 +22,7 @@ def make_game(name: str, settings: list[str] | None) -> AnyGame:
 def key_values(kind: str, settings: list[str]) -> dict[str, str]:
     pairs = []
     for setting in settings:
+        require_unicode(f"The {kind} {quote(setting)}", setting)
         key, equals, value = setting.partition("=")
         if not equals:
             raise UsageError(f"Give each {kind} as KEY=VALUE, not {quote(setting)}.")
@@ -31,15 +35,24 @@ def json_values(kind: str, settings: list[str]) -> dict[str, object]:
     values: dict[str, object] = {}
     for key, text in key_values(kind, settings).items():
         try:
-            values[key] = json.loads(text)
+            values[key] = _read_json(text)
+        except UsageError as error:
+            raise UsageError(f"In the {kind} {quote(key)}: {error}") from None
         except (ValueError, RecursionError):
             values[key] = text
     return values
 
 
+def _read_json(text: str) -> object:
+    value = json.loads(fold_json(text))
+    is_doubtful = isinstance(value, float) and isinstance(float_unless_grouped(text), str)
+    return as_meant(text, float) if is_doubtful else value
+
+
 def json_example(text: str) -> object:
+    require_unicode("An example action", text)
     try:
-        return json.loads(text)
+        return json.loads(fold_json(text))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"An example action is JSON, and {quote(text)} is not: {error}.") from None
 
@@ -58,6 +71,8 @@ def task_ids(given: list[str] | None, game: AnyGame) -> list[str]:
 
 def split_specs(given: list[str]) -> tuple[list[str], dict[str, str]]:
     """The plain specs, and those of the form SEAT=SPEC."""
+    for spec in given:
+        require_unicode("An agent spec", spec)
     matches = [_SEAT_AND_SPEC.fullmatch(spec) for spec in given]
     plain = [spec for spec, match in zip(given, matches, strict=True) if not match]
     return plain, _each_once("seat", ((match[1], match[2]) for match in matches if match))

@@ -4,6 +4,17 @@ from typing import Annotated
 
 import typer
 
+
+def decimal(typed: str | float) -> float:
+    """The `parser` of a flag that takes a fraction. Python's own would read 3.600 as 3.6."""
+    from longgame.core.numbers import as_meant
+
+    try:
+        return as_meant(typed, float)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Threads = Annotated[int | None, typer.Option(metavar="N", help="By default, one for each core.")]
 Ray = Annotated[

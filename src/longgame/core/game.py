@@ -1,7 +1,7 @@
 """The game: a deterministic state machine with named seats."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import (
@@ -16,6 +16,7 @@ from typing import (
 )
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import from_json
 
 from longgame.core.agent import Agent, Unreadable
 from longgame.core.episode import Episode, Json, Outcome, Rewards, Tally
@@ -27,14 +28,18 @@ from longgame.core.errors import (
     require_known,
     unknown_name,
 )
+from longgame.core.lookalikes import fold, fold_data, fold_json
 from longgame.core.room import Room
 from longgame.core.seeds import read_seed
+from longgame.core.text import require_unicode
 
 StateT = TypeVar("StateT")
 ViewT = TypeVar("ViewT")
 ActionT = TypeVar("ActionT")
 
 MAX_MOVE_LENGTH = 4000
+AS_RECORDED = object()
+"""Pydantic's context for an action that comes from a record, which no validator may respell."""
 
 
 def _require_tag(schema: Json) -> None:
@@ -147,15 +152,16 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
             return move  # type: ignore[return-value]
         try:
             if isinstance(move, dict):
-                return cast(ActionT, _adapter(self.action_type).validate_python(move))
+                return cast(ActionT, _read_json(self.action_type, move))
             if isinstance(move, Unreadable):
                 raise IllegalMoveError(move.reason)
             if not isinstance(move, str):
                 raise IllegalMoveError(f"A move is an action, a dict or text, not {quote(move)}.")
             if len(move) > MAX_MOVE_LENGTH:
                 raise IllegalMoveError(f"A move has at most {MAX_MOVE_LENGTH:,} characters.")
-            if move.lstrip().startswith("{"):
-                return cast(ActionT, _adapter(self.action_type).validate_json(move))
+            require_unicode("The move", move, IllegalMoveError)
+            if fold(move).lstrip().startswith("{"):
+                return cast(ActionT, _read_json(self.action_type, move))
             return self.parse(move)
         except ValidationError as error:
             raise IllegalMoveError(f"Bad action. {first_fault(error)}.") from None
@@ -173,6 +179,14 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     def action_json(self, action: ActionT) -> Json:
         """An action as JSON data, which `read` and `step` take back."""
         return cast(Json, _adapter(self.action_type).dump_python(action, mode="json"))
+
+    def recorded_action(self, data: Json) -> ActionT:
+        """The action that `action_json` wrote, as it was played, with no look-alike folded."""
+        try:
+            action = _adapter(self.action_type).validate_python(data, context=AS_RECORDED)
+        except ValidationError as error:
+            raise IllegalMoveError(f"Bad action. {first_fault(error)}.") from None
+        return cast(ActionT, action)
 
     def view_json(self, view: ViewT) -> Json:
         """A view as JSON data."""
@@ -310,3 +324,41 @@ def _classes_in(annotation: Any) -> tuple[type, ...]:
     if get_origin(annotation) is Annotated:
         annotation = get_args(annotation)[0]
     return get_args(annotation) or (annotation,)
+
+
+def _read_json(kind: Any, move: str | Json) -> Any:
+    """A move that is refused as it stands is read again, with its look-alikes folded."""
+    adapter = _adapter(kind)
+    try:
+        if isinstance(move, str):
+            return adapter.validate_json(move)
+        return adapter.validate_python(move)
+    except ValidationError:
+        try:
+            data = from_json(fold_json(move)) if isinstance(move, str) else move
+            folded = fold_data(data, _free_text_fields(kind))
+        except (ValueError, RecursionError):
+            folded = None
+        if folded is None or (isinstance(move, str) and move.isascii() and folded == data):
+            raise
+    return adapter.validate_python(folded)
+
+
+@cache
+def _free_text_fields(kind: Any) -> frozenset[str]:
+    """The fields that may hold a player's own words."""
+    return frozenset(
+        name
+        for part in _parts(schema_of(kind))
+        for name, field in part.get("properties", {}).items()
+        for each in _parts(field)
+        if each.get("type") == "string" and not each.keys() & {"enum", "const"}
+    )
+
+
+def _parts(schema: object) -> Iterator[Json]:
+    if isinstance(schema, dict):
+        yield schema
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            yield from _parts(part)

@@ -12,6 +12,8 @@ from longgame.core.errors import LonggameError, UsageError, quote
 # A hyphen separates words, unless it is a minus sign, and so does a point outside a number.
 _WORD = re.compile(r"(?<!\w)-[0-9]+|[0-9]+\.[0-9]+|[^\s_\-,.;:!'\"`*]+")
 _ACTIVE_IN_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@]|:(?=//)|(?<=www)\.|(?<!\w)_|_(?!\w)|^[#+=-]")
+_GROUPED_BY_A_POINT = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{2}0")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n?|\n")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -57,11 +59,22 @@ def as_saved(
     return _LINE_END.sub("\n", text) if "\r" in text else str(text)
 
 
+def require_unicode(what: str, text: str, refusal: type[LonggameError] = UsageError) -> None:
+    """Python keeps the bytes of an argument or of standard input that it could not decode."""
+    if not text.isascii() and (odd := _SURROGATE.search(text)):
+        raise refusal(f"{what} is not UTF-8 text, at character {odd.end()}. Give it as UTF-8.")
+
+
+def float_unless_grouped(text: str) -> float | str:
+    """TOML's and JSON's `3.600` may be meant as 3600, so it stays text, for its field to judge."""
+    return text if _GROUPED_BY_A_POINT.fullmatch(text) else float(text)
+
+
 def parse_toml(data: bytes, name: object) -> dict[str, Any]:
     """A refusal quotes the line, which shows up a character that an editor hides."""
     text = as_saved(data, name)
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=float_unless_grouped)
     except (ValueError, RecursionError) as error:
         place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
         line = " It reads " + quote(text.split("\n")[int(place[1]) - 1]) + "." if place else ""

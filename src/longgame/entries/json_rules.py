@@ -27,6 +27,9 @@ def read_json(name: str, data: bytes, encoding: str = "utf-8") -> dict[str, Any]
         value = json.loads(data.decode(encoding), parse_constant=_refuse_constant)
     except RecursionError:
         raise _too_deep(name) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise EntryError(f"{name}, line {line}, is not UTF-8 text. Save it as UTF-8.", 10) from None
     except ValueError as error:
         raise EntryError(f"{name} is not valid JSON: {error}.", 10) from None
     if not isinstance(value, dict):

@@ -1,47 +1,24 @@
 """What the settings of every trainer have in common."""
 
-import re
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field
 
+from longgame.core.numbers import TypedByHand
 from longgame.core.seeds import read_seed
 
-_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
-
-
-def _as_people_write(value: Any) -> Any:
-    """Take `1e8` and `1,000` for whole numbers."""
-    if not isinstance(value, str):
-        return value
-    try:
-        return float(value.replace(",", "") if _THOUSANDS.fullmatch(value) else value)
-    except ValueError:
-        return value
-
-
-Count = Annotated[int, BeforeValidator(_as_people_write), Field(ge=1)]
+Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1000)]
 Seed = Annotated[int, BeforeValidator(read_seed)]
 
 
-class Section(BaseModel):
+class Section(TypedByHand):
     """A table of a recipe. Each field's docstring is its documentation."""
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _switches_are_not_numbers(cls, value: Any, info: ValidationInfo) -> Any:
-        if (
-            isinstance(value, bool)
-            and cls.model_fields[str(info.field_name)].annotation is not bool
-        ):
-            raise ValueError("This setting is not a switch")
-        return value
 
 
 class Settings(Section):

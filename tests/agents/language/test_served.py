@@ -66,6 +66,8 @@ def test_a_retry_waits_as_long_as_the_server_asks(heist, is_date):
         (refusal(500, "Oops."), 3, "HTTP 500: Oops"),
         (refusal(400, "Filtered."), 1, "HTTP 400: Filtered"),
         (Raw(body="<html>Sign in</html>"), 1, "no completion"),
+        (Raw(body=b'{"choices": [{"message": {"content": "n\xf6op"}}]}'), 3, "not UTF-8"),
+        (Raw(400, b"Ung\xfcltig"), 1, r"Ung\\xfcltig"),
         (Raw(body={"choices": []}), 1, "no completion"),
         (completion("noo", "abort"), 1, "no completion"),
         (completion("noop" + " " * 2**23), 3, "over 8 MB"),

@@ -46,5 +46,9 @@ def stored_settings(name: str) -> dict[str, object]:
         raise
     except json.JSONDecodeError as error:
         raise UsageError(f"{path} is damaged. It is not valid JSON: {error}.") from None
-    except (OSError, ValueError, TypeError, KeyError):
-        raise UsageError(f"{path} is damaged.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise UsageError(
+            f"{path} is damaged. It needs a number as format_version, and an object as settings."
+        ) from None

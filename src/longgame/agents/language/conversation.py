@@ -65,7 +65,7 @@ class Conversation:
 
     def _add(self, role: str, text: str) -> None:
         # Tokenizers obey `<|im_end|>` and its kin wherever they stand, even in a player's words.
-        text = _CONTROL_TOKEN.sub(r"\g<0> ", text).encode(errors="replace").decode()
+        text = _CONTROL_TOKEN.sub(r"\g<0> ", text).encode(errors="backslashreplace").decode()
         self.messages.append({"role": role, "content": text})
         self._tokens += len(text) / CHARACTERS_PER_TOKEN
 

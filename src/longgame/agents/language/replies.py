@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from longgame.core.agent import Unreadable
+from longgame.core.lookalikes import fold, fold_json, rest_as_written
 
 _LABEL = re.compile(
     r"^[ \t>#*_`-]*(?:(?:my|your|final|next) )*move(?: \d+)?[*_`]*:[*_]*", re.I | re.M
@@ -27,22 +28,22 @@ def move_in(reply: str) -> Any:
     if not text:
         reason = "holds thinking but no move" if reply.strip() else "is empty"
         return Unreadable("", f"The reply {reason}.")
-    if labels := list(_LABEL.finditer(text)):
-        text = text[labels[-1].end() :].strip()
-        if not text.startswith(("{", "```")):
+    if labels := list(_LABEL.finditer(fold(text))):
+        text = rest_as_written(text, labels[-1].end()).strip()
+        if not fold(text).lstrip().startswith(("{", "```")):
             text = text.partition("\n")[0]
     if fences := _FENCE.findall(text):
         text = fences[-1].strip()
     if (fields := _closing_object(text)) is not None:
-        return fields.get("move", fields)
+        return next((move for key, move in fields.items() if fold(key) == "move"), fields)
     return text if fences else text.rpartition("\n")[2].strip(_DECORATION)
 
 
 def _closing_object(text: str) -> dict[str, Any] | None:
     """The JSON object that begins a line and ends the text, if there is one."""
     text = text.strip(_DECORATION)
-    starts = [found.start() for found in _OBJECT_START.finditer(text)]
+    starts = [found.start() for found in _OBJECT_START.finditer(fold(text))]
     try:
-        return dict(json.loads(text[starts[-1] :])) if starts else None
+        return dict(json.loads(fold_json(rest_as_written(text, starts[-1])))) if starts else None
     except (ValueError, RecursionError):
         return None

@@ -50,7 +50,8 @@ class _Message(BaseModel):
     def text(self) -> str:
         thinking = self.reasoning or self.reasoning_content
         text = f"<think>{thinking}</think>\n{self.content}" if thinking else self.content
-        return text.encode(errors="replace").decode()
+        # JSON can spell half a character, which no file or request could hold.
+        return text.encode(errors="backslashreplace").decode()
 
 
 class _Choice(BaseModel):

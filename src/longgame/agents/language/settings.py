@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit, urlunsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from longgame.core import UsageError
+from longgame.core.numbers import TypedByHand
 from longgame.core.specs import read_settings, split_argument
 
 KEY_VARIABLE = "LONGGAME_API_KEY"
@@ -18,7 +19,7 @@ TRAINING_PATIENCE = 4
 EXAMPLE = "llm:llama3.1:8b@http://127.0.0.1:11434/v1"
 
 
-class Settings(BaseModel):
+class Settings(TypedByHand):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     full_reply_tokens: ClassVar[int]

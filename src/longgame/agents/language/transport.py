@@ -24,6 +24,7 @@ import httpx
 
 from longgame.core import UsageError
 from longgame.core.episode import Json
+from longgame.core.text import as_saved
 
 T = TypeVar("T")
 
@@ -132,7 +133,7 @@ class Transport:
             raise NoAnswerError(f"the connection failed ({cause})") from None
         finally:
             self._idle.append(client)
-        text = self._without_key(data.decode(errors="replace"))
+        text = self._without_key(_text_of(bytes(data), reply.is_success))
         response = Response(reply.status_code, text, _seconds(reply.headers.get("retry-after", "")))
         match response.status, response.data:
             case 200, {"error": {"code": int(status)}}:
@@ -152,6 +153,16 @@ class Transport:
     def _without_key(self, text: str) -> str:
         """Servers quote a key in their errors, and errors are shown and stored."""
         return text.replace(self._key, "[key]") if len(self._key) >= SHORTEST_SECRET else text
+
+
+def _text_of(data: bytes, is_success: bool) -> str:
+    if not is_success:
+        # A complaint is only shown, and a proxy's page may be in any encoding.
+        return data.decode(errors="backslashreplace")
+    try:
+        return as_saved(data, "its reply")
+    except UsageError as error:
+        raise NoAnswerError(str(error).partition(". ")[0]) from None
 
 
 def _close(clients: list[httpx.AsyncClient], loop: asyncio.AbstractEventLoop) -> None:

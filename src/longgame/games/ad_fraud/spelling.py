@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from longgame.core import IllegalMoveError
 from longgame.core.errors import quote, unknown_name
+from longgame.core.lookalikes import split_folded
 from longgame.games.ad_fraud import model
 from longgame.games.ad_fraud.actions import (
     FAULTS,
@@ -58,7 +59,8 @@ _SYNONYMS = {
 }
 _RULINGS: dict[str, Ruling] = {ruling: ruling for ruling in model.RULINGS}
 _FILLERS = frozenset(["ad", "ads", "and", "with", "for", "to", "cite", "citing", "confidence"])
-_SAY = re.compile(r"(?:;\s*say|\bbecause)\b[\s:]*", re.I)
+_SAY = re.compile(r"(?:;\s*say|\bbecause)\b:?", re.I)
+_DECIMAL_COMMA = re.compile(r"(?<![0-9.])0,(?=[0-9])")
 _NUMBER = re.compile(r"-?(?:[0-9]*\.)?[0-9]+(?:e-[0-9]+)?%?")
 _TOKEN = re.compile(rf"ad(?=_?[0-9])_?|{_NUMBER.pattern}|[^\s,.;:=!#'\"`*()\[\]]+")
 _AD_ID = re.compile(r"0*[1-9][0-9]{0,2}")
@@ -90,7 +92,9 @@ def _spell_tools(tools: Iterable[Tool]) -> str:
 
 
 def parse(text: str) -> Action:
-    text, *said = _SAY.split(text, maxsplit=1)
+    text, *said = split_folded(_SAY, text)
+    if "," in text:
+        text = _DECIMAL_COMMA.sub("0.", text)
     tokens = [token.rstrip("_") for token in _TOKEN.findall(text.casefold())] or [""]
     verb = _SYNONYMS.get(tokens[0], tokens[0])
     if verb not in _EXAMPLES:
@@ -174,7 +178,7 @@ def _read(verb: str, words: _Words, rationale: str) -> Action:
 
 
 def _unquoted(said: str) -> str:
-    said = said.strip()
+    said = re.sub(r"^[\s:]+", "", said).rstrip()
     try:
         return str(json.loads(said)) if said.startswith('"') else said
     except ValueError:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeVar, assert_never
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, ValidationInfo
 from pydantic.dataclasses import dataclass
 
 from longgame.core import IllegalMoveError
 from longgame.core.errors import quote, unknown_name
-from longgame.core.game import TAGGED_ACTION
+from longgame.core.game import AS_RECORDED, TAGGED_ACTION
+from longgame.core.lookalikes import fold
 from longgame.core.text import plain_words
 from longgame.games.heist.city import (
     FACTIONS,
@@ -24,7 +25,17 @@ from longgame.games.heist.city import (
 Name = TypeVar("Name", bound=str)
 
 MAX_TEXT_LENGTH = 200
-Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+_NOT_WHOLE = re.compile(r"(?<![0-9])[0-9]++(?:(?:[.,]|e[+-]?)[0-9]+)+|(?<=\s)\.[0-9]+", re.I)
+
+
+def _folded(text: str, info: ValidationInfo) -> str:
+    folded = text if info.context is AS_RECORDED else fold(text)
+    if len(folded) > MAX_TEXT_LENGTH:
+        raise ValueError(f"String should have at most {MAX_TEXT_LENGTH} characters")
+    return folded
+
+
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH), AfterValidator(_folded)]
 
 
 @dataclass(frozen=True, config=TAGGED_ACTION)
@@ -111,7 +122,7 @@ def spell(action: Action) -> str:
 
 
 def parse(text: str) -> Action:
-    words = plain_words(text)
+    words = plain_words(text := fold(text))
     if long_verb := _LONG_VERBS.get(" ".join(words[:2])):
         words[:2] = [long_verb]
     elif words[:1] == ["negotiate"]:
@@ -127,10 +138,10 @@ def parse(text: str) -> Action:
         faction, rest = _take_name("faction", rest, FACTIONS)
         action = Pact(faction)
     elif verb == "trade":
-        amounts = [word for word in rest if re.fullmatch(r"-?[0-9.]{1,9}", word)][:1]
+        if odd := _NOT_WHOLE.search(text):
+            raise IllegalMoveError(f"A trade's amount is a whole number, not {odd[0][:20]}.")
+        amounts = [word for word in rest if re.fullmatch(r"-?[0-9]{1,9}", word)][:1]
         for amount in amounts:
-            if "." in amount:
-                raise IllegalMoveError(f"A trade's amount is a whole number, not {amount}.")
             rest.remove(amount)
         resource, rest = _take_name("resource", rest, RESOURCES)
         action = Trade(resource, amount=int(amounts[0]) if amounts else MOST_PER_TRADE)

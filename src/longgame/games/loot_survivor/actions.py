@@ -9,6 +9,7 @@ from pydantic.dataclasses import dataclass
 
 from longgame.core import IllegalMoveError
 from longgame.core.errors import unknown_name
+from longgame.core.lookalikes import fold
 from longgame.core.text import plain_words
 from longgame.games.loot_survivor.engine import actions as engine
 from longgame.games.loot_survivor.engine.tables import STAT_NAMES
@@ -53,7 +54,7 @@ _POSITIONS = {"bag": BAG_SIZE, "buy": MARKET_SIZE}
 
 
 def parse(text: str) -> Action:
-    spelling = " ".join(plain_words(re.sub(r"[\[\]]", " ", text)))
+    spelling = " ".join(plain_words(re.sub(r"[\[\]]", " ", fold(text))))
     if spelling in _INDEX_OF:
         return ALL_ACTIONS[_INDEX_OF[spelling]]
     verb = spelling.partition(" ")[0]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic.dataclasses import dataclass
 
 from longgame.core.game import TAGGED_ACTION
@@ -27,7 +27,13 @@ def _sums_to_one(shares: dict[str, float]) -> dict[str, float]:
     return shares
 
 
-Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+def _not_a_switch(share: object) -> object:
+    if isinstance(share, bool):
+        raise ValueError("Input should be a number from 0 to 1, not true or false")
+    return share
+
+
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 Message = Annotated[str, Field(max_length=MAX_MESSAGE_LENGTH)]
 _WHOLE = AfterValidator(_sums_to_one)
 

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from longgame.core import IllegalMoveError
 from longgame.core.errors import quote, unknown_name
+from longgame.core.lookalikes import split_folded
 from longgame.core.text import plain_words
 from longgame.games.negotiation.actions import (
     REPLIES,
@@ -46,8 +47,13 @@ _REPLY_KEYS: dict[str, str] = {reply: reply for reply in REPLIES}
 _FIRST_WORD = re.compile(
     r"[\s`*\"']*([^\W_]*)(?:[-_ ]away\b)?[\s:=]*(.*?)[\s`*\"'.!]*", re.S | re.I
 )
-_BARE_RULING = re.compile(rf"\s*[0-9.]+%?,?\s+(?:{'|'.join(VERDICTS)})\b")
-_SAY = re.compile(r"[;\n]\s*say\b[\s:]*", re.I)
+_BARE_RULING = re.compile(rf"\s*[0-9.]+(?:,[0-9]+)?%?,?\s+(?:{'|'.join(VERDICTS)})\b")
+_SAY = re.compile(r"[;\n]\s*say\b:?", re.I)
+_DECIMAL_COMMA = re.compile(r"(?<![0-9.,])([0-9]+),([0-9]+)(?![0-9]|[.,][0-9])")
+# Only a price has tens of thousands, and only an uptime has decimals.
+_THOUSANDS_SPACE = re.compile(r"[ '](?<=[0-9]0.)(?=000(?![0-9]))")
+_THOUSANDS_POINT = re.compile(r"(?<![0-9,]{4})\.(?=000(?![0-9]| ?k))")
+_UPTIME_COMMA = re.compile(r",(?<=(?<![0-9.,])99,)(?=(?:5|9|99)(?![0-9]))")
 _EXTRA = re.compile(rf";|\n(?=[^\S\n]*(?:answer|{'|'.join(_PREDICTIONS)})\b)")
 
 
@@ -79,7 +85,7 @@ def spell_terms(terms: Terms) -> str:
 
 
 def parse(text: str) -> Action:
-    text, *said = _SAY.split(text, maxsplit=1)
+    text, *said = split_folded(_SAY, text)
     first, *extras = _EXTRA.split(text.casefold())
     # Models take `rule` for a label and drop it. A score and a verdict can be nothing else.
     fields = _read_move(*_split_word(f"rule {first}" if _BARE_RULING.match(first) else first))
@@ -106,7 +112,10 @@ def _read_move(verb: str, rest: str) -> dict[str, Any]:
         raise IllegalMoveError(unknown_name("move", verb, _VERBS))
     fields: dict[str, Any] = {"action_type": _VERBS[verb]}
     if verb == "offer":
-        fields["terms"] = read_list(rest, CLAUSE_KEYS, CLAUSE_NAMES, has_unit_of)
+        rest = _THOUSANDS_SPACE.sub(",", _UPTIME_COMMA.sub(".", rest))
+        terms = fields["terms"] = read_list(rest, CLAUSE_KEYS, CLAUSE_NAMES, has_unit_of)
+        if "." in terms.get("price", ""):
+            terms["price"] = _THOUSANDS_POINT.sub(",", terms["price"])
     elif verb == "ask":
         fields["clause"] = _read_clause(rest)
     elif verb == "rule":
@@ -132,7 +141,18 @@ def _read_extra(word: str, rest: str) -> object:
     if word in ("reservation", "probe"):
         return _read_share(rest)
     keys, order = (_REPLY_KEYS, REPLIES) if word == "next" else (CLAUSE_KEYS, CLAUSE_NAMES)
-    return {key: _read_share(share) for key, share in read_list(rest, keys, order).items()}
+    shares = read_list(_with_points(rest), keys, order)
+    return {key: _read_share(share) for key, share in shares.items()}
+
+
+def _with_points(shares: str) -> str:
+    """`0,5 0,2` has decimal commas, since 5 is no share. `1,0` and `0,1,0` are lists."""
+    pairs = _DECIMAL_COMMA.findall(shares) if "," in shares else []
+    if any(set(pair) - {"0", "1"} for pair in pairs):
+        return _DECIMAL_COMMA.sub(r"\1.\2", shares)
+    if ("0", "1") in pairs:
+        raise IllegalMoveError("0,1 could be 0.1, or 0 and then 1. Write 0.1 or 0 1.")
+    return shares
 
 
 def _put(fields: dict[str, Any], key: str, value: object) -> None:
@@ -144,13 +164,13 @@ def _put(fields: dict[str, Any], key: str, value: object) -> None:
 def _read_share(text: str) -> float | str:
     """A fraction or a percentage. Anything else is passed on, to be refused under its field."""
     try:
-        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
     except ValueError:
         return text
 
 
 def _unquoted(said: str) -> str:
-    said = said.strip()
+    said = re.sub(r"^[\s:]+", "", said).rstrip()
     if said.startswith('"'):
         try:
             return str(json.loads(said))

@@ -1,5 +1,6 @@
 """The settings of `lm-sft`, `lm-grpo` and `lm-ppo`."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
@@ -11,6 +12,8 @@ from longgame.agents.language.settings import (
     LocalSettings,
     Quantization,
 )
+from longgame.core.lookalikes import fold
+from longgame.core.numbers import AS_MEANT, readings
 from longgame.train.settings import Count, Section, Seed, Settings, Share, Weight
 
 MAX_EPISODES_IN_A_STEP = 256
@@ -19,6 +22,10 @@ MAX_EPISODES_IN_A_STEP = 256
 def _as_list(value: Any) -> Any:
     """Take `a, b` and `["a", "b"]`, as typed after --set, and one value alone."""
     if isinstance(value, str):
+        value = fold(value).strip()
+        if "," in value and (whole := readings(value)[-1:]) and whole[0] >= 1000:
+            listed = [int(part) for part in re.findall("[0-9]+", value)]
+            raise ValueError(f"{value} could be {whole[0]} or {listed}. Write one of those")
         parts = (part.strip(" \"'") for part in value.strip("[] ").split(","))
         return [part for part in parts if part]
     return value if isinstance(value, list | tuple) else [value]
@@ -48,7 +55,9 @@ class Lora(Section):
 class WarmStart(Section):
     teacher: str = "reference"
     """The agent whose moves are imitated."""
-    episodes: Annotated[tuple[Amount, ...], BeforeValidator(_as_list), Field(min_length=1)] = (100,)
+    episodes: Annotated[
+        tuple[Annotated[Amount, AS_MEANT], ...], BeforeValidator(_as_list), Field(min_length=1)
+    ] = (100,)
     """Each is seen once. One number, or one for each of `seats`. 0 leaves the warm start out."""
     batch: Episodes = 2
     """Episodes in a step."""
@@ -70,7 +79,9 @@ class Curriculum(Section):
 
 
 class SelfPlay(Section):
-    steps: Annotated[tuple[Count, ...], BeforeValidator(_as_list), Field(min_length=1)] = (50,)
+    steps: Annotated[
+        tuple[Annotated[Count, AS_MEANT], ...], BeforeValidator(_as_list), Field(min_length=1)
+    ] = (50,)
     """How long a seat trains before the next takes over. One number, or one for each of `seats`."""
     share: Share = 1.0
     """The share of steps in which the other `seats` are frozen adapters, and not `opponents`."""
