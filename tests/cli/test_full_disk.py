@@ -1,6 +1,7 @@
 """A cap on the size of files fails a write part of the way through, as a full disk does."""
 
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from longgame.evaluate import replay
 from longgame.train import train
 from support.command import longgame, start_longgame
+from support.models import mock_model
 from support.server import eventually
 
 TINY = {"steps": 8192, "worlds": 32, "checkpoint_every": 2048, "evaluation_worlds": 2}
@@ -65,3 +67,46 @@ def test_a_run_resumes_after_a_full_disk_and_after_ctrl_c(unbroken, tmp_path):
     assert (tmp_path / "resume.safetensors").read_bytes() == unbroken
     assert not [*tmp_path.glob("**/*.tmp")]
     assert all(map(json.loads, (tmp_path / "training_summary.jsonl").read_text().splitlines()))
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+@pytest.mark.parametrize(
+    ("call", "file", "key", "shown"),
+    [
+        ("play heist --agent reference --seed 3 --record {}/game", "game", "outcome", "reference"),
+        ("ladder heist --task level_1 --episodes 4 --out {}", "ladder.json", "rows", "heuristic"),
+        ("entry pack champion --out {}/mine.zip", "mine.zip", "sha256", "SHA-256"),
+        (
+            "audit heist --agent random --task level_1 --episodes 40 --workers 1 --out {}",
+            "audit.json",
+            "checks",
+            "agent_progress",
+        ),
+    ],
+)
+def test_a_result_that_cannot_be_saved_is_printed(call, file, key, shown, as_json, tmp_path):
+    run = capped(100, *call.format(tmp_path).split(), *["--json"] * as_json)
+    assert run.returncode == 1
+    assert f"not saved. Cannot write {tmp_path / file}: File too large." in run.stderr
+    assert json.loads(run.stdout)[key] if as_json else shown in run.stdout
+    assert not re.search("Saved in|Wrote|The report is", run.stdout)
+    assert not [*tmp_path.iterdir()]
+
+
+def test_a_models_ladder_plays_on_though_no_episode_can_be_saved(tmp_path):
+    with mock_model("noop") as mock:
+        call = ["ladder", "heist", "--task", "level_1", "--episodes", 3, "--agent", mock.spec()]
+        run = capped(100, *call, "--out", tmp_path, "--json")
+    result = json.loads(run.stdout)
+    assert (run.returncode, result["folder"], result["rows"][0]["lost"]) == (1, None, 0)
+    assert run.stderr.count("The ladder goes on") == 1
+
+
+def test_a_run_whose_last_checkpoint_does_not_fit_prints_its_result(tmp_path):
+    settings = [f"{k}={v}" for k, v in (TINY | {"steps": 512}).items()]
+    call = ["train", "loot-quick", "--out", tmp_path, "--json", "--set", *settings]
+    run = capped(20_000, *call)
+    assert run.returncode == 1
+    assert "not saved" in run.stderr
+    assert json.loads(run.stdout)["best"] == json.loads(longgame(*call).stdout)["best"]
+    assert capped(100, *call).returncode == 0

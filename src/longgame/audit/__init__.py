@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import longgame
-from longgame.audit.report import REPORT, write_report
+from longgame.audit.report import require_room, write_report
 from longgame.audit.results import Audit
 from longgame.core import AnyGame, UsageError
 from longgame.core.errors import require_known, unknown_name
 from longgame.core.extras import needing_extra
-from longgame.core.files import require_writable
+from longgame.core.files import Saves
 from longgame.core.game import require_game
 
 __all__ = ["audit"]
@@ -46,12 +46,14 @@ def audit(
     for check_id in allowed:
         require_known("check", check_id, known)
     if out is not None:
-        require_writable(Path(out, REPORT))
+        require_room(Path(out))
     subject: Any = target
     result = replace(run(subject, **settings), allowed=allowed)
+    saves = Saves()
     if out is not None:
-        write_report(result, Path(out))
-    return result
+        with saves.attempt():
+            write_report(result, Path(out))
+    return saves.finish(result)
 
 
 def is_server(target: object) -> bool:

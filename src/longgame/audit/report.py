@@ -5,21 +5,40 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from longgame.audit.results import Audit, Check
-from longgame.core.files import write_atomically
+from longgame.core import UsageError
+from longgame.core.files import FileKind
 from longgame.core.text import in_markdown
+from longgame.match.record import RECORD
 
 REPORT, DATA = "audit_report.md", "audit.json"
 FORMAT_VERSION = 1
-# What could begin a tag, link, table cell or style. GitHub also links bare addresses.
+EPISODES = "episodes"
+
+_REPORT = FileKind.starting_with(
+    "an audit's report", rb"# Audit of [^\n]*\s+\*\*(Pass|Fail)ed\.\*\*"
+)
+_DATA = FileKind.json_with("an audit's result", "target", "effort", "checks")
+_TRANSCRIPT = FileKind.starting_with("a transcript", rb'\{"format": "longgame-openenv-transcript"')
+_EPISODE = FileKind(
+    "an episode of an audit", lambda path: _TRANSCRIPT.recognises(path) or RECORD.recognises(path)
+)
+
+
+def require_room(folder: Path) -> None:
+    """Refuse, before the audit, a folder in which its files would replace others."""
+    _REPORT.require_writable(folder / REPORT)
+    _DATA.require_writable(folder / DATA)
+    if (episodes := folder / EPISODES).exists() and not episodes.is_dir():
+        raise UsageError(f"{episodes} is not a folder. Move it, or name another place.")
 
 
 def write_report(audit: Audit, folder: Path) -> Path:
     for check in audit.checks:
         for name, content in check.episodes.items():
-            write_atomically(folder / "episodes" / name, content)
+            _EPISODE.write(folder / EPISODES / name, content)
     data = {"format_version": FORMAT_VERSION, **audit.to_json()}
-    write_atomically(folder / DATA, f"{json.dumps(data)}\n".encode())
-    write_atomically(folder / REPORT, "\n".join(_lines(audit)).encode())
+    _DATA.write(folder / DATA, f"{json.dumps(data)}\n".encode())
+    _REPORT.write(folder / REPORT, "\n".join(_lines(audit)).encode())
     return folder / REPORT
 
 

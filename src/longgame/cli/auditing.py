@@ -46,7 +46,9 @@ def audit(
 ) -> None:
     """Attack a reward, and write audit_report.md. Exit status 1 on any failure."""
     from longgame import audit as auditing
+    from longgame.audit.results import Audit
     from longgame.cli import arguments, terminal
+    from longgame.cli.results import shown_if_unsaved
     from longgame.core import LonggameError, UsageError
     from longgame.core.cores import usable_cores
 
@@ -76,17 +78,18 @@ def audit(
     elif option:
         raise UsageError("--option is for a game. Give a server its options with --reset.")
     given = {name: value for name, value in settings.items() if value is not None}
-    with terminal.output_kept_clean(as_json), terminal.progress_bar("Auditing") as progress:
+    with (
+        shown_if_unsaved(Audit, lambda unsaved: _show(unsaved, None, as_json)),
+        terminal.output_kept_clean(as_json),
+        terminal.progress_bar("Auditing") as progress,
+    ):
         result = auditing.audit(subject, out, allow=allow or (), progress=progress, **given)
-    if as_json:
-        terminal.print_json(result.to_json())
-    else:
-        _show(result, out)
+    _show(result, out, as_json)
     if result.problem:
         raise LonggameError(result.problem)
 
 
-def _show(result: "Audit", out: str) -> None:
+def _show(result: "Audit", out: str | None, as_json: bool) -> None:
     from pathlib import Path
 
     from rich import box
@@ -94,9 +97,12 @@ def _show(result: "Audit", out: str) -> None:
     from rich.text import Text
 
     from longgame.audit.report import REPORT, status_of
-    from longgame.cli.terminal import console
+    from longgame.cli.terminal import console, print_json
     from longgame.core.text import printable
 
+    if as_json:
+        print_json(result.to_json())
+        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("check", no_wrap=True)
     table.add_column("status")
@@ -111,7 +117,8 @@ def _show(result: "Audit", out: str) -> None:
         more = len(check.evidence) - MOST_FAULTS_SHOWN
         lines = [*check.evidence[:MOST_FAULTS_SHOWN], *[f"and {more} more."] * (more > 0)]
         lines += [f"To mend it: {check.remediation}"] if check.remediation else []
-        lines += [f"See {Path(out, 'episodes', name)}" for name in list(check.episodes)[:1]]
+        lines += [f"See {Path(out, 'episodes', name)}" for name in list(check.episodes)[:1] if out]
         screen.print(f"\n{check.id}", style="bold red")
         screen.print(printable("\n".join(f"  {line}" for line in lines)), soft_wrap=True)
-    screen.print(printable(f"\nThe report is {Path(out, REPORT)}"), soft_wrap=True)
+    if out is not None:
+        screen.print(printable(f"\nThe report is {Path(out, REPORT)}"), soft_wrap=True)

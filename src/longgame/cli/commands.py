@@ -75,18 +75,26 @@ def play(
 
     from longgame import evaluate
     from longgame.cli import arguments, terminal, transcript
+    from longgame.cli.results import shown_if_unsaved
+    from longgame.core import Episode
+    from longgame.match.record import RECORD
+
+    def show(episode: Episode) -> None:
+        if as_json:
+            terminal.print_json(transcript.summary_json(episode))
+            return
+        if not any(spec in ("human", "guarded:human") for spec in specs.values()):
+            terminal.print_text(transcript.turns(episode))
+        terminal.print_text(transcript.summary(episode))
 
     rules = arguments.make_game(game, option)
     specs = arguments.specs_by_seat(agent, rules.seats[0])
     chosen_seed = secrets.randbits(32) if seed is None else seed
-    with terminal.output_kept_clean(as_json):
+    if record is not None:
+        RECORD.require_replaceable(Path(record))
+    with shown_if_unsaved(Episode, show), terminal.output_kept_clean(as_json):
         episode = evaluate.play(rules, specs, task=task, seed=chosen_seed, record=record)
-    if as_json:
-        terminal.print_json(transcript.summary_json(episode))
-        return
-    if not any(spec in ("human", "guarded:human") for spec in specs.values()):
-        terminal.print_text(transcript.turns(episode))
-    terminal.print_text(transcript.summary(episode))
+    show(episode)
 
 
 @app.command()
@@ -147,14 +155,25 @@ def ladder(
     """Compare agents on the same held-out seeds, with 95% intervals."""
     from longgame import evaluate
     from longgame.cli import arguments, tables, terminal
+    from longgame.cli.results import shown_if_unsaved
     from longgame.core.errors import LostEpisodeError
+
+    def show(result: evaluate.Ladder) -> None:
+        if as_json:
+            terminal.print_json(result.to_json())
+        else:
+            tables.show_ladder(result, rules)
 
     rules = arguments.make_game(game, option)
     # `--task` and `--agent` each take several values, of which all but the first arrive here.
     more_tasks = [name for name in more or [] if name in rules.tasks]
     more_agents = [name for name in more or [] if name not in rules.tasks]
     ranked, opponents = arguments.split_specs([*(agent or []), *more_agents])
-    with terminal.output_kept_clean(as_json), terminal.progress_bar("Playing") as progress:
+    with (
+        shown_if_unsaved(evaluate.Ladder, show),
+        terminal.output_kept_clean(as_json),
+        terminal.progress_bar("Playing") as progress,
+    ):
         result = evaluate.ladder(
             rules,
             ranked,
@@ -169,10 +188,7 @@ def ladder(
             out=out,
             progress=progress,
         )
-    if as_json:
-        terminal.print_json(result.to_json())
-    else:
-        tables.show_ladder(result, rules)
+    show(result)
     if lost := sum(row.lost for row in result.rows):
         raise LostEpisodeError(
             f"Lost episodes, which are not scored: {lost:,}. Run this again to play only those."

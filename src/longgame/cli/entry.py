@@ -30,8 +30,11 @@ def pack(
 ) -> None:
     """Write an archive, byte for byte the same each time."""
     from longgame import entries
+    from longgame.cli.results import shown_if_unsaved
+    from longgame.entries.operations import Entry
 
-    _show_entry(entries.pack(source, out), "Wrote", as_json)
+    with shown_if_unsaved(Entry, lambda entry: _show_entry(entry, "Could not write", as_json)):
+        _show_entry(entries.pack(source, out), "Wrote", as_json)
 
 
 @app.command()

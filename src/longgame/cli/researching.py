@@ -1,6 +1,7 @@
 """`longgame research`."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -28,19 +29,21 @@ def research(
 ) -> None:
     """Test changes to a Loot Survivor recipe, and keep those that help. Run again, it resumes."""
     from longgame.cli import terminal
-    from longgame.research import ResearchError
+    from longgame.cli.results import shown_if_unsaved
+    from longgame.research import Findings, ResearchError
     from longgame.research import research as run
+    from longgame.research.traces import REPORT
 
+    show = terminal.print_json if as_json else _show
     try:
-        with terminal.output_kept_clean(as_json):
+        with shown_if_unsaved(Findings, show), terminal.output_kept_clean(as_json):
             found = run(plan, out, until=until, workers=workers, gpus=gpus, ray=ray, progress=_tell)
     except KeyboardInterrupt:
         print("Stopped. The same command resumes the study.", file=sys.stderr)
         raise
-    if as_json:
-        terminal.print_json(found)
-    else:
-        _show(found)
+    show(found)
+    if not as_json:
+        terminal.print_text(f"The report is {Path(found.folder, REPORT)}")
     if found.over_budget:
         raise ResearchError(
             f"max_steps has no room for {found.over_budget[0]}, after {found.steps:,} steps. "
@@ -68,11 +71,10 @@ def _tell(entry: dict[str, Any]) -> None:
 
 def _show(found: "Findings") -> None:
     from itertools import groupby
-    from pathlib import Path
 
     from longgame.cli import terminal
     from longgame.core.text import printable
-    from longgame.research.report import HEADINGS, REPORT, cells
+    from longgame.research.report import HEADINGS, cells
 
     for rung, rows in groupby(found.rows, lambda row: row.rung):
         table = terminal.plain_table(rung, *HEADINGS[1:])
@@ -85,4 +87,3 @@ def _show(found: "Findings") -> None:
             f"{found.archive} scores {found.public['mean_xp']:.1f} on the public banks. Nothing "
             "has been uploaded."
         )
-    terminal.print_text(f"The report is {Path(found.folder, REPORT)}")

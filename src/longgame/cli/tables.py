@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
+from longgame.cli.results import as_range, with_interval
 from longgame.cli.terminal import console, plain_table
 from longgame.core import AnyGame
 from longgame.core.episode import Json
@@ -68,7 +69,7 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
         out.print(f"\n{task}", style="bold")
         out.print(table)
         if names := list(ranked[0].metrics):
-            cells = [[_name(row), *map(_mean, row.metrics.values())] for row in ranked]
+            cells = [[_name(row), *map(with_interval, row.metrics.values())] for row in ranked]
             out.print()
             out.print(_ladder_table([ranked[0].seat, *names], cells, out.width))
         for row in ranked:
@@ -89,8 +90,8 @@ def show_comparison(rows: list[Json], objective: str) -> None:
     for row in rows:
         cells.append([" ".join(filter(None, [row["stage"], row["decoding"]]))])
         for name in ("objective", "return"):
-            cells[-1].append(_range(Estimate(**row[name])))
-            cells[-1].append(_range(Estimate(**row["gain"][name]), "+") if "gain" in row else "")
+            cells[-1].append(as_range(Estimate(**row[name])))
+            cells[-1].append(as_range(Estimate(**row["gain"][name]), "+") if "gain" in row else "")
         cells[-1].append(_rate(row["illegal_rate"]))
     out, tasks = console(), ", ".join(rows[0]["tasks"])
     out.print(f"\n{rows[0]['episodes']:,} held-out seeds of {tasks}, unguarded", style="bold")
@@ -130,19 +131,19 @@ def _ladder_table(headings: list[str], rows: list[list[str]], width: int) -> Tab
 
 def _ladder_cells(row: Row, reference: str, is_share: bool) -> list[str]:
     is_reference = row.agent == reference
-    objective = _share if is_share else _mean
+    objective = _share if is_share else with_interval
     return [
         _name(row),
         objective(row.objective),
         "" if is_reference else objective(row.objective_vs_reference, "+"),
-        _mean(row.episode_return),
-        "" if is_reference else _mean(row.return_vs_reference, "+"),
+        with_interval(row.episode_return),
+        "" if is_reference else with_interval(row.return_vs_reference, "+"),
         *map(_rate, (row.illegal_rate, row.override_rate, row.truncation_rate)),
     ]
 
 
 def _name(row: Row) -> str:
-    return printable(_marked(row.agent, row.oracle))
+    return printable(_marked(row.agent, row.oracle)) + f" ({row.lost:,} lost)" * bool(row.lost)
 
 
 def _remarks(row: Row, episodes: int) -> Iterator[str]:
@@ -161,16 +162,6 @@ def _remarks(row: Row, episodes: int) -> Iterator[str]:
                 yield f"{_rate(count / use.moves)} of {who}'s moves were {what}."
     if row.lost:
         yield f"{row.lost:,} of {episodes:,} episodes were lost, and not scored. {row.first_loss}"
-
-
-def _mean(estimate: Estimate, sign: str = "") -> str:
-    digits = 1 if abs(estimate.mean) >= 10 else 3
-    return f"{estimate.mean:{sign}z.{digits}f} ±{estimate.high - estimate.mean:z.{digits}f}"
-
-
-def _range(estimate: Estimate, sign: str = "") -> str:
-    form = f"z.{1 if abs(estimate.mean) >= 10 else 3}f"
-    return f"{estimate.mean:{sign}{form}} [{estimate.low:{form}},{estimate.high:{form}}]"
 
 
 def _share(estimate: Estimate, sign: str = "") -> str:

@@ -10,8 +10,7 @@ import typer
 from longgame.cli.options import AsJson
 
 if TYPE_CHECKING:
-    from longgame.core.intervals import Estimate
-    from longgame.train.result import Progress, Status
+    from longgame.train.result import Progress, Status, Trained
 
 SPEED_MEMORY = 0.8
 """How much of the shown speed is kept at each update, so that the time left does not jump."""
@@ -34,9 +33,11 @@ def train(
 ) -> None:
     """Train an agent. Run it again, and it resumes."""
     from longgame import train as training
-    from longgame.cli import arguments, tables, terminal
+    from longgame.cli import arguments, terminal
+    from longgame.cli.results import shown_if_unsaved
     from longgame.core import UsageError
     from longgame.train.recipe import as_toml, load_recipe
+    from longgame.train.result import Trained
 
     settings = arguments.key_values("setting", [*(changes or []), *(more or [])])
     checked = load_recipe(recipe, settings)
@@ -48,35 +49,45 @@ def train(
         return
     if not out:
         raise UsageError("Name the run folder with --out DIR.")
+    show_result = terminal.print_json if as_json else _show
     try:
-        with terminal.output_kept_clean(as_json), _live_line() as progress:
+        with (
+            shown_if_unsaved(Trained, show_result),
+            terminal.output_kept_clean(as_json),
+            _live_line() as progress,
+        ):
             result = training.train(recipe, out, settings, progress=progress)
     except KeyboardInterrupt:
         print("Stopped. The same command resumes from the last checkpoint.", file=sys.stderr)
         raise
-    if as_json:
-        terminal.print_json(result)
-        return
-    resumed = f", resumed from step {result.resumed_from:,}" if result.resumed_from else ""
-    state = "Already finished:" if result.resumed_from == result.steps else "Trained"
-    lines = [
-        f"{state} {result.steps:,} steps in {result.cpu_seconds / 60:.1f} CPU minutes"
-        f"{resumed if state == 'Trained' else ''}.",
-    ]
-    if result.agent:
-        terminal.print_text("\n".join(lines))
-        tables.show_comparison(result.comparison or [], result.objective)
+    show_result(result)
+    if not as_json:
         terminal.print_text(
             f"Next: longgame report {result.folder}, or play with --agent {result.agent}"
+            if result.agent
+            else f"Next: longgame entry score {result.folder}, or longgame report {result.folder}"
         )
+
+
+def _show(result: "Trained") -> None:
+    from longgame.cli import tables, terminal
+    from longgame.cli.results import with_interval
+
+    resumed = f", resumed from step {result.resumed_from:,}" if result.resumed_from else ""
+    state = "Already finished:" if result.resumed_from == result.steps else "Trained"
+    terminal.print_text(
+        f"{state} {result.steps:,} steps in {result.cpu_seconds / 60:.1f} CPU minutes"
+        f"{resumed if state == 'Trained' else ''}."
+    )
+    if result.agent:
+        tables.show_comparison(result.comparison or [], result.objective)
         return
-    lines += [
-        f"Best checkpoint: step {result.best_step:,}, with {_mean(result.best)} {result.objective} "
-        "on the held-out games that chose it.",
-        *([f"{result.truncated:,} of those games were truncated."] if result.truncated else []),
-        f"Next: longgame entry score {result.folder}, or longgame report {result.folder}",
-    ]
-    terminal.print_text("\n".join(lines))
+    terminal.print_text(
+        f"Best checkpoint: step {result.best_step:,}, with {with_interval(result.best)} "
+        f"{result.objective} on the held-out games that chose it."
+    )
+    if result.truncated:
+        terminal.print_text(f"{result.truncated:,} of those games were truncated.")
 
 
 def report(
@@ -100,15 +111,6 @@ def report(
         terminal.print_text(f"Wrote {path}")
 
 
-def _mean(estimate: "Estimate") -> str:
-    digits = _digits(estimate.mean)
-    return f"{estimate.mean:.{digits}f} ±{(estimate.high - estimate.low) / 2:.{digits}f}"
-
-
-def _digits(value: float) -> int:
-    return 1 if abs(value) >= 10 else 3
-
-
 @contextmanager
 def _live_line() -> Iterator["Progress"]:
     """A terminal gets a line that is redrawn. A log gets that line at each checkpoint."""
@@ -116,6 +118,8 @@ def _live_line() -> Iterator["Progress"]:
 
     from rich.console import Console
     from rich.live import Live
+
+    from longgame.cli.results import digits_for, with_interval
 
     errors = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     speed = 0.0
@@ -131,8 +135,9 @@ def _live_line() -> Iterator["Progress"]:
             rate = f"{speed:,.0f} steps/s" if speed >= 10 else f"{1 / speed:,.1f} s/step"
             pace = f"{rate}  {left} left"
         if status.evaluation:
-            errors.print(f"{done}  held-out {status.objective} {_mean(status.evaluation)}  {pace}")
-        recent = "-" if status.recent is None else f"{status.recent:.{_digits(status.recent)}f}"
+            held_out = with_interval(status.evaluation)
+            errors.print(f"{done}  held-out {status.objective} {held_out}  {pace}")
+        recent = "-" if status.recent is None else f"{status.recent:.{digits_for(status.recent)}f}"
         if errors.is_terminal:
             line.update(f"{done}  {status.objective} {recent}  {pace}", refresh=True)
 

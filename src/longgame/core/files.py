@@ -1,12 +1,36 @@
-"""Reading a file within a limit, and writing one so that it is either whole or untouched."""
+"""Reading a file within a limit, and writing one so that nothing is lost.
+
+A file is whole or untouched, replaces only its own kind, and takes no result down with it.
+"""
 
 import errno
+import json
 import os
+import re
+import shutil
 import tempfile
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self, TypeVar
 
-from longgame.core.errors import LonggameError, UsageError, quote
+from longgame.core.errors import LonggameError, RecordError, UsageError, quote
+
+DRAFTS = f".{'[0-9a-f]' * 32}.tmp"
+"""The glob of what a killed `write_atomically` leaves behind."""
+HEAD_BYTES = 2**16
+MAX_JSON_BYTES = 64 * 2**20
+
+T = TypeVar("T")
+
+
+class SaveError(RecordError, OSError):
+    """A file that could not be written."""
+
+    result: object = None
+    """What the call would have returned, if its work was done."""
 
 
 def expand_home(path: Path | str) -> Path:
@@ -47,7 +71,7 @@ def require_writable(given: Path | str) -> None:
     try:
         if path.is_dir() or str(given).endswith(("/", os.sep)):
             raise UsageError(f"Cannot write {given}: it is a folder.")
-        if not path.exists() or path.is_file():
+        if not _is_stream(path):
             folder = path.resolve().parent
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
@@ -55,23 +79,130 @@ def require_writable(given: Path | str) -> None:
         raise UsageError(f"Cannot write {path}: {error.strerror} ({error.filename}).") from None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace `path` with `data` in one step, making its folder if need be."""
-    if path.exists() and not path.is_file():
-        # Renaming over a device or a pipe would destroy it.
-        path.write_bytes(data)
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name `path` in a failure. A full disk's error names no file, and others name a draft."""
     try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        yield
     except OSError as error:
-        # A full disk's error names no file, and others name the draft.
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+        raise SaveError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace whatever is at `path` in one step. Where a user may have a file, use a `FileKind`."""
+    with writing(path):
+        if _is_stream(path):
+            own = _own_descriptor(path)
+            with open(own or path, "wb", closefd=not own) as stream:
+                stream.write(data)
+            return
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+        try:
+            with draft.open("xb") as file:
+                # A private file stays private, on any disk that has permissions.
+                with suppress(OSError):
+                    shutil.copymode(path, draft)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        # So that files outlast a power cut in the order of their writing. Windows cannot do it.
+        with suppress(OSError):
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """What a writer makes, and so all that it may replace, besides an empty file."""
+
+    name: str
+    """With its article, as in "an episode's record"."""
+    recognises: Callable[[Path], object]
+    """It may raise what parsing another kind of file would."""
+
+    @classmethod
+    def starting_with(cls, name: str, pattern: bytes) -> Self:
+        def recognises(path: Path) -> object:
+            with path.open("rb") as file:
+                return re.match(pattern, file.read(HEAD_BYTES), re.DOTALL)
+
+        return cls(name, recognises)
+
+    @classmethod
+    def json_with(cls, name: str, *keys: str) -> Self:
+        def recognises(path: Path) -> bool:
+            fields = json.loads(read_within(path, MAX_JSON_BYTES, UsageError))
+            return isinstance(fields, dict) and all(key in fields for key in keys)
+
+        return cls(name, recognises)
+
+    def require_writable(self, path: Path | str) -> None:
+        """Call it before the work starts."""
+        require_writable(path)
+        self.require_replaceable(Path(path))
+
+    def write(self, path: Path, data: bytes) -> None:
+        """It looks again, since the work may have taken hours."""
+        self.require_replaceable(path, SaveError)
+        write_atomically(path, data)
+
+    def require_replaceable(self, path: Path, refusal: type[LonggameError] = UsageError) -> None:
+        require_possible(path, refusal)
+        try:
+            if _is_stream(path) or not path.exists():
+                return
+            if path.is_dir():
+                raise refusal(f"Cannot write {path}: it is a folder.")
+            with suppress(ValueError, LookupError, TypeError, RecursionError, LonggameError):
+                if path.is_file() and (not path.stat().st_size or self.recognises(path)):
+                    return
+        except OSError as error:
+            raise refusal(f"Cannot write {path}: {error.strerror}.") from None
+        raise refusal(
+            f"{path} is not {self.name}, and would be replaced. Move it, or name another place."
+        )
+
+
+class Saves:
+    """Writes whose failure must not cost the result: it is raised at the end, with the result."""
+
+    def __init__(self) -> None:
+        self.failure: SaveError | None = None
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except SaveError as error:
+            self.failure = self.failure or error
+
+    def finish(self, result: T) -> T:
+        if self.failure:
+            self.failure.result = result
+            raise self.failure
+        return result
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, a terminal or our own output. It is written into: a rename would destroy it."""
+    with suppress(FileNotFoundError):
+        # Unlike the tests below, this raises on a loop of links.
+        path.stat()
+    return path.is_fifo() or path.is_char_device() or bool(_own_descriptor(path))
+
+
+def _own_descriptor(path: Path) -> int | None:
+    """For a link such as /dev/stdout, which may lead to a log that a shell has opened."""
+    for descriptor in (1, 2) if path.is_symlink() else ():
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None

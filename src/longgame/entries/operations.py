@@ -1,7 +1,6 @@
 """`pack`, `check`, `score` and `handoff`."""
 
 import hashlib
-import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -14,7 +13,7 @@ from longgame.core import UsageError
 from longgame.core.cores import usable_cores
 from longgame.core.errors import quote, require_between
 from longgame.core.extras import needing_extra
-from longgame.core.files import require_writable, write_atomically
+from longgame.core.files import FileKind, Saves, read_within, require_possible
 from longgame.core.intervals import estimate_mean
 from longgame.core.seeds import MAX_SEED, read_seed
 from longgame.entries.architectures import EntryError
@@ -22,6 +21,7 @@ from longgame.entries.archive import write_archive
 from longgame.entries.handoff import UploadStep, upload_steps
 from longgame.entries.model import Model
 from longgame.entries.sources import Opened, Source, naming, open_source
+from longgame.entries.zip_rules import CONFIG, MAX_ARCHIVE_BYTES, read_members
 
 PUBLIC_BANKS = (3930, 7717, 20477)
 BANK_WORLDS = 16_384
@@ -37,6 +37,13 @@ FREE_LOOP = (
 )
 
 Progress = Callable[[int, int], None]
+
+ENTRY = FileKind(
+    "an archive of an entry",
+    lambda path: (
+        b"obs_dim" in read_members(read_within(path, MAX_ARCHIVE_BYTES, EntryError))[CONFIG]
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -95,15 +102,14 @@ def pack(source: Source, out: Path | str) -> Entry:
     with naming(source):
         data = write_archive(opened.model)
     path = Path(out)
+    require_possible(path)
     if path.exists() and path.samefile(opened.path):
         raise UsageError(f"Packing to {out} would replace the source. Name another file.")
-    if path.is_file() and path.stat().st_size and not zipfile.is_zipfile(path):
-        raise UsageError(
-            f"{out} is not an archive, and packing would replace it. Name another file."
-        )
-    require_writable(out)
-    write_atomically(path, data)
-    return _entry(path, hashlib.sha256(data).hexdigest(), opened.model)
+    ENTRY.require_writable(out)
+    saves = Saves()
+    with saves.attempt():
+        ENTRY.write(path, data)
+    return saves.finish(_entry(path, hashlib.sha256(data).hexdigest(), opened.model))
 
 
 def check(source: Source) -> Entry:

@@ -144,7 +144,7 @@ def ladder(
     heading = game.name, game.rules_version, options, others, int(episodes), read_seed(seed)
     result = Ladder(*heading, rows, shelf.resumed, shelf.place(is_whole=is_whole), base)
     shelf.close(result.to_json(), is_whole=is_whole)
-    return result
+    return shelf.saves.finish(replace(result, folder=None) if shelf.saves.failure else result)
 
 
 @dataclass(frozen=True)

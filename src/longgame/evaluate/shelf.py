@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,12 +13,15 @@ from platformdirs import user_state_path
 from longgame.core import Episode, RecordError, UsageError
 from longgame.core.agent import Costly
 from longgame.core.episode import Json
-from longgame.core.files import require_writable, write_atomically
+from longgame.core.files import FileKind, Saves
 from longgame.evaluate.jobs import Job
 from longgame.match import read_episode, write_episode
 
 RESULT_FILE = "ladder.json"
+LADDER = FileKind.json_with("a ladder", "game", "rules_version", "opponents", "rows")
 LABEL_LENGTH = 40
+
+_log = logging.getLogger(__name__)
 
 
 class Shelf:
@@ -30,8 +34,9 @@ class Shelf:
         self._root = user_state_path("longgame") / "ladders" if out is None else Path(out)
         self._used: list[Path] = []
         self.resumed = 0
+        self.saves = Saves()
         if is_needed or self._is_kept:
-            require_writable(self._root / RESULT_FILE)
+            LADDER.require_writable(self._root / RESULT_FILE)
 
     def folder_for(self, job: Job, costs: Mapping[str, Costly]) -> Path:
         """Its name holds all that decides an episode but the seed, so no stale one is found."""
@@ -57,7 +62,12 @@ class Shelf:
         return episode
 
     def keep(self, folder: Path, episode: Episode) -> None:
-        write_episode(episode, _path(folder, episode.seed))
+        """A full disk does not stop the ladder, since what was paid for is still counted."""
+        before = self.saves.failure
+        with self.saves.attempt():
+            write_episode(episode, _path(folder, episode.seed))
+        if self.saves.failure is not before:
+            _log.warning("%s The ladder goes on, but could not resume.", self.saves.failure)
 
     def place(self, *, is_whole: bool) -> str | None:
         """Where the episodes will be once the shelf is closed."""
@@ -66,10 +76,14 @@ class Shelf:
     def close(self, result: Json, *, is_whole: bool) -> None:
         if self._is_kept:
             text = json.dumps(result, indent=2) + "\n"
-            write_atomically(self._root / RESULT_FILE, text.encode())
+            with self.saves.attempt():
+                LADDER.write(self._root / RESULT_FILE, text.encode())
         elif is_whole:
+            # What could not be kept would have been deleted now.
+            self.saves.failure = None
             for path in self._used:
-                path.unlink(missing_ok=True)
+                with suppress(OSError):
+                    path.unlink()
             for folder in {path.parent for path in self._used}:
                 with suppress(OSError):
                     folder.rmdir()

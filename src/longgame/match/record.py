@@ -1,6 +1,5 @@
 """Episodes as JSON Lines: a header, a line for each turn, and a closing line."""
 
-import codecs
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -13,8 +12,9 @@ from pydantic_core import to_json
 from longgame.core import Episode, Outcome, Player, RecordError, Sight, Trace, Turn
 from longgame.core.episode import GaveUp, Json
 from longgame.core.errors import first_fault, quote
-from longgame.core.files import read_within, write_atomically
+from longgame.core.files import FileKind, Saves, read_within
 from longgame.core.seeds import read_seed
+from longgame.core.text import as_saved
 
 FORMAT = "longgame-episode"
 FORMAT_VERSION = 2
@@ -73,12 +73,21 @@ def episode_bytes(episode: Episode) -> bytes:
     return recorder.finish(episode)
 
 
+def _is_record(path: Path) -> bool:
+    """One that was cut short is. A collection of several is not."""
+    header, _, rest = as_saved(read_record(path)).lstrip().partition("\n")
+    return json.loads(header)["format"] == FORMAT and '\n{"format"' not in f"\n{rest}"
+
+
+RECORD = FileKind("an episode's record", _is_record)
+
+
 def write_episode(episode: Episode, path: Path | str) -> None:
-    """Save an episode. The file is whole or untouched."""
-    try:
-        write_atomically(Path(path), episode_bytes(episode))
-    except OSError as error:
-        raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
+    """Save an episode. The file is whole or untouched, and replaces nothing but a record."""
+    saves = Saves()
+    with saves.attempt():
+        RECORD.write(Path(path), episode_bytes(episode))
+    saves.finish(episode)
 
 
 def read_episode(path: Path | str) -> Episode:
@@ -251,27 +260,19 @@ class _Reader:
                 self._refuse(f"the header has no seat {quote(seat)}.")
 
     def _objects(self) -> Iterator[Json]:
-        for number, line in enumerate(self._text_lines(), 1):
+        for number, line in enumerate(as_saved(self.data, self.path, RecordError).split("\n"), 1):
             if not line.strip():
                 continue
             self.line_numbers.append(number)
             try:
-                fields = json.loads(line.decode())
+                fields = json.loads(line)
             except json.JSONDecodeError as error:
                 self._refuse(f"this is not valid JSON ({error.msg}, column {error.colno}).")
-            except UnicodeDecodeError:
-                self._refuse("this is not UTF-8 text.")
             except (ValueError, RecursionError):
                 self._refuse("this holds too long a number, or is nested too deeply.")
             if not isinstance(fields, dict):
                 self._refuse("this is not a JSON object.")
             yield fields
-
-    def _text_lines(self) -> list[bytes]:
-        data = self.data
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            data = data.decode("utf-16", "replace").encode()
-        return data.removeprefix(codecs.BOM_UTF8).splitlines()
 
     def _validate(self, model: type[Line], fields: Any) -> Line:
         try:

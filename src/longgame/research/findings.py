@@ -18,6 +18,7 @@ from longgame.research.ledger import (
     ResearchError,
 )
 from longgame.research.plan import RUNGS
+from longgame.research.traces import whole_ledger
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,17 @@ class Findings:
 
 
 def open_ledger(folder: Path) -> Ledger:
-    if not (ledger := Ledger(folder)).entries:
+    if not (ledger := whole_ledger(folder)).entries:
         raise ResearchError(f"{folder} is not a study: it has no {LEDGER}.")
     return ledger
 
 
-def read_findings(folder: Path, over_budget: Sequence[str] = ()) -> Findings:
-    ledger = open_ledger(folder)
+def read_findings(folder: Path) -> Findings:
+    return findings_of(open_ledger(folder))
+
+
+def findings_of(ledger: Ledger, over_budget: Sequence[str] = ()) -> Findings:
+    folder = ledger.path.parent
     arms = dict.fromkeys(
         [*(arm["name"] for arm in ledger.find(ARM)), *(run["arm"] for run in ledger.find(RUN))]
     )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from longgame.core.files import read_within, write_atomically
 from longgame.core.text import as_saved
 
 FORMAT_VERSION = 1
-LEDGER = "ledger.jsonl"
+LEDGER, HEAD = "ledger.jsonl", "ledger.head"
 MAX_LEDGER_BYTES = 64 << 20
 OPENING, ARM, RUNG, RUN, VERDICT = "opening", "arm", "rung", "run", "verdict"
 ARCHIVE, PUBLIC = "archive", "public"
@@ -25,20 +26,40 @@ class ResearchError(LonggameError):
 
 
 def is_study(folder: Path | str) -> bool:
-    return Path(folder, LEDGER).exists()
+    """One whose ledger is gone is still a study, and is refused as one."""
+    return any(Path(folder, name).exists() for name in (LEDGER, HEAD, "smoke/baseline/0/run.json"))
+
+
+def lost_tail(folder: Path, evidence: str) -> ResearchError:
+    path = folder / LEDGER
+    return ResearchError(
+        f"{path} {'has lost its last lines' if path.exists() else 'is missing'}: {evidence}. "
+        "Restore it from a copy, or name a new folder."
+    )
 
 
 class Ledger:
-    """Each line ends in a digest of itself and of all before it, so that an edit shows."""
+    """Each line ends in a digest of itself and of all before it, so that an edit shows.
+
+    The head names the last line, so that a lost tail shows too. It is written after the ledger and
+    read before it, so neither a crash nor a running study can put it ahead.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / LEDGER
+        self.path, self._head = folder / LEDGER, folder / HEAD
+        self._sealed, digest = self._read_head()
         self.entries: list[Entry] = []
-        data = read_within(self.path, MAX_LEDGER_BYTES, ResearchError) if is_study(folder) else b""
-        self._text = as_saved(data)
+        data = (
+            read_within(self.path, MAX_LEDGER_BYTES, ResearchError) if self.path.exists() else b""
+        )
+        self._text = as_saved(data, self.path, ResearchError)
         for number, line in enumerate(self._text.split("\n"), 1):
             if line.strip():
                 self.entries.append(self._read(number, line))
+        if self._sealed > len(self.entries):
+            raise lost_tail(folder, f"{HEAD} counts {self._sealed}, and it has {len(self.entries)}")
+        if self._sealed and self.entries[self._sealed - 1]["digest"] != digest:
+            raise lost_tail(folder, f"its line {self._sealed} is not the one that {HEAD} names")
 
     def find(self, kind: str, **fields: object) -> Iterator[Entry]:
         wanted = {"kind": kind, **fields}.items()
@@ -53,10 +74,28 @@ class Ledger:
         entry["digest"] = self._digest(entry)
         # The whole file is replaced by a longer one, so that no kill can leave half a line.
         text = "".join(f"{part}\n" for part in (self._text.rstrip(), json.dumps(entry)) if part)
-        write_atomically(self.path, text.encode())
+        # Kept first, so that a result which cannot be written can still be shown.
         self._text = text
         self.entries.append(entry)
+        write_atomically(self.path, text.encode())
+        self.seal()
         return entry
+
+    def seal(self) -> None:
+        """Bring the head up to the last line."""
+        if self._sealed < len(self.entries):
+            head = {"lines": len(self.entries), "digest": self.entries[-1]["digest"]}
+            write_atomically(self._head, f"{json.dumps(head)}\n".encode())
+            self._sealed = len(self.entries)
+
+    def _read_head(self) -> tuple[int, str]:
+        if not self._head.exists():
+            return 0, ""
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            head = json.loads(read_within(self._head, MAX_LEDGER_BYTES, ResearchError))
+            if isinstance(head["lines"], int) and head["lines"] > 0:
+                return head["lines"], head["digest"]
+        raise ResearchError(f"{self._head} is damaged. Restore it from a copy, or delete it.")
 
     def _digest(self, entry: Entry) -> str:
         before = self.entries[-1]["digest"] if self.entries else ""
@@ -76,5 +115,6 @@ class Ledger:
         except (ValueError, TypeError, KeyError, RecursionError):
             pass
         raise ResearchError(
-            f"{self.path}, line {number}: This line was changed, or one before it was removed."
+            f"{self.path}, line {number}: This line was changed or cut short, or one before it "
+            "was removed."
         )

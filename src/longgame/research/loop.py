@@ -9,11 +9,12 @@ from pathlib import Path
 from longgame.core.cores import usable_cores
 from longgame.core.episode import Json
 from longgame.core.errors import require_between, require_known
+from longgame.core.files import Saves
 from longgame.core.workers import MAX_WORKERS, Workers, open_workers
-from longgame.research.findings import Findings, read_findings
+from longgame.research.findings import Findings, findings_of
 from longgame.research.ledger import PUBLIC, RUN, VERDICT, ResearchError
 from longgame.research.plan import BASELINE, RUNGS, SUBMIT
-from longgame.research.report import report
+from longgame.research.report import write_report
 from longgame.research.rungs import distillation, missing_trials, winning_run
 from longgame.research.study import Listener, Study, opened
 from longgame.research.trials import Runner, Trial, run_trial
@@ -42,17 +43,19 @@ def research(
     require_between("The number of workers", count, 1, MAX_WORKERS)
     folder = Path("runs", Path(plan).stem) if out is None else Path(out)
     rungs = RUNGS[: RUNGS.index(until) + 1]
+    saves, left = Saves(), list[Trial]()
     with opened(plan, folder, progress) as study:
         if not study.ledger.first(PUBLIC):
-            with open_workers(count, ray, gpu=bool(gpus)) as pool:
+            with saves.attempt(), open_workers(count, ray, gpu=bool(gpus)) as pool:
                 run = partial(_run_all, study, pool, _runners(pool.size, bool(gpus), ray))
                 left = run(lambda: missing_trials(study.plan, study.ledger, rungs))
                 if not left and until == SUBMIT:
                     left = _submit(study, run, ray)
-        else:
-            left = []
-        report(folder)
-        return read_findings(folder, [trial.folder for trial in left])
+        # A report never tells of a line that the ledger's file lacks.
+        if not saves.failure:
+            with saves.attempt():
+                write_report(study.ledger)
+        return saves.finish(findings_of(study.ledger, [trial.folder for trial in left]))
 
 
 def _runners(count: int, gpu: bool, ray: str | None) -> list[Runner]:

@@ -5,27 +5,43 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from longgame.charts.files import CHART
 from longgame.core.extras import needing_extra
-from longgame.core.files import write_atomically
+from longgame.core.files import FileKind
 from longgame.core.text import in_markdown
-from longgame.research.findings import Findings, Row, open_ledger, read_findings
+from longgame.research.findings import Findings, Row, findings_of, open_ledger
 from longgame.research.ledger import ARM, RUN, Entry, Ledger
 from longgame.research.plan import BASELINE, RUNGS
+from longgame.research.traces import REPORT
 
-REPORT, CURVES = "report.md", "report.png"
+CURVES = "report.png"
 HEADINGS = ("Arm", "Seeds", "XP", "Effect", "95% interval", "CPU minutes", "Verdict")
 MILLION = 1_000_000
+
+_REPORT = FileKind.starting_with(
+    "a study's report", rb"# Research report\s+[\d,]+ steps were spent"
+)
+
+
+def require_room(folder: Path) -> None:
+    _REPORT.require_replaceable(folder / REPORT)
+    CHART.require_replaceable(folder / CURVES)
 
 
 def report(study: Path | str) -> Path:
     """Write `report.md` and its curves. It needs only the ledger, so it works at any time."""
-    folder = Path(study)
-    ledger = open_ledger(folder)
+    ledger = open_ledger(Path(study))
+    require_room(Path(study))
+    return write_report(ledger)
+
+
+def write_report(ledger: Ledger) -> Path:
+    folder = ledger.path.parent
     picture = _curves(ledger)
     if picture:
-        write_atomically(folder / CURVES, picture)
-    text = "\n".join(_lines(read_findings(folder), ledger, bool(picture)))
-    write_atomically(folder / REPORT, f"{text}\n".encode())
+        CHART.write(folder / CURVES, picture)
+    text = "\n".join(_lines(findings_of(ledger), ledger, bool(picture)))
+    _REPORT.write(folder / REPORT, f"{text}\n".encode())
     return folder / REPORT
 
 

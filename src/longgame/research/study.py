@@ -9,8 +9,7 @@ from typing import Any
 
 from longgame import entries
 from longgame.core import UsageError
-from longgame.core.files import write_atomically
-from longgame.entries.operations import PUBLIC_BANKS
+from longgame.entries.operations import ENTRY, PUBLIC_BANKS
 from longgame.research.evaluator import evaluator_version
 from longgame.research.ledger import (
     ARCHIVE,
@@ -22,16 +21,15 @@ from longgame.research.ledger import (
     RUNG,
     VERDICT,
     Entry,
-    Ledger,
     ResearchError,
     is_study,
 )
 from longgame.research.plan import BASELINE, Plan, read_plan
+from longgame.research.report import require_room
 from longgame.research.rungs import new_verdicts
+from longgame.research.traces import SUBMISSION, submitted_digest, whole_ledger
 from longgame.research.trials import Trial
 from longgame.train.folder import locked
-
-SUBMISSION = "submission.zip"
 
 Listener = Callable[[Entry], None]
 
@@ -43,6 +41,8 @@ def opened(source: Path | str, folder: Path, listener: Listener | None) -> Itera
     plan = read_plan(source)
     if not is_study(folder) and (folder.is_file() or any(folder.glob("[!.]*"))):
         raise UsageError(f"{folder} is not a study, and not empty. Name a new folder.")
+    require_room(folder)
+    ENTRY.require_replaceable(folder / SUBMISSION)
     with locked(folder, "running a study"):
         yield Study(source, plan, folder, listener)
 
@@ -51,7 +51,8 @@ class Study:
     def __init__(
         self, source: Path | str, plan: Plan, folder: Path, listener: Listener | None
     ) -> None:
-        self.folder, self.ledger = folder.resolve(), Ledger(folder)
+        self.folder, self.ledger = folder.resolve(), whole_ledger(folder)
+        self.ledger.seal()
         self._source, self._listener, self._complaint = source, listener, ""
         if not self.ledger.entries:
             opening = {"format_version": FORMAT_VERSION, "evaluator": evaluator_version()}
@@ -91,7 +92,7 @@ class Study:
         """The archive is named in the ledger before the look, so no look can change the choice."""
         file = self.folder / SUBMISSION
         if not (chosen := self.ledger.first(ARCHIVE)):
-            write_atomically(file, (self.folder / run["file"]).read_bytes())
+            ENTRY.write(file, (self.folder / run["file"]).read_bytes())
         if entries.check(file).sha256 != (chosen or run)["sha256"]:
             raise ResearchError(f"{file} is not the archive that was scored.")
         if not chosen:
@@ -112,7 +113,7 @@ class Study:
         for name, new in plan.arms.items():
             if self.ledger.first(ARM, name=name):
                 continue
-            if self.ledger.first(ARCHIVE):
+            if self.ledger.first(ARCHIVE) or submitted_digest(self.folder):
                 raise UsageError(
                     f"This study has had its look at the public banks, so {name} comes too late. "
                     "Name a new folder."

@@ -10,6 +10,7 @@ from longgame.entries import EntryError, pack
 from longgame.entries.architectures import LEGAL
 from longgame.research.evaluator import TRAINER_SOURCES, digest_of, evaluate
 from longgame.research.ledger import ResearchError, is_study
+from longgame.research.traces import ENTRY_FILE
 from longgame.train import train_by
 from longgame.train.folder import EVALUATION, DivergedError, RunFolder
 from longgame.train.loot.settings import LootSettings
@@ -66,7 +67,7 @@ def run_trial(study: Path, seed: int, trial: Trial, runner: Runner) -> Json:
         # The last, since choosing among checkpoints would add the luck of that choice.
         file = folder.path / checkpoints[-1]["checkpoint"]
         if folder.description()["network"].split()[0] in LEGAL:
-            file = Path(pack(file, folder.path / "entry.zip").file)
+            file = Path(pack(file, folder.path / ENTRY_FILE).file)
         score = evaluate(file, derive_seed(seed, f"{purpose}/bank"), trial.worlds)
     except (DivergedError, EntryError) as error:
         return line | {"failure": str(error).replace(f"{study}/", "")[:MAX_FAILURE_LENGTH]}

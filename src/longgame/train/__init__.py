@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from longgame.core.extras import needing_extra
+from longgame.core.files import SaveError
 from longgame.train.curves import report
 from longgame.train.folder import DESCRIPTION, FIRST, RECIPE, RunError, RunFolder
 from longgame.train.loot.settings import LootSettings
@@ -33,7 +34,7 @@ def train_by(checked: Settings, folder: RunFolder, progress: Progress | None = N
     with folder.claimed(checked):
         earlier = _train_first(checked, folder, progress)
         trained: Trained = trainer.run(checked, folder, progress)
-    return replace(trained, cpu_seconds=earlier + trained.cpu_seconds)
+    return folder.last_saves.finish(replace(trained, cpu_seconds=earlier + trained.cpu_seconds))
 
 
 def _train_first(settings: Settings, folder: RunFolder, progress: Progress | None) -> float:
@@ -53,4 +54,10 @@ def _train_first(settings: Settings, folder: RunFolder, progress: Progress | Non
 
         assert isinstance(settings, LootSettings)
         require_startable(settings)
-    return train_by(load_recipe(*first), RunFolder(folder.first, is_stage=True), tell).cpu_seconds
+    stage = RunFolder(folder.first, is_stage=True)
+    try:
+        return train_by(load_recipe(*first), stage, tell).cpu_seconds
+    except SaveError as error:
+        # A first stage is not the run's result.
+        error.result = None
+        raise

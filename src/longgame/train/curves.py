@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+from longgame.charts.files import CHART
 from longgame.core import UsageError
 from longgame.core.extras import needing_extra
-from longgame.core.files import require_writable, write_atomically
 from longgame.core.text import printable
 from longgame.train.folder import EVALUATION, PROGRESS, Line, RunError, RunFolder
 from longgame.train.recipe import flatten
@@ -43,7 +43,7 @@ def report(runs: Path | str | Sequence[Path | str], out: Path | str | None = Non
     for folder, lines in zip(folders, logs.values(), strict=True):
         if not lines:
             raise RunError(f"{folder.path} has logged nothing yet.")
-    require_writable(path)
+    CHART.require_writable(path)
     with needing_extra("train"):
         from longgame.charts.curves import curves
         from longgame.charts.rendering import render
@@ -51,14 +51,17 @@ def report(runs: Path | str | Sequence[Path | str], out: Path | str | None = Non
         from longgame.train.plots import plots
     if len(folders) == 1 and "model" in folders[0].description():
         drawn = plots(folders[0])
-        for name, chart in drawn.items() if out is None else ():
-            write_atomically(
-                folders[0].path / PLOTS / f"{name}.png", render(sheet([chart]), ".png")
-            )
-        write_atomically(path, render(sheet([*drawn.values()]), path.suffix.lower()))
+        singles = {
+            folders[0].path / PLOTS / f"{name}.png": drawn[name] for name in drawn if not out
+        }
+        for file in singles:
+            CHART.require_writable(file)
+        for file, chart in singles.items():
+            CHART.write(file, render(sheet([chart]), ".png"))
+        CHART.write(path, render(sheet([*drawn.values()]), path.suffix.lower()))
         return path
     panels = _panels(logs, objectives.pop() if len(objectives) == 1 else "objective")
-    write_atomically(path, render(curves(panels, list(logs)), path.suffix.lower()))
+    CHART.write(path, render(curves(panels, list(logs)), path.suffix.lower()))
     return path
 
 

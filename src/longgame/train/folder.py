@@ -11,7 +11,7 @@ from typing import Any
 
 from longgame.core import LonggameError, UsageError
 from longgame.core.extras import needing_extra
-from longgame.core.files import write_atomically
+from longgame.core.files import DRAFTS, FileKind, Saves, write_atomically, writing
 from longgame.core.seeds import derive_seed
 from longgame.train.recipe import as_toml, first_recipe, flatten
 from longgame.train.settings import Settings
@@ -25,6 +25,12 @@ EPISODE, PROMOTION, HANDOVER = "episode", "promotion", "handover"
 CHOOSING_BANK = derive_seed(0, "choosing checkpoints")
 """Held out from training, and apart from any bank that a ladder is likely to report on."""
 PACKAGES = ("longgame", "numba", "numpy", "safetensors", "torch", "transformers", "peft", "trl")
+
+COMPARISON_FILE = FileKind.starting_with(
+    "a run's comparison", rb'\{\s*"format_version": \d+,\s*"seat"'
+)
+# Taking a lock empties its file, and ours never holds anything.
+_LOCK_FILE = FileKind("a lock of Longgame's", lambda _: False)
 
 Line = dict[str, Any]
 
@@ -42,6 +48,7 @@ def locked(folder: Path, doing: str) -> Iterator[None]:
     """Make a folder if need be, and keep other processes out. A kill lets go of it."""
     with needing_extra("train"):
         from filelock import FileLock, Timeout
+    _LOCK_FILE.require_replaceable(folder / LOCK)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / LOCK).acquire(blocking=False)
@@ -53,11 +60,18 @@ def locked(folder: Path, doing: str) -> Iterator[None]:
         yield
 
 
+def holds(path: Path, data: bytes) -> bool:
+    """What is saved need not be written again, so a finished run opens on a full disk."""
+    return path.is_file() and path.read_bytes() == data
+
+
 class RunFolder:
     def __init__(self, path: Path | str, *, is_stage: bool = False) -> None:
         """`is_stage` marks the folder `first` of another run."""
         self.path, self._is_stage = Path(path), is_stage
         self.resumable, self.first = self.path / RESUMABLE, self.path / FIRST
+        self.last_saves = Saves()
+        """For what is written once the training is done, and must not cost its result."""
 
     @contextmanager
     def claimed(self, settings: Settings) -> Iterator[None]:
@@ -71,13 +85,16 @@ class RunFolder:
                 f"{self.path} holds the first stage of another recipe. Give that recipe to resume "
                 "it, or name a new folder."
             )
+        if is_run:
+            # Another program's run.json is refused before a lock is left beside it.
+            self.description()
         is_new = not self.path.exists()
         try:
             with locked(self.path, "training"):
                 if (self.path / DESCRIPTION).exists():
                     self._require_same(settings)
                     # What a killed run left half written.
-                    for draft in self.path.glob("**/.*.tmp"):
+                    for draft in self.path.glob(f"**/{DRAFTS}"):
                         draft.unlink()
                 yield
         finally:
@@ -107,7 +124,9 @@ class RunFolder:
                 "versions": _versions(),
             }
             write_atomically(self.path / DESCRIPTION, json.dumps(description, indent=2).encode())
-        write_atomically(self.path / RECIPE, f"{as_toml(settings)}\n".encode())
+        # One that is there may have been edited, to be the recipe of the next run.
+        if not (self.path / RECIPE).exists():
+            write_atomically(self.path / RECIPE, f"{as_toml(settings)}\n".encode())
 
     def description(self) -> dict[str, Any]:
         path = self.path / DESCRIPTION
@@ -124,7 +143,7 @@ class RunFolder:
                 )
             return description | {"settings": dict(description["settings"])}
         except (ValueError, TypeError, KeyError):
-            raise RunError(f"{path} is damaged.") from None
+            raise RunError(f"{path} is damaged, or another program's.") from None
 
     def lines(self) -> list[Line]:
         """The summary, less a last line that a kill has cut short."""
@@ -147,7 +166,7 @@ class RunFolder:
         try:
             return dict(json.loads(path.read_bytes())) if path.exists() else {}
         except (ValueError, TypeError):
-            raise RunError(f"{path} is damaged. Run the recipe again to mend it.") from None
+            raise RunError(f"{path} is damaged. Delete it, and run the recipe again.") from None
 
     def can_resume(self) -> bool:
         """False for a run that has yet to save its state. One that has lost it is refused."""
@@ -164,11 +183,12 @@ class RunFolder:
     def rewind(self, step: int) -> list[Line]:
         """Forget what was logged after `step`, since that work will be done again."""
         kept = [line for line in self.lines() if line["step"] <= step]
-        write_atomically(self.path / SUMMARY, _encode(kept))
+        if not holds(self.path / SUMMARY, data := _encode(kept)):
+            write_atomically(self.path / SUMMARY, data)
         return kept
 
     def log(self, line: Mapping[str, Any]) -> None:
-        with (self.path / SUMMARY).open("ab") as file:
+        with writing(self.path / SUMMARY), (self.path / SUMMARY).open("ab") as file:
             file.write(_encode([line]))
             if line["kind"] == EVALUATION:
                 file.flush()

@@ -9,6 +9,8 @@ from pydantic_core import to_jsonable_python
 from longgame.board.models import Board, Competition, Result, Row, Submission
 from longgame.board.terms import spell_time
 from longgame.cli import terminal
+from longgame.cli.results import with_interval
+from longgame.core.intervals import Estimate
 from longgame.core.text import printable
 
 if TYPE_CHECKING:
@@ -137,7 +139,7 @@ def _cells(row: Row) -> list[str]:
     return [
         f"{'=' if row.tied_with_leader else ''}{row.rank}",
         row.entrant,
-        f"{row.mean_xp:.1f} ±{row.high - row.mean_xp:.1f}",
+        with_interval(Estimate(row.mean_xp, row.low, row.high), digits=1),
         " ".join(f"{mean:.1f}" for mean in means),
         f"{row.submitted_at:%m-%d %H:%M}",
         row.sha256[:HASH_SHOWN],

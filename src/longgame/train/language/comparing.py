@@ -21,7 +21,14 @@ from longgame.core.files import write_atomically
 from longgame.core.intervals import estimate_mean, estimate_share, estimate_share_difference
 from longgame.evaluate.seating import make_agents
 from longgame.match import Match, play_matches
-from longgame.train.folder import COMPARISON, FORMAT_VERSION, PROMOTION, RunError
+from longgame.train.folder import (
+    COMPARISON,
+    COMPARISON_FILE,
+    FORMAT_VERSION,
+    PROMOTION,
+    RunError,
+    holds,
+)
 from longgame.train.language.plan import RL, WARM_START, Plan, checkpoint_name
 from longgame.train.language.scoring import in_parts
 from longgame.train.language.settings import SftSettings
@@ -86,7 +93,10 @@ def compare(
         "rows": (rows := [row(cell, earlier.get(stage)) for (stage, _), cell in main.items()]),
         "transfer": [row(cell) for cell in transfer],
     }
-    write_atomically(log.folder.path / COMPARISON, json.dumps(result, indent=2).encode())
+    path, data = log.folder.path / COMPARISON, json.dumps(result, indent=2).encode()
+    if not holds(path, data):
+        with log.folder.last_saves.attempt():
+            COMPARISON_FILE.write(path, data)
     return rows
 
 
@@ -131,7 +141,9 @@ def _play_missing(
             matches = [Match(plan.game, entry.task, entry.seed) for entry in part]
             play_matches(matches, agents)
             played |= {e: _line(e, match, seat) for e, match in zip(part, matches, strict=True)}
-            write_atomically(path, "".join(json.dumps(x) + "\n" for x in played.values()).encode())
+            text = "".join(json.dumps(line) + "\n" for line in played.values())
+            with log.folder.last_saves.attempt():
+                write_atomically(path, text.encode())
             done += len(part)
             if progress:
                 speed, doing = (

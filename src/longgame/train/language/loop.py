@@ -1,7 +1,7 @@
 """The life of a run: each leg in turn, with checkpoints, and then the comparison of its stages."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 import torch
@@ -9,7 +9,14 @@ import torch
 from longgame.agents.language.adapters import ADAPTER
 from longgame.core.extras import needing_extra
 from longgame.core.intervals import Estimate
-from longgame.train.folder import EVALUATION, HANDOVER, RunError, RunFolder
+from longgame.train.folder import (
+    COMPARISON,
+    COMPARISON_FILE,
+    EVALUATION,
+    HANDOVER,
+    RunError,
+    RunFolder,
+)
 from longgame.train.language import sft
 from longgame.train.language.comparing import compare
 from longgame.train.language.plan import RL, Plan
@@ -22,6 +29,7 @@ from longgame.train.result import Progress, Trained
 
 def run(settings: SftSettings, folder: RunFolder, progress: Progress | None) -> Trained:
     plan = Plan.of(settings)
+    COMPARISON_FILE.require_replaceable(folder.path / COMPARISON)
     with _threads(settings.threads):
         log, resumed_from = _train(settings, plan, folder, progress)
         comparison = compare(settings, plan, log, progress)
@@ -80,7 +88,8 @@ def _train(
                 following = plan.legs[plan.legs.index(leg) + 1].seat
                 state.log.write(HANDOVER, state.step, {"seat": leg.seat, "to": following})
             # Last, so that all which a resumed run relies on is already on disk.
-            write_state(state)
+            with folder.last_saves.attempt() if state.step == plan.steps else nullcontext():
+                write_state(state)
     return state.log, resumed_from
 
 

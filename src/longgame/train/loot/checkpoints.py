@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from longgame.core.cores import usable_cores
-from longgame.core.files import write_atomically
+from longgame.core.files import FileKind
 from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import held_out_seeds
 from longgame.entries.checkpoint import Arrays, read_checkpoint, write_checkpoint
@@ -13,12 +13,21 @@ from longgame.entries.model import Model
 from longgame.entries.networks import load_network
 from longgame.entries.scoring import play_worlds
 from longgame.entries.sources import BEST_CHECKPOINT, naming
-from longgame.train.folder import CHOOSING_BANK, EVALUATION, SUMMARY, Line, RunError, RunFolder
+from longgame.train.folder import (
+    CHOOSING_BANK,
+    EVALUATION,
+    SUMMARY,
+    Line,
+    RunError,
+    RunFolder,
+    holds,
+)
 from longgame.train.loot.learner import Learner
 from longgame.train.loot.settings import LootSettings
 from longgame.train.loot.sharpness import sharpened
 from longgame.train.recipe import flatten
 
+CHECKPOINT = FileKind.starting_with("a checkpoint", rb'.{8}\{"__metadata__":\{"longgame"')
 EVALUATION_WIDTH = 2048
 NOT_FOR_THE_RECORD = ("first", "start", "teacher", "threads", "device")
 """An entry is public, so it holds no local path, nor what does not change its weights."""
@@ -50,14 +59,16 @@ class Checkpoints:
         xp, truncated = play_worlds(network, seeds, threads, width=EVALUATION_WIDTH)
         return estimate_mean(xp), int(truncated.sum())
 
-    def write(self, learner: Learner, step: int) -> dict[str, str]:
-        name = f"checkpoints/step_{step:012}.safetensors"
-        write_atomically(self._folder / name, write_checkpoint(self._as_played(learner, step)))
-        return {"checkpoint": name}
+    def name(self, step: int) -> str:
+        return f"checkpoints/step_{step:012}.safetensors"
+
+    def write(self, learner: Learner, step: int) -> None:
+        data = write_checkpoint(self._as_played(learner, step))
+        CHECKPOINT.write(self._folder / self.name(step), data)
 
     def write_resumable(self, learner: Learner, step: int) -> None:
         data = write_checkpoint(self._model(learner, step), learner.save())
-        write_atomically(self._run.resumable, data)
+        CHECKPOINT.write(self._run.resumable, data)
 
     def best(self, lines: Sequence[Line]) -> Line:
         """The evaluation with the most XP. Any without a truncated game beats all with one."""
@@ -69,9 +80,10 @@ class Checkpoints:
     def keep_best(self, lines: Sequence[Line]) -> None:
         if any(line["kind"] == EVALUATION for line in lines):
             source = self._folder / self.best(lines)["checkpoint"]
+            best = self._folder / BEST_CHECKPOINT
             # A user may have cleared old checkpoints away.
-            if source.exists():
-                write_atomically(self._folder / BEST_CHECKPOINT, source.read_bytes())
+            if source.exists() and not holds(best, data := source.read_bytes()):
+                CHECKPOINT.write(best, data)
 
     def _as_played(self, learner: Learner, step: int) -> Model:
         return sharpened(self._model(learner, step), self._settings.sharpness)

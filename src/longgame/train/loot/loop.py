@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 
 from longgame.agents.hardware import find_device
@@ -78,13 +78,13 @@ def train_in(
 
         def checkpoint() -> Estimate:
             evaluation, truncated = checkpoints.evaluate(learner)
-            file = checkpoints.write(learner, step)
-            log.write(
-                EVALUATION, step, {"objective": asdict(evaluation), "truncated": truncated, **file}
-            )
-            checkpoints.keep_best(lines)
-            # Last, so that all which a resumed run relies on is already on disk.
-            checkpoints.write_resumable(learner, step)
+            figures = {"objective": asdict(evaluation), "truncated": truncated}
+            with folder.last_saves.attempt() if step == steps else nullcontext():
+                log.write(EVALUATION, step, figures | {"checkpoint": checkpoints.name(step)})
+                checkpoints.write(learner, step)
+                checkpoints.keep_best(lines)
+                # Last, so that all which a resumed run relies on is already on disk.
+                checkpoints.write_resumable(learner, step)
             return evaluation
 
         # Training can make a good network worse, so the start is a candidate too.
