@@ -7,6 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+import longgame
 from longgame import shipped
 from longgame.evaluate import ladder, play
 from support.browser import number, visiting
@@ -151,6 +152,20 @@ def test_a_ladder_is_computed_or_recorded_and_drawn_with_its_intervals(visit, ar
     assert arena.http.get(picture).content.startswith(PNG)
     page.goto("/games/negotiation/ladder")
     expect(page.locator("p .source").first).to_have_text("recorded")
+
+
+def test_lost_episodes_show_in_a_ladders_table_and_charts(visit, arena):
+    record = ladder(longgame.make("heist"), ["random"], tasks=["level_1"], episodes=50).to_json()
+    record["rows"][0] |= {"lost": 40, "agent": "llm:a-long-name@http://127.0.0.1:11434"}
+    (arena.folder / "runs").mkdir(exist_ok=True)
+    (arena.folder / "runs/flaky.json").write_text(json.dumps(record))
+    page = visit.open("/games/heist/ladder?source=own/flaky.json")
+    expect(page.get_by_role("row", name="llm:")).to_contain_text("40 of 50 lost")
+    expect(page.locator(".notice.warn")).to_contain_text("not scored: 40")
+    expect(page.locator(".chart svg")).to_contain_text(["(40 of 50 lost) llm"] * 2)
+    visit.check_access()
+    page.goto("/games/heist/ladder")
+    expect(page.locator("main")).not_to_contain_text("lost")
 
 
 def test_a_runs_curves_grow_with_its_summary_and_show_each_episode(visit, arena, markup):

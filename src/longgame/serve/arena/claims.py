@@ -54,9 +54,11 @@ def _caught(site: Site, wing: Wing) -> Iterator[Proof]:
 
 
 def _ranked(site: Site, wing: Wing, claim: Claim) -> Iterator[Proof]:
+    """A row that lost episodes proves nothing: those that are left need not be a fair sample."""
     for entry in recorded_ladders(site, wing):
         task = entry.content.rows[-1].task
-        rows = {row.agent: row.objective for row in entry.content.rows if row.task == task}
+        whole = (row for row in entry.content.rows if row.task == task and not row.lost)
+        rows = {row.agent: row.objective for row in whole}
         own, rival = rows.get(claim.subject), rows.get(claim.rival)
         if entry.is_shipped and own and rival and own.low > rival.high:
             evidence = (

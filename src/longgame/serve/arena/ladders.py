@@ -81,10 +81,14 @@ def chart(
 
     is_return = measure == "return"
     rungs = {
-        row.agent + " (oracle)" * (row.oracle and row.agent != "oracle"): (
-            row.episode_return if is_return else row.objective
-        )
+        _label(row, shown.record): row.episode_return if is_return else row.objective
         for row in shown.rungs
     }
     title = measure if is_return else wing.game.objective
     return chart_reply(ladder_chart(rungs, title, REFERENCE), suffix)
+
+
+def _label(row: Rung, record: LadderRecord) -> str:
+    """Losses come first, since a chart cuts a long name short."""
+    lost = f"({row.lost:,} of {record.episodes:,} lost) " * bool(row.lost)
+    return lost + row.agent + " (oracle)" * (row.oracle and row.agent != "oracle")

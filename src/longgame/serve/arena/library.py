@@ -41,6 +41,9 @@ class Rung(BaseModel):
     objective_vs_reference: Estimate
     illegal_rate: float
     override_rate: float
+    truncation_rate: float = 0.0
+    give_up_rate: float = 0.0
+    lost: int = 0
 
 
 class LadderRecord(BaseModel):

@@ -60,6 +60,7 @@ class Run:
             "steps": lines[-1]["step"] if lines else 0,
             "cpu_seconds": lines[-1]["cpu_seconds"] if lines else 0,
             "held_out": evaluations[-1]["objective"] if evaluations else None,
+            "truncated": evaluations[-1]["truncated"] if evaluations else 0,
             "is_live": self.is_live,
             "is_damaged": self._content is None,
             "legs": list(self._legs()),

@@ -30,7 +30,10 @@ export function runTable({ runs, most }, choose) {
       run.trainer,
       figure(run.steps),
       figure(run.cpu_seconds / 60, 1),
-      run.held_out ? interval(run.held_out) : "not yet",
+      [
+        run.held_out ? interval(run.held_out) : "not yet",
+        run.truncated > 0 && tag(`${run.truncated} truncated`, "warn"),
+      ],
     ];
   };
   const headings = [
