@@ -10,7 +10,9 @@ from longgame.board.terms import read_time
 from longgame.cli.arguments import json_example, json_values, key_values
 from longgame.core import UsageError
 from longgame.core.numbers import as_meant, readings
+from longgame.serve.settings import read_settings
 from longgame.train.recipe import load_recipe
+from support.command import longgame
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -112,3 +114,11 @@ def test_a_time_is_read(typed):
 def test_a_doubtful_time_is_refused(typed, cause):
     with pytest.raises(UsageError, match=cause):
         read_time(typed, START)
+
+
+def test_a_flag_and_the_servers_settings_name_both_readings(tmp_path):
+
+    assert "could be 3.6 or 3600" in longgame("audit", "nothing", "--seconds", "3.600").stderr
+    (path := tmp_path / "server.toml").write_text("limits.idle_seconds = 3.600")
+    with pytest.raises(UsageError, match=r"could be 3\.6 or 3600"):
+        read_settings(path)

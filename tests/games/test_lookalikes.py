@@ -139,3 +139,10 @@ def test_a_number_with_one_meaning_is_read(name, typed, meant):
 def test_any_other_is_refused_with_the_cause(name, move, cause):
     with pytest.raises(IllegalMoveError, match=cause):
         longgame.make(name).read(move)
+
+
+@pytest.mark.parametrize("move", ["\u201cgive\xa0up\u201d", curly('{"action_type": "give_up"}')])
+def test_giving_up_is_read_through_look_alikes(move):
+    match = Match(longgame.make("heist"), "level_1", 1)
+    match.play("crew", Decision(move))
+    assert match.outcome.reason == "gave_up"

@@ -7,6 +7,7 @@ from typing import Any
 from longgame.agents import refuse_argument
 from longgame.core import Agent, AnyGame, Decision, IllegalMoveError, Outcome, Request, Sitting
 from longgame.core.errors import LeftGameError
+from longgame.core.lookalikes import fold
 from longgame.core.text import printable
 from longgame.match.giving_up import is_giving_up
 
@@ -38,7 +39,7 @@ class Human(Agent):
         _say("\n" + self.game.describe(view, last_view))
         while True:
             typed = _hear(f"{request.sitting.seat}> ")
-            match typed.casefold():
+            match fold(typed).strip().casefold():
                 case "":
                     pass
                 case "quit" | "exit":

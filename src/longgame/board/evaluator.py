@@ -9,10 +9,11 @@ from contextlib import suppress
 from typing import Annotated
 
 import psutil
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from longgame.board.jobs import Fault, Job, Verdict
 from longgame.core.cores import usable_cores
+from longgame.core.numbers import TypedByHand
 
 WATCH_SECONDS = 0.1
 MEGABYTE = 2**20
@@ -21,7 +22,7 @@ DEFAULT_SECONDS, DEFAULT_MEGABYTES = 3600, 4096
 _VERDICT: TypeAdapter[Verdict] = TypeAdapter(Verdict)
 
 
-class Allowance(BaseModel):
+class Allowance(TypedByHand):
     """What a worker may spend on one entry."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)

@@ -20,7 +20,7 @@ def load_board(path: Path | str) -> Board:
 
 def parse_board(data: bytes, source: str) -> Board:
     try:
-        fields = json.loads(as_saved(data))
+        fields = json.loads(as_saved(data, source, BoardError))
     except (ValueError, RecursionError) as error:
         raise BoardError(f"{source} is not a board's JSON: {error}.") from None
     version = fields.get("version") if isinstance(fields, dict) else None

@@ -37,5 +37,8 @@ def _prepare_process() -> None:
         os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     if sys.stdout is None:
         sys.exit("Error: standard output is closed.")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        # `Game.read` refuses the one line that is not UTF-8. A strict reader drops those around it.
+        sys.stdin.reconfigure(errors="surrogateescape")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from longgame.cli.options import AsJson, Ray
+from longgame.cli.options import AsJson, Ray, decimal
 
 if TYPE_CHECKING:
     from longgame.audit.results import Audit
@@ -26,7 +26,10 @@ def audit(
     allow: Annotated[list[str] | None, _flag("CHECK", "Accept a known failure.")] = None,
     seed: Annotated[str | None, _flag("N", "Which seeds are used. By default 0.")] = None,
     steps: Annotated[int | None, _flag("N", "The budget of steps.")] = None,
-    seconds: Annotated[float | None, _flag("S", "The budget of time: 60 for a server.")] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(metavar="S", parser=decimal, help="The budget of time: 60 for a server."),
+    ] = None,
     task: Annotated[list[str] | None, _flag("T", "Game: by default, every task.")] = None,
     seat: Annotated[str | None, _flag("NAME", "Game: by default, every seat.")] = None,
     option: Annotated[list[str] | None, _flag("KEY=VALUE", "Game: set an option.")] = None,

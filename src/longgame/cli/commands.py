@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from longgame.cli import auditing, board, entry, researching, serving, training
-from longgame.cli.options import AsJson, Ray
+from longgame.cli.options import AsJson, Ray, decimal
 
 app = typer.Typer(
     help="Long-horizon games with rewards you can trust: play, rank, audit and train.",
@@ -206,7 +206,9 @@ app.command()(serving.serve)
 
 @app.command()
 def bench(
-    seconds: Annotated[float, typer.Option(help="How long to time each workload.")] = 2.0,
+    seconds: Annotated[
+        float, typer.Option(metavar="S", parser=decimal, help="How long to time each workload.")
+    ] = 2.0,
     worlds: Annotated[
         int, typer.Option(metavar="N", help="The batch whose memory is measured: 2.3 KB a world.")
     ] = 1_000_000,

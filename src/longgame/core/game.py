@@ -15,7 +15,7 @@ from typing import (
     get_origin,
 )
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from longgame.core.agent import Agent, Unreadable
@@ -29,6 +29,7 @@ from longgame.core.errors import (
     unknown_name,
 )
 from longgame.core.lookalikes import fold, fold_data, fold_json
+from longgame.core.numbers import TypedByHand
 from longgame.core.room import Room
 from longgame.core.seeds import read_seed
 from longgame.core.text import require_unicode
@@ -51,7 +52,7 @@ TAGGED_ACTION = ConfigDict(extra="forbid", json_schema_extra=_require_tag)
 """Pydantic's settings for one class in a union of actions, told apart by `action_type`."""
 
 
-class Options(BaseModel):
+class Options(TypedByHand):
     """A game's variants. A game that has any adds them as fields of a subclass."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from longgame.core import Agent, AnyGame, UsageError
 from longgame.core.extras import needing_extra
+from longgame.core.numbers import TypedByHand
 from longgame.core.specs import read_settings, split_argument
 from longgame.entries.sources import CHAMPION, naming, open_source
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from longgame.entries.agent import NetworkAgent
 
 
-class SearchSettings(BaseModel):
+class SearchSettings(TypedByHand):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     rollouts: Annotated[int, Field(ge=4, le=1024)] = 32

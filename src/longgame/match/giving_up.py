@@ -6,6 +6,7 @@ from typing import Any
 
 from longgame.core import AnyGame, GiveUp, IllegalMoveError, Outcome, Step, UsageError
 from longgame.core.episode import GaveUp
+from longgame.core.lookalikes import fold
 from longgame.core.text import plain_words
 
 MOST_TURNS_SKIPPED = 100_000
@@ -16,9 +17,9 @@ _SPELLINGS = (["give", "up"], ["{", "action", "type", "give", "up", "}"])
 def is_giving_up(game: AnyGame, move: object) -> bool:
     """Whether a move is `GiveUp()`, or spells it in words that the game has no use for."""
     if isinstance(move, str):
-        is_spelled = len(move) <= _LONGEST_SPELLING and plain_words(move) in _SPELLINGS
+        is_spelled = len(move) <= _LONGEST_SPELLING and plain_words(fold(move)) in _SPELLINGS
     elif isinstance(move, dict):
-        is_spelled = move == {"action_type": "give_up"}
+        is_spelled = len(move) == 1 and fold(str(move.get("action_type"))) == "give_up"
     else:
         return isinstance(move, GiveUp)
     try:

@@ -52,7 +52,7 @@ def _replay_turn(match: Match, turn: Turn, rewards: bool) -> None:
         step = match.give_up(turn.seat, idle=turn.gave_up == "forfeited")
     else:
         # `None` is unreadable to every game, so it costs what the recorded move did.
-        action = None if turn.action is None else game.read(turn.action)
+        action = None if turn.action is None else game.recorded_action(turn.action)
         if action is not None:
             _expect("move", turn.move, game.spell(action))
         step = match.play(turn.seat, Decision(action))

@@ -11,6 +11,7 @@ from longgame.board import competitions, standings
 from longgame.board.models import Board, Competition, Competitions, Stage, Submission, Submissions
 from longgame.board.sheet import as_csv
 from longgame.board.submissions import Sender
+from longgame.core.numbers import AS_MEANT
 from longgame.serve.settings import Limits
 from longgame.serve.uploads import Uploads
 
@@ -61,7 +62,7 @@ def get_board(
     competition: Id,
     engine: Database,
     stage: Stage | None = None,
-    limit: Annotated[int | None, Query(ge=0, lt=2**31)] = None,
+    limit: Annotated[int | None, Query(ge=0, lt=2**31), AS_MEANT] = None,
 ) -> Board:
     """By default the final board if it is published, and otherwise the public one."""
     return standings.read_board(engine, competition, stage, limit)

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
+from longgame.core.numbers import AS_MEANT
 from longgame.evaluate.episodes import replay_record
 from longgame.serve.refusals import RefusalError
 from longgame.serve.tables import Lobby, is_id
@@ -47,8 +48,8 @@ class Page(BaseModel):
 def list_episodes(
     lobby: InLobby,
     game: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 50,
-    before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE), AS_MEANT] = 50,
+    before: Annotated[int | None, Query(ge=0, lt=2**63), AS_MEANT] = None,
 ) -> Page:
     """Finished episodes, the newest first."""
     if game is not None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import codecs
 import ipaddress
 import re
 import secrets
@@ -14,6 +13,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from longgame.core.errors import quote
+from longgame.core.text import as_saved
 from longgame.serve.rates import Buckets
 from longgame.serve.refusals import RefusalError
 from longgame.serve.settings import Settings
@@ -106,7 +106,9 @@ class Guard:
             try:
                 parse_strictly(body)
             except ValueError as error:
-                raise RefusalError(422, f"The body is not valid JSON: {error}.") from None
+                raise RefusalError(
+                    422, f"The body is not valid JSON: {str(error).rstrip('.')}."
+                ) from None
         unread = [{**message, "body": bytes(body)}]
 
         async def again() -> Message:
@@ -126,7 +128,7 @@ def _given_token(headers: Headers) -> str:
 
 def parse_strictly(data: bytes | bytearray) -> object:
     """Python's own parser lets in NaN, deep nesting and half a surrogate pair, which fail later."""
-    return from_json(data.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    return from_json(as_saved(bytes(data), "it"), allow_inf_nan=False)
 
 
 def is_same_secret(given: str, secret: str) -> bool:

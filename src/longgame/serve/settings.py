@@ -2,24 +2,33 @@
 
 import ipaddress
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
 
 from longgame.board.evaluator import Allowance
 from longgame.core import UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, quote, unknown_name
 from longgame.core.files import read_within
+from longgame.core.numbers import TypedByHand
 from longgame.core.text import parse_toml
 
 MAX_SETTINGS_BYTES = 2**20
 
 
-class _Section(BaseModel):
+class _Section(TypedByHand, BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
@@ -41,6 +50,7 @@ class Limits(_Section):
 
 
 def _agent_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
     if not re.fullmatch(r"[\w.:-]{1,64}", name):
         raise ValueError("A name is 1 to 64 letters, digits, or any of _ . : -")
     return name

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from longgame.cli.options import AsJson, CompetitionId, Threads
+from longgame.cli.options import AsJson, CompetitionId, Threads, decimal
 
 app = typer.Typer()
 
@@ -117,7 +117,9 @@ def verify(
         str | None, typer.Option(metavar="N,N,N", help="With --salt, in place of a board.")
     ] = None,
     salt: Annotated[str | None, typer.Option(metavar="TEXT", help="As it was published.")] = None,
-    tolerance: Annotated[float, typer.Option(metavar="XP", help="For rounding.")] = 0.25,
+    tolerance: Annotated[
+        float, typer.Option(metavar="XP", parser=decimal, help="For rounding.")
+    ] = 0.25,
     public: Public = False,
     threads: Threads = None,
     server: Server = LOCAL_SERVER,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from longgame.cli.options import AsJson, CompetitionId, Database, Threads
+from longgame.cli.options import AsJson, CompetitionId, Database, Threads, decimal
 
 app = typer.Typer()
 
@@ -114,7 +114,9 @@ def queue(competition: CompetitionId, db: Database = None, as_json: AsJson = Fal
 @app.command()
 def work(
     db: Database = None,
-    seconds: Annotated[float, typer.Option(metavar="S", help="The most for one entry.")] = 3600,
+    seconds: Annotated[
+        float, typer.Option(metavar="S", parser=decimal, help="The most for one entry.")
+    ] = 3600,
     megabytes: Annotated[int, typer.Option(metavar="N", help="The most memory.")] = 4096,
     threads: Threads = None,
 ) -> None:
