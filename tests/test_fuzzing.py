@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import cache
 
 import pytest
 from hypothesis import given
@@ -17,7 +18,8 @@ from longgame.core.files import require_writable
 from longgame.entries.archive import read_archive
 from longgame.entries.sources import open_source
 from longgame.evaluate import play, replay
-from longgame.games import game_names
+from longgame.games import game_class, game_names
+from longgame.match.record import episode_bytes
 from longgame.research.plan import read_plan
 from longgame.serve.settings import read_settings
 from longgame.train.recipe import load_recipe
@@ -124,16 +126,23 @@ def file(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzzed") / "file"
 
 
+@cache
+def played_today(name):
+    return episode_bytes(play(game_class(name)(), "random", seed=3)).decode()
+
+
 @pytest.mark.parametrize("name", game_names())
 @given(data=st.data())
 def test_any_edit_of_a_record_replays_or_is_refused(name, file, data):
-    lines = (TESTS / "formats" / f"episode-v1-{name}.jsonl").read_text().splitlines()
+    stored = (TESTS / "formats" / f"episode-v1-{name}.jsonl").read_text()
+    lines = data.draw(st.sampled_from([stored, played_today(name)])).splitlines()
     at = data.draw(st.sampled_from([0, -1]) | st.integers(0, len(lines) - 1))
     lines[at] = json.dumps(data.draw(edited(json.loads(lines[at]))))
     file.write_text("\n".join(lines))
     with suppress(LonggameError):
         result = replay(file)
-        assert result.verified or result.problem
+        is_older = result.episode.rules_version < game_class(name).rules_version
+        assert result.verified or result.problem or is_older
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
+INHERITED = list(filter(None, [os.environ.get("PYTHONPATH")]))
 
 
 def _hear_signals():
@@ -22,7 +23,7 @@ def start_longgame(*arguments, path=(), cwd=None):
         stderr=subprocess.PIPE,
         text=True,
         cwd=cwd,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [TESTS, *path]))},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [TESTS, *path, *INHERITED]))},
         preexec_fn=_hear_signals,
     )
 

@@ -103,6 +103,8 @@ class Agent(ABC):
     """An oracle is given true states, and is called one wherever it appears."""
     interactive: bool = False
     """A person, who can play only one episode at a time and needs no transcript of it."""
+    retryable: bool = False
+    """A failed `decide` leaves it unchanged, so a server may batch strangers' episodes together."""
     costly: Costly | None = None
 
     def begin(self, sitting: Sitting) -> None:  # noqa: B027

@@ -44,7 +44,7 @@ class Desk:
 
     def __init__(self, name: str, agent: Agent) -> None:
         self.agent, self.player = agent, Player(name, agent.oracle)
-        self._is_retryable: bool = getattr(agent, "retryable", False)
+        self._is_retryable = agent.retryable
         self._waiting: dict[Answer, Request] = {}
         self._farewells: list[Call] = []
         self._begun: WeakSet[Sitting] = WeakSet()

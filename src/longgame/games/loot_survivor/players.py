@@ -30,6 +30,7 @@ NO_MEMORY: Memory = np.zeros((0, 0), np.float32)
 class BatchAgent(Agent):
     """An agent with one way to choose, which gives the same episodes by either door."""
 
+    retryable = True
     memory_size = 0
     """How many numbers it keeps for each game. They start at 0."""
 
