@@ -12,6 +12,7 @@ from longgame.agents.language.transport import MAX_REPLY_BYTES
 from longgame.audit.remote.messages import MOST_REPLY_BYTES
 from longgame.serve.arena import library
 from longgame.serve.messages import MAX_LANES
+from longgame.serve.saving import MAX_WAITING_BYTES
 from longgame.serve.settings import Settings
 from support.command import TESTS
 from support.overstepping import CASES
@@ -23,6 +24,7 @@ NEED_A_SERVER = {
     "A reply from a model's server": MAX_REPLY_BYTES >> 20,
     "A reply from an audited server": MOST_REPLY_BYTES >> 20,
     "Agents in a race": MAX_LANES,
+    "Finished episodes that wait for the database": MAX_WAITING_BYTES >> 20,
     "A ladder or an audit that the arena shows": library.MOST_BYTES >> 20,
 }
 """These and the settings are overstepped where their servers are tested."""

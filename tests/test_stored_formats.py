@@ -12,7 +12,7 @@ from longgame.board.standings import read_board
 from longgame.entries.sources import open_source
 from longgame.evaluate import play, replay
 from longgame.research.findings import read_findings
-from longgame.store import EpisodeStore
+from longgame.store import EpisodeStore, open_database
 from longgame.train import RunError, report
 from support.command import TESTS
 from support.entries import CONFIG, members, zipped
@@ -57,6 +57,16 @@ def test_a_stored_database_opens_with_its_episode_and_its_competition(tmp_path):
         board = read_board(organiser.engine, "cup", None)
     assert record == (FORMATS / "episode-v1-heist.jsonl").read_bytes()
     assert [(row.entrant, row.mean_xp) for row in board.rows] == [("Ada", 310), ("Ada", 300)]
+
+
+def test_of_a_stored_databases_episodes_no_help_is_claimed_or_denied(tmp_path):
+    engine = open_database(shutil.copy(FORMATS / "database-v2.db", tmp_path))
+    store = EpisodeStore(engine)
+    [summary], _ = store.page(10)
+    assert (summary.chosen_seed, summary.played) == (None, "unknown")
+    assert [seat["advisers"] for seat in summary.seats.values()] == [None]
+    assert (store.endings("unknown"), store.endings("unaided")) == (store.endings(), {})
+    engine.dispose()
 
 
 def test_a_stored_entry_keeps_its_rules_its_record_and_its_score():

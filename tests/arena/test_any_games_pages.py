@@ -10,8 +10,10 @@ from playwright.sync_api import expect
 import longgame
 from longgame import shipped
 from longgame.evaluate import ladder, play
+from longgame.games import game_names
 from support.browser import number, visiting
 from support.command import TESTS
+from support.server import serving
 
 PNG = b"\x89PNG"
 
@@ -118,6 +120,45 @@ def test_a_game_outlasts_a_reload_and_a_lost_connection_and_then_replays(visit, 
     page.get_by_role("link", name="Replays").click()
     expect(page.locator("tbody a").first).to_have_attribute("href", re.compile(stored["id"]))
     visit.check_access()
+
+
+def test_a_game_goes_on_by_itself_after_the_server_is_killed(browser, tmp_path):
+    with serving(tmp_path) as first, visiting(browser, first.url) as visit:
+        visit.allow("net::ERR_")
+        page = visit.open("/games/cards/play?start")
+        page.get_by_role("button", name="1", exact=True).click()
+        expect(page.locator(".log li")).to_have_count(1)
+        first.process.kill()
+        first.process.wait()
+        page.get_by_role("button", name="2", exact=True).click()
+        expect(page.locator("#toast")).to_contain_text("The connection is lost")
+        with serving(tmp_path, "", f"--port={first.url.rpartition(':')[2]}"):
+            expect(page.locator(".log li")).to_have_count(2)
+            page.reload()
+            page.get_by_role("button", name="3", exact=True).click()
+            expect(page.locator(".log .said")).to_have_text(["1", "2", "3"])
+            expect(page.locator(".ending")).to_be_visible()
+            visit.open("/")
+            expect(page.locator("#played")).to_contain_text("1 by remote players on their own")
+            page.close()
+
+
+@pytest.mark.parametrize("name", game_names())
+def test_a_game_that_is_given_up_is_shown_as_that_with_its_help(visit, arena, name):
+    page = visit.open(f"/games/{name}/play?start&seed=3&adviser=reference")
+    page.on("dialog", lambda dialog: dialog.accept())
+    if name == "heist":
+        visit.press("Start the job")
+    expect(page.locator(".trace").first).to_be_attached()
+    visit.press("Give up")
+    expect(page.get_by_role("heading", name=re.compile("Gave up|Called off"))).to_be_visible()
+    page.get_by_role("link", name="Watch the replay").click()
+    expect(page.get_by_text("chosen seed")).to_be_visible()
+    visit.scrub_to_the_end()
+    expect(page.locator(".ending h2")).to_contain_text(re.compile("Gave up.*advised by reference"))
+    page.get_by_role("link", name="Replays").click()
+    row = page.locator("tbody tr").first
+    expect(row).to_contain_text(re.compile("advised by reference.*chosen seed.*gave up"))
 
 
 def test_a_spectator_without_the_pass_sees_turns_and_then_the_replay(visit, browser, arena):

@@ -9,6 +9,11 @@ LISTED = "".join(
 PICKY = '[[agents]]\nname = "picky"\ngame = "cards"\nspec = "py:support.served:picky"\n'
 JUDGE = """
 [[agents]]
+name = "gated"
+game = "sudden"
+spec = "py:support.served:gated"
+
+[[agents]]
 name = "justice"
 game = "negotiation"
 spec = "reference"

@@ -104,25 +104,41 @@ def test_a_seat_left_idle_forfeits_and_the_other_plays_on(impatient):
         "north": False,
         "south": True,
     }
+    assert summary["reason"] == "forfeited"
     assert impatient.get(f"/api/episodes/{summary['id']}/replay")["verified"]
 
 
 @pytest.mark.parametrize("name", game_names())
-def test_a_forfeit_earns_no_more_than_illegal_moves_or_than_playing_on(server, name):
+def test_giving_up_is_settled_at_once_and_stored_as_that(server, name):
     game = longgame.make(name)
     honest = play(game, seed=5)
     seat = game.seats[0]
-    path, players = server.match(name, seed=5)
     first = next(turn.move for turn in honest.turns if turn.seat == seat)
-    players[seat].move(first)
-    assert players[seat].request("POST", "/forfeit", wait=60).json()["done"]
     env = SeatEnv(game)
-    seen = [env.reset(honest.task, 5), env.step(first)]
-    while not seen[-1].done:
-        seen.append(env.step("qzx"))
-    earned = stored(server, path).returns[seat]
-    assert earned == pytest.approx(sum(each.reward for each in seen))
-    assert earned < honest.returns[seat]
+    seen = [env.reset(honest.task, 5), env.step(first), env.give_up()]
+    before = server.get("/api/counters")["games"][name]["endings"]
+    for route, body in (("/forfeit", None), ("/moves", {"turn": 1, "move": "give up"})):
+        path, players = server.match(name, seed=5)
+        players[seat].move(first, wait=60)
+        last = players[seat].request("POST", route, body, wait=60).json()
+        assert (last["done"], last["forfeited"]) == (True, True)
+        assert players[seat].request("POST", route, body).json() == last
+        episode = stored(server, path)
+        assert [turn.gave_up for turn in episode.turns if turn.seat == seat] == [None, "gave_up"]
+        assert episode.returns[seat] == pytest.approx(sum(each.reward for each in seen))
+        assert episode.returns[seat] < honest.returns[seat]
+    after = server.get("/api/counters")["games"][name]["endings"]
+    assert after == before | {"gave_up": before.get("gave_up", 0) + 2}
+
+
+def test_giving_up_out_of_turn_waits_for_no_agent(server):
+    with server.gate_closed():
+        path, players = server.match("negotiation", seats={"client": "remote"})
+        assert players["client"].send(0, "give up").json()["outcome"]["reason"] == "gave_up"
+        assert players["vendor"].view()["done"]
+        path, players = server.match("sudden", seats={"north": "gated", "south": "remote"})
+        assert players["south"].request("POST", "/forfeit", wait=60).json()["done"]
+    assert [turn.seat for turn in stored(server, path).turns] == ["south"]
 
 
 def test_a_match_that_nobody_plays_is_lost_and_then_forgotten(impatient):

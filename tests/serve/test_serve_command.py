@@ -33,10 +33,10 @@ def test_it_stops_cleanly_with_players_spectators_and_a_stuck_agent(tmp_path, nu
             poll = pool.submit(players["south"].request, "GET", "/view", wait=60)
             assert server.open_episodes() == 3
             server.process.send_signal(number)
-            assert "The server has stopped" in list(events)[-1]["detail"]
+            assert [event["event"] for event in events] == ["start"]
             with pytest.raises(ConnectionClosed, match="1012"):
                 env.hear()
-        assert poll.exception() or poll.result().status_code == 410
+        assert poll.exception() or poll.result().status_code == 503
         assert server.process.wait(60) == 0
         assert "Traceback" not in server.log
         assert "ERROR" not in server.log

@@ -63,6 +63,8 @@ def test_counters_follow_the_stored_episodes(server):
         name: after[name] - before[name] for name in ("episodes", "wins", "deals", "walkaways")
     }
     assert gained == {"episodes": 5, "wins": 2, "deals": 1, "walkaways": 1}
+    by_agents = [counted["played"]["agents"]["wins"] for counted in (before, after)]
+    assert by_agents[1] - by_agents[0] == 2
     assert after["games"]["heist"]["endings"]["extracted"] == after["wins"]
 
 
@@ -103,29 +105,72 @@ def test_after_kill_9_under_load_every_acknowledged_episode_is_stored(database_u
     assert {summary.source for summary in summaries} == {"openenv", "match"}
 
 
-def test_nobody_is_told_of_an_end_that_could_not_be_stored(database_url, tmp_path):
+def test_play_goes_on_in_an_outage_and_what_ends_in_it_is_stored_after_it(database_url, tmp_path):
     engine = open_database(database_url)
 
-    def rename(old, new):
+    def rename(pattern):
         with engine.begin() as connection:
-            connection.execute(text(f"ALTER TABLE {old} RENAME TO {new}"))
+            for table in ("episodes", "journals"):
+                connection.execute(text(pattern.format(table)))
 
     with serving(tmp_path, "", f"--db={database_url}") as server, server.socket("heist") as env:
-        rename("episodes", "hidden")
+        crew = server.match("heist")[1]["crew"]
+        rename("ALTER TABLE {0} RENAME TO hidden_{0}")
         env.reset()
         env.raw.send('{"type": "step", "data": {"move": "extract docklands no"}}')
-        _, players = server.match("heist")
-        assert "could not store it" in players["crew"].send(0, "extract docklands no").text
-        assert "could not store it" in env.hear()["message"]
+        late = server.match("heist")[1]["crew"]
+        assert (crew.move("noop")["turn"], late.move("noop")["turn"]) == (1, 1)
+        race = server.create("races", game="heist", agents=["random", "reference"])
+        # Nobody is told of an end that is not stored.
+        told = crew.send(1, "extract docklands no")
+        assert (told.status_code, "is kept until" in told.text) == (503, True)
+        with pytest.raises(TimeoutError):
+            env.raw.recv(0)
+        eventually(lambda: server.get("/health")["unstored_episodes"] == 4)
         assert server.get("/health")["status"] == "degraded"
+        assert server.get(f"/api/races/{race['id']}")["status"] == "playing"
         assert server.http.get("/api/episodes").status_code == 503
-        # A short outage is waited out.
-        failures = server.log.count("Cannot write")
-        env.reset()
-        env.raw.send('{"type": "step", "data": {"move": "extract docklands no"}}')
-        eventually(lambda: server.log.count("Cannot write") > failures)
-        rename("hidden", "episodes")
+        rename("ALTER TABLE hidden_{0} RENAME TO {0}")
+        eventually(lambda: server.get("/health")["status"] == "healthy")
+        assert server.get("/api/counters")["episodes"] == 4
         assert env.hear()["done"]
-        assert server.get("/health")["status"] == "healthy"
-        assert server.get("/api/counters")["episodes"] == 1
+        assert crew.send(1, "extract docklands no").json()["done"]
+        assert server.events(f"/api/races/{race['id']}")[-1]["event"] == "end"
+    with engine.connect() as connection:
+        kept = text("SELECT count(*) FROM journal_entries WHERE journal = :id")
+        assert connection.scalar(kept, {"id": late.path.rpartition("/")[2]}) == 1
     engine.dispose()
+
+
+@pytest.mark.parametrize(
+    ("deal", "adviser", "played"),
+    [({}, None, "unaided"), ({"seed": 2**62 + 7}, None, "assisted"), ({}, "random", "assisted")],
+)
+def test_an_episode_says_what_help_its_player_had(server, deal, adviser, played):
+    before = server.get("/api/counters")["played"]
+    path, players = server.match("negotiation", **deal)
+    players["vendor"].view(wait=60)
+    if adviser:
+        for _ in range(2):
+            players["vendor"].request("POST", "/advice", {"agent": adviser}).raise_for_status()
+    players["vendor"].move("walk")
+    path, advisers = path.replace("matches", "episodes"), [adviser] if adviser else []
+    summary, episode = server.get(path), server.get(f"{path}/replay")["episode"]
+    assert summary in server.get("/api/episodes?game=negotiation")["episodes"]
+    assert summary["played"] == played
+    for told, seats in ((summary, summary["seats"]), (episode, episode["agents"])):
+        assert told["chosen_seed"] is bool(deal)
+        assert (seats["vendor"]["advisers"], seats["client"]["advisers"]) == (advisers, [])
+    after = server.get("/api/counters")["played"]
+    gained = {kind: after[kind]["walkaways"] - before[kind]["walkaways"] for kind in after}
+    assert gained == {"unaided": 0, "assisted": 0, "agents": 0, "unknown": 0, played: 1}
+
+
+@pytest.mark.parametrize(("deal", "played"), [({}, "unaided"), ({"seed": 0}, "assisted")])
+def test_giving_up_on_a_socket_settles_the_episode(server, deal, played):
+    with server.socket("loot-survivor") as env:
+        env.reset(**deal)
+        assert env.step("Give up")["observation"]["outcome"]["reason"] == "gave_up"
+        summary = server.get(f"/api/episodes/{env.state()['stored_as']}")
+    assert (summary["reason"], summary["turns"], summary["played"]) == ("gave_up", 1, played)
+    assert summary["seats"]["adventurer"]["forfeited"]

@@ -1,6 +1,7 @@
 import socket
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -13,7 +14,7 @@ from sqlalchemy import inspect, text
 from longgame.board.organiser import Organiser
 from longgame.core import UsageError
 from longgame.store import EpisodeStore, StoreError, Summary, open_database
-from longgame.store.tables import metadata
+from longgame.store.tables import episodes, metadata
 from support.postgres import administer, new_postgres_database
 
 AWKWARD = "'); DROP TABLE episodes; -- \u202e 🎲"
@@ -109,7 +110,13 @@ def test_a_database_from_before_competitions_is_upgraded_and_keeps_its_episodes(
             command, "upgrade", lambda config, _, real=command.upgrade: real(config, "0001")
         )
         old = open_database(database_url)
-    EpisodeStore(old).add([(summary, record)])
+    row = summary.model_dump(exclude={"chosen_seed", "played"}) | {"record": zlib.compress(record)}
+    row["seats"] = {
+        seat: {name: value for name, value in result.items() if name != "advisers"}
+        for seat, result in summary.seats.items()
+    }
+    with old.begin() as connection:
+        connection.execute(episodes.insert(), row)
     assert set(inspect(old).get_table_names()) == {"alembic_version", "episodes"}
     old.dispose()
     with Organiser(database_url) as organiser:

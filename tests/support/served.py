@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from longgame.core import Decision, Trace
+from longgame.core import Decision, Step, Trace
 from support.agents import Witness
 from support.cards import SEATS, TURNS, Cards
 
@@ -28,6 +28,17 @@ class Together(Cards):
 
     def to_move(self, state):
         return SEATS if len(state.guesses) < TURNS else ()
+
+
+class Sudden(Cards):
+    """It ends as soon as either seat gives up."""
+
+    name = "sudden"
+
+    def give_up(self, state, seat):
+        while movers := self.to_move(state):
+            state = self.penalize(state, movers[0]).state
+        return Step(state, {})
 
 
 def blabber(view, stream):

@@ -21,6 +21,7 @@ PATIENCE = 120
 STRANGERS = """[longgame.games]
 cards = support.cards:Cards
 fragile = support.served:Fragile
+sudden = support.served:Sudden
 together = support.served:Together
 missing = no_such_module:Game
 """

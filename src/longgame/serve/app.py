@@ -20,7 +20,7 @@ from longgame.serve.guards import Guard
 from longgame.serve.roster import Roster
 from longgame.serve.saving import Saver
 from longgame.serve.settings import Settings
-from longgame.serve.shows import Stage
+from longgame.serve.stage import Stage
 from longgame.serve.tables import Lobby
 from longgame.store import EpisodeStore
 
@@ -44,6 +44,7 @@ def create_app(
             # OpenEnv expires idle sessions only if its lifespan runs, and mounting does not run it.
             for child in env_apps.values():
                 await stack.enter_async_context(child.router.lifespan_context(child))
+            app.state.stage.open()
             yield
 
     # The guard checks the token. This only puts a box for it on the API's page.
@@ -65,10 +66,11 @@ def create_app(
 
 @router.get("/health")
 async def health(lobby: InLobby) -> Json:
-    """The status is `degraded` while the last finished episode could not be stored."""
+    """The status is `degraded` while moves or finished episodes wait for the database."""
     return {
         "status": "degraded" if lobby.saver.is_failing else "healthy",
         "open_episodes": len(lobby.tables),
+        "unstored_episodes": lobby.saver.waiting_episodes,
         "limits": lobby.limits,
     }
 

@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 
 from longgame.board.errors import BoardError, TokenError, TooManyError, UnknownError
 from longgame.core import UsageError
-from longgame.serve.refusals import RefusalError, explain_faults
+from longgame.serve.refusals import DATABASE_DOWN, RefusalError, explain_faults
 from longgame.store import StoreError
 
 _BOARD_STATUSES = {TokenError: 403, UnknownError: 404}
@@ -58,7 +58,7 @@ def as_refusal(error: Exception) -> RefusalError:
             refusal = RefusalError(422, str(error))
         case StoreError():
             _log.error("%s", error)
-            refusal = RefusalError(503, "The database is not answering. Try again shortly.")
+            refusal = RefusalError(503, DATABASE_DOWN)
         case _:
             refusal = RefusalError(500, "The server failed, and its log says why.")
     return refusal

@@ -1,5 +1,6 @@
 """Which episode a visitor asks for."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -10,6 +11,7 @@ from longgame.core.errors import require_known
 from longgame.core.seeds import draw_seed, read_seed, seed_in_split
 from longgame.evaluate.seating import fill_seats
 from longgame.serve.roster import REMOTE
+from longgame.serve.tables import Lobby, Table
 
 Seed = Annotated[int, BeforeValidator(read_seed, json_schema_input_type=int | str)]
 
@@ -31,7 +33,11 @@ class Deal(BaseModel):
     def task_in(self, game: AnyGame) -> str:
         return next(iter(game.tasks)) if self.task is None else self.task
 
-    def chosen_seed(self) -> int:
+    def open(self, lobby: Lobby, game: AnyGame, *seatings: Mapping[str, str]) -> list[Table]:
+        is_chosen = self.seed is not None
+        return lobby.open(game, self.task_in(game), self._seed(), *seatings, chosen_seed=is_chosen)
+
+    def _seed(self) -> int:
         if self.seed is None:
             return draw_seed(self.split or "train")
         return seed_in_split(self.split, self.seed) if self.split else self.seed

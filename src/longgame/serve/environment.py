@@ -1,6 +1,7 @@
 """One seat of a game as an OpenEnv environment."""
 
 import asyncio
+from contextlib import suppress
 from typing import Annotated, Any, NoReturn
 
 from openenv.core.env_server import Action, Environment, Observation, State
@@ -15,9 +16,12 @@ from longgame.serve.deals import SeatedDeal
 from longgame.serve.observations import Seen, seen_by
 from longgame.serve.refusals import RefusalError, explain_faults
 from longgame.serve.roster import REMOTE
+from longgame.serve.saving import Journal
 from longgame.serve.sockets import bind_to_socket
 from longgame.serve.tables import Lobby, Table, as_lost
 
+OUTAGE_SECONDS = 30
+"""How far into an outage a last step waits for its commit. OpenEnv's client gives up after 60."""
 NO_EPISODE = (
     "Call reset before step. If an episode was under way, it is lost and was not scored: "
     "its connection dropped or was idle too long, or an earlier reply said why."
@@ -53,7 +57,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         self._table: Table | None = None
         self._seat = ""
         self._label: str | None = None
-        self._is_stored = False
+        self._ending: Journal | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
 
     async def reset_async(self, /, **arguments: Any) -> SeatObservation:
@@ -65,7 +69,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
             game = self._lobby.roster.game(self._game.name, request.options or {})
             seating = request.seating(game, REMOTE)
             await self._lobby.roster.load(game, seating)
-            [table] = self._lobby.open(game, request.task_in(game), request.chosen_seed(), seating)
+            [table] = request.open(self._lobby, game, seating)
         except ValidationError as error:
             raise UsageError(explain_faults(error.errors())) from None
         except (UsageError, RefusalError):
@@ -81,7 +85,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
     async def play(self, move: object) -> Json:
         if self._table is None:
             raise UsageError(NO_EPISODE)
-        if self._is_stored:
+        if self._ending:
             raise UsageError("The episode has ended, so there are no more moves. Call reset.")
         return await self._advance(self._table, Decision(move))
 
@@ -93,16 +97,19 @@ class GameEnvironment(Environment):  # type: ignore[misc]
                 await table.let_agent_move(seat)
             seen = seen_by(table.match, self._seat)
             if seen["done"]:
-                await self._lobby.saver.save(table.finished("openenv"))
-                self._is_stored = True
+                self._ending = ending = Journal(self._lobby.saver, None)
+                ending.end([table.finished("openenv")])
                 table.close()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(OUTAGE_SECONDS - self._lobby.saver.seconds_behind):
+                        await ending.stored()
         except Exception as error:
             self.leave()
             raise as_lost(error) from None
         return seen
 
     def leave(self) -> None:
-        table, self._table, self._is_stored = self._table, None, False
+        table, self._table, self._ending = self._table, None, None
         if table is not None:
             table.close()
 
@@ -126,9 +133,9 @@ class GameEnvironment(Environment):  # type: ignore[misc]
             step_count=table.match.moves_made(self._seat),
             task=table.match.task,
             seat=self._seat,
-            done=self._is_stored,
-            seed=str(table.match.seed) if self._is_stored else None,
-            stored_as=table.id if self._is_stored else None,
+            done=self._ending is not None,
+            seed=str(table.match.seed) if self._ending else None,
+            stored_as=table.id if self._ending and self._ending.is_stored else None,
         )
 
     def get_metadata(self) -> EnvironmentMetadata:

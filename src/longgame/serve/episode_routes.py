@@ -1,7 +1,7 @@
 """The routes of stored episodes. They wait for the database, so FastAPI gives each a thread."""
 
 from collections import Counter
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, get_args
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
@@ -14,6 +14,7 @@ from longgame.evaluate.episodes import replay_record
 from longgame.serve.refusals import RefusalError
 from longgame.serve.tables import Lobby, is_id
 from longgame.store import Summary
+from longgame.store.episodes import Played
 
 MAX_PAGE = 200
 RECORD_TYPE = "application/jsonl"
@@ -95,8 +96,13 @@ def replay_reply(record: bytes, name: str) -> Response:
 
 @router.get("/counters")
 def counters(lobby: InLobby) -> Json:
-    """How many episodes are stored and how they ended: in all, and for each game."""
-    stored = lobby.saver.store.endings()
+    """How many episodes are stored and how they ended: in all, and by how they were `played`."""
+    played = {kind: _counted(lobby, kind) for kind in get_args(Played)}
+    return _counted(lobby, None) | {"played": played}
+
+
+def _counted(lobby: Lobby, played: Played | None) -> Json:
+    stored = lobby.saver.store.endings(played)
     totals, games = Counter(episodes=0), {}
     for name in sorted({*stored, *lobby.roster.games}):
         endings, game = stored.get(name, {}), lobby.roster.games.get(name)

@@ -1,12 +1,14 @@
 """What spectators are sent, as server-sent events."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 
 from pydantic_core import to_json
 from starlette.responses import StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
+
+from longgame.serve.refusals import RefusalError
 
 KEEP_ALIVE_SECONDS = 15
 EVENTS_PER_WRITE = 16
@@ -31,7 +33,9 @@ class Signal:
 class Feed:
     """Every event so far. Each spectator reads at its own pace, so none can hold play up."""
 
-    def __init__(self) -> None:
+    def __init__(self, flush: Callable[[], Awaitable[None]]) -> None:
+        self._flush = flush
+        """Waits until the events so far would outlast a crash, so that none is ever taken back."""
         self.events: list[bytes] = []
         self.size = 0
         self.is_closed = False
@@ -59,6 +63,10 @@ class Feed:
                 await self._grown.wait(KEEP_ALIVE_SECONDS)
             new = self.events[seen : seen + EVENTS_PER_WRITE]
             seen += len(new)
+            try:
+                await self._flush()
+            except RefusalError:
+                return
             yield b"".join(new) or b": waiting\n\n"
 
 

@@ -1,5 +1,6 @@
 """The routes of matches and races."""
 
+import secrets
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
@@ -13,9 +14,10 @@ from longgame.serve import messages
 from longgame.serve.feeds import Feed
 from longgame.serve.matches import HostedMatch
 from longgame.serve.races import Race
-from longgame.serve.refusals import RefusalError
+from longgame.serve.refusals import FinishedError, RefusalError
 from longgame.serve.roster import REMOTE
-from longgame.serve.shows import Show, Stage
+from longgame.serve.shows import Show
+from longgame.serve.stage import Stage
 from longgame.serve.tables import is_id
 
 MAX_WAIT_SECONDS = 60
@@ -60,15 +62,17 @@ async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
     elif body.private:
         raise UsageError("A private match needs `show`: the seat that its pass shows.")
     await stage.lobby.roster.load(game, seating)
-    [table] = stage.lobby.open(game, body.task_in(game), body.chosen_seed(), seating)
-    match = HostedMatch(stage.lobby, table, shown, is_private=body.private)
+    [table] = body.open(stage.lobby, game, seating)
+    tokens = {seat: secrets.token_urlsafe(24) for seat in remote}
+    spectator_pass = secrets.token_urlsafe(24) if body.private else None
+    match = HostedMatch.new(stage.lobby, table, shown, tokens, spectator_pass)
     await stage.start(match)
-    return match.describe() | {"tokens": match.tokens, "spectator_pass": match.spectator_pass}
+    return await _facts(match) | {"tokens": tokens, "spectator_pass": spectator_pass}
 
 
 @router.get("/matches/{id}", response_model=messages.MatchFacts, tags=["Matches"])
 async def get_match(match_id: ShowId, stage: OnStage) -> Json:
-    return (await find_show(stage, HostedMatch, match_id)).describe()
+    return await _facts(await find_show(stage, HostedMatch, match_id))
 
 
 @router.get("/matches/{id}/view", response_model=messages.SeatView, tags=["Matches"])
@@ -102,7 +106,7 @@ async def advise(
 
 @router.post("/matches/{id}/forfeit", response_model=messages.SeatView, tags=["Matches"])
 async def forfeit(match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait = 0) -> Json:
-    """Give up. Each of your remaining turns costs what an illegal move does."""
+    """Give up, in turn or not. Your seat is settled at once."""
     match = await find_show(stage, HostedMatch, match_id)
     seat = match.seat_of(token)
     match.forfeit(seat)
@@ -124,15 +128,14 @@ async def create_race(body: messages.NewRace, stage: OnStage) -> Json:
         raise UsageError("Only the server's agents race. A remote player needs a match.")
     seatings = [body.seating(game, agent) for agent in body.agents]
     await stage.lobby.roster.load(game, *seatings)
-    tables = stage.lobby.open(game, body.task_in(game), body.chosen_seed(), *seatings)
-    race = Race(stage.lobby, tables, body.seat_in(game))
+    race = Race.new(stage.lobby, body.open(stage.lobby, game, *seatings), body.seat_in(game))
     await stage.start(race)
-    return race.describe()
+    return await _facts(race)
 
 
 @router.get("/races/{id}", response_model=messages.RaceFacts, tags=["Races"])
 async def get_race(race_id: ShowId, stage: OnStage) -> Json:
-    return (await find_show(stage, Race, race_id)).describe()
+    return await _facts(await find_show(stage, Race, race_id))
 
 
 @router.get("/races/{id}/events", response_class=Response, responses=_EVENTS, tags=["Races"])
@@ -141,15 +144,19 @@ async def watch_race(race_id: ShowId, stage: OnStage, seen: LastEventId = 0) -> 
 
 
 async def find_show(stage: Stage, kind: type[ShowT], show_id: str) -> ShowT:
-    if isinstance(show := stage.shows.get(show_id), kind):
+    if isinstance(show := await stage.find(show_id), kind):
         return show
     store = stage.lobby.saver.store
     stored = await run_in_threadpool(store.summary, show_id) if is_id(show_id) else None
     if stored:
-        raise RefusalError(410, f"It has finished. Its episode is at /api/episodes/{show_id}.")
-    raise RefusalError(
-        404, f"There is no such {kind.kind}. It may have ended long ago, or the server restarted."
-    )
+        raise FinishedError([show_id])
+    raise RefusalError(404, f"There is no such {kind.kind}. It may have been lost long ago.")
+
+
+async def _facts(show: Show) -> Json:
+    facts = show.describe()
+    await show.journal.flush()
+    return facts
 
 
 def _stream(stage: Stage, feed: Feed, seen: int) -> Response:

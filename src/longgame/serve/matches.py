@@ -1,23 +1,27 @@
 """A match: remote players and the server's agents at one table."""
 
-import asyncio
 import hashlib
 import json
-import secrets
 import time
+from collections.abc import Mapping, Sequence
+from typing import Self
 
-from longgame.core import Decision, Turn
+from longgame.core import Decision, GiveUp, Turn
 from longgame.core.episode import Json
+from longgame.match.giving_up import is_giving_up
 from longgame.serve.advisers import Adviser
 from longgame.serve.feeds import Feed
 from longgame.serve.guards import is_same_secret
+from longgame.serve.journal_format import Advised, Setup
 from longgame.serve.observations import seen_by
 from longgame.serve.refusals import LostError, RefusalError
-from longgame.serve.shows import Show
+from longgame.serve.saving import Journal
+from longgame.serve.shows import Show, setup_of
 from longgame.serve.tables import Lobby, Table, as_lost
 
 AGENT_WAIT_SECONDS = 2
 """Any reply waits this long for the server's agents, so that a script's turn does not show."""
+NOT_STORED_YET = "The episode has ended, and is kept until the database answers. Ask again shortly."
 
 
 class HostedMatch(Show):
@@ -25,23 +29,41 @@ class HostedMatch(Show):
 
     kind = "match"
 
-    def __init__(self, lobby: Lobby, table: Table, shown: str | None, *, is_private: bool) -> None:
-        super().__init__(table.id, lobby, [table], shown)
-        self.table, self.match = table, table.match
-        remote = [seat for seat in table.players if seat not in table.desks]
-        self.tokens = {seat: secrets.token_urlsafe(24) for seat in remote}
-        self.spectator_pass: str | None = None
-        if is_private:
-            self.spectator_pass, self.gallery = secrets.token_urlsafe(24), Feed()
+    def __init__(
+        self, lobby: Lobby, tables: Sequence[Table], setup: Setup, journal: Journal
+    ) -> None:
+        super().__init__(lobby, tables, setup, journal)
+        self.table, self.match = tables[0], tables[0].match
         self._advisers: dict[str, Adviser] = {}
-        self._digests: dict[str, list[bytes]] = {seat: [] for seat in remote}
+        self._digests: dict[str, list[str]] = {seat: [] for seat in setup.token_hashes}
+        """For each remote seat, of the moves that it has sent."""
         self._deadlines: dict[str, float] = {}
         self._announced: tuple[str, ...] = ()
         self._failure: LostError | None = None
 
+    @classmethod
+    def new(
+        cls,
+        lobby: Lobby,
+        table: Table,
+        shown: str | None,
+        tokens: Mapping[str, str],
+        spectator_pass: str | None,
+    ) -> Self:
+        setup = setup_of(
+            [table],
+            kind=cls.kind,
+            shown=shown,
+            token_hashes={seat: _hash(token) for seat, token in tokens.items()},
+            pass_hash=spectator_pass and _hash(spectator_pass),
+        )
+        match = cls(lobby, [table], setup, Journal(lobby.saver, table.id, setup.encode()))
+        match.begin()
+        return match
+
     def describe(self) -> Json:
         seats = {
-            seat: {"agent": p.spec, "oracle": p.oracle, "forfeited": seat in self.table.forfeited}
+            seat: {"agent": p.spec, "oracle": p.oracle, "forfeited": seat in self.match.gave_up}
             for seat, p in self.table.players.items()
         }
         to_move = () if self.lost else self._awaited()
@@ -50,7 +72,7 @@ class HostedMatch(Show):
     def feed_for(self, given_pass: str | None) -> Feed:
         if given_pass is None:
             return self.feed
-        if self.spectator_pass and is_same_secret(given_pass, self.spectator_pass):
+        if self.setup.pass_hash and is_same_secret(_hash(given_pass), self.setup.pass_hash):
             return self.gallery
         raise RefusalError(403, "That is not the spectator pass of this match.")
 
@@ -62,29 +84,32 @@ class HostedMatch(Show):
     # A remote player's side
 
     def seat_of(self, token: str) -> str:
-        for seat, secret in self.tokens.items():
-            if is_same_secret(token, secret):
+        for seat, known in self.setup.token_hashes.items():
+            if is_same_secret(_hash(token), known):
                 return seat
         raise RefusalError(403, "That Seat-Token belongs to no seat of this match.")
 
     def move(self, seat: str, turn: int, move: object) -> None:
         """Play a seat's move number `turn`, unless that very move has been played already."""
         played = self._digests[seat]
-        digest = hashlib.blake2b(json.dumps(move, sort_keys=True).encode(), digest_size=16).digest()
+        digest = _hash(json.dumps(move, sort_keys=True))
         if turn < len(played) and played[turn] == digest:
             return
         self._require_in_play(seat)
         if turn != len(played):
             raise RefusalError(409, f"The next move of {seat} is turn {len(played)}, not {turn}.")
-        self._require_turn(seat)
-        played.append(digest)
-        self._deadlines.pop(seat, None)
+        if not is_giving_up(self.match.game, move):
+            self._require_turn(seat)
+        self._play(seat, Decision(move), digest)
+
+    def forfeit(self, seat: str) -> None:
+        if seat not in self.match.gave_up:
+            self._require_in_play(seat)
+            self._play(seat, Decision(GiveUp()))
+
+    def _play(self, seat: str, decision: Decision | None, digest: str | None = None) -> None:
         try:
-            taken = self.table.play(seat, Decision(move))
-            if adviser := self._advisers.get(seat):
-                adviser.hear(taken.move)
-            self.show_move(0, taken)
-            self._announce()
+            self.keep(0, self.table.play(seat, decision), digest)
         except Exception as error:
             self._failure = as_lost(error)
             self.changed.fire()
@@ -100,52 +125,50 @@ class HostedMatch(Show):
                 adviser.leave()
             adviser = self._advisers[seat] = chosen
         turn = len(self._digests[seat])
-        return {"turn": turn} | await adviser.advise(self.lobby.limits.idle_seconds)
-
-    def forfeit(self, seat: str) -> None:
-        if seat not in self.table.forfeited:
-            self._require_in_play(seat)
-            self.table.forfeited.add(seat)
-            self.tell("forfeit", seat=seat)
-            self.changed.fire()
+        advice = await adviser.advise(self.lobby.limits.idle_seconds)
+        if self.table.note_adviser(seat, name):
+            self.journal.add(Advised(seat=seat, agent=name).encode())
+        await self.journal.flush()
+        return {"turn": turn} | advice
 
     async def view(self, seat: str, wait: float, *, recap: bool = False) -> Json:
         """What a seat sees, once it can move, or the match has ended, or `wait` seconds are up."""
         asked_at = time.monotonic()
-        while self.status == "playing":
+        while self.status == "playing" and not self.interruption:
             patience = wait if self._awaited() else max(wait, AGENT_WAIT_SECONDS)
-            if self._failure or not self.match.to_move:
+            left = asked_at + patience - time.monotonic()
+            if self._failure or self.has_ended:
                 # Nobody hears of the end before the episode is in the database.
+                if left <= 0 and self.lobby.saver.is_failing:
+                    raise RefusalError(503, NOT_STORED_YET)
                 await self.changed.wait(1)
-            elif not self._can_move(seat) and (left := asked_at + patience - time.monotonic()) > 0:
+            elif seat not in self.match.to_move and left > 0:
                 await self.changed.wait(left)
             else:
                 break
-        if self.lost:
-            raise self.lost.with_traceback(None)
+        if refusal := self.lost or self.interruption:
+            raise refusal.with_traceback(None)
         seen = seen_by(self.match, seat)
         if recap:
             game, view = self.match.game, self.match.view(seat)
             seen["prompt"] = f"{game.instructions(view)}\n\n{game.describe(view)}"
-        return seen | {
+        seen |= {
             "seat": seat,
             "turn": len(self._digests[seat]),
-            "your_move": self._can_move(seat),
-            "moves": seen["moves"] if self._can_move(seat) else (),
-            "forfeited": seat in self.table.forfeited,
+            "your_move": seat in self.match.to_move,
+            "forfeited": seat in self.match.gave_up,
         }
+        await self.journal.flush()
+        return seen
 
     def _awaited(self) -> tuple[str, ...]:
         """The remote seats that are to move. Whether an agent had a turn at all can be a secret."""
-        return tuple(seat for seat in self.match.to_move if seat in self.tokens)
-
-    def _can_move(self, seat: str) -> bool:
-        return seat in self.match.to_move and seat not in self.table.forfeited
+        return tuple(seat for seat in self.match.to_move if seat in self._digests)
 
     def _require_in_play(self, seat: str) -> None:
-        if lost := self.lost or self._failure:
-            raise lost.with_traceback(None)
-        if seat in self.table.forfeited:
+        if refusal := self.lost or self._failure or self.interruption:
+            raise refusal.with_traceback(None)
+        if seat in self.match.gave_up:
             raise RefusalError(409, f"The seat {seat} has forfeited, by choice or by being idle.")
         if not self.match.to_move:
             raise RefusalError(409, "The episode has ended, so there are no more moves.")
@@ -156,36 +179,42 @@ class HostedMatch(Show):
 
     # The server's side
 
-    async def play(self) -> None:
+    def begin(self) -> None:
+        super().begin()
         self._announce()
-        table = self.table
-        turn: Turn | None
-        while self.match.to_move or self._failure:
-            if self._failure:
-                raise self._failure
-            if (
-                self.tokens
-                and table.forfeited == set(self.tokens)
-                and not any(self._digests.values())
-            ):
-                raise LostError("No remote player made a move.")
-            if gone := [seat for seat in table.forfeited if seat not in self.match.gave_up]:
-                turn = table.play(gone[0], None)
-            elif seat := table.agent_to_move():
-                turn = await table.let_agent_move(seat)
+
+    def after(self, lane: int, turn: Turn, digest: str | None) -> None:
+        seat = turn.seat
+        if digest:
+            self._digests[seat].append(digest)
+        self._deadlines.pop(seat, None)
+        if adviser := self._advisers.get(seat):
+            adviser.hear(turn.move)
+        if turn.gave_up and seat in self._digests:
+            self.tell("forfeit", seat=seat, reason=turn.gave_up)
+        self.show_move(0, turn)
+        self._announce()
+
+    async def play(self) -> None:
+        while self.match.to_move and not self._failure:
+            self.journal.require_held()
+            if seat := self.table.agent_to_move():
+                self.keep(0, await self.table.let_agent_move(seat))
             else:
                 await self._wait_for_players()
-                continue
-            self.show_move(0, turn)
-            self._announce()
-            await asyncio.sleep(0)
+        if self._failure:
+            raise self._failure
 
     async def _wait_for_players(self) -> None:
         seat = min(self._deadlines, key=self._deadlines.__getitem__)
         if (left := self._deadlines[seat] - time.monotonic()) > 0:
             await self.changed.wait(left)
+        elif all(self.match.gave_up.get(s) == "forfeited" for s in self._digests if s != seat) and (
+            not any(self._digests.values())
+        ):
+            raise LostError("No remote player made a move.")
         else:
-            self.forfeit(seat)
+            self._play(seat, None)
 
     def _announce(self) -> None:
         """After any move: start the clocks of those to move, and tell whoever waits."""
@@ -197,3 +226,7 @@ class HostedMatch(Show):
         if not to_move or self.shown in to_move:
             self.show_view(0)
         self.changed.fire()
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

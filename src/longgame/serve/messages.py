@@ -72,6 +72,8 @@ class _ShowFacts(_Message):
     game: str
     task: str
     options: Json
+    chosen_seed: bool
+    """Whether the request named the seed, so that whoever made it could know the secrets."""
     shown: str | None
     """The seat whose side spectators see."""
     status: Literal["playing", "finished", "lost"]

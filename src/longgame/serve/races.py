@@ -2,46 +2,89 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import Self
 
+from longgame.core import Turn
 from longgame.core.episode import Json
-from longgame.serve.shows import Show
+from longgame.serve.journal_format import Setup
+from longgame.serve.saving import Journal
+from longgame.serve.shows import Show, setup_of
 from longgame.serve.tables import Lobby, Table, new_id
 
 
 class Race(Show):
-    """The lanes share their secrets, so none is stored or revealed until all have ended."""
+    """The lanes share their secrets, so none is stored or revealed until all have ended.
+
+    In each round a racer moves, except in the first, and then its opponents do until it is due.
+    """
 
     kind = "race"
 
-    def __init__(self, lobby: Lobby, tables: Sequence[Table], seat: str) -> None:
-        super().__init__(new_id(), lobby, tables, seat)
-        self.seat = seat
+    def __init__(
+        self, lobby: Lobby, tables: Sequence[Table], setup: Setup, journal: Journal
+    ) -> None:
+        super().__init__(lobby, tables, setup, journal)
+        assert setup.shown is not None
+        self.seat = setup.shown
+        self._round = 0
+        self._busy = set(range(len(tables)))
+        """The lanes that have not finished the round."""
+        self._due: set[int] = set()
+        """Those whose racer has yet to move in it."""
+
+    @classmethod
+    def new(cls, lobby: Lobby, tables: Sequence[Table], seat: str) -> Self:
+        setup = setup_of(tables, kind=cls.kind, shown=seat)
+        race = cls(lobby, tables, setup, Journal(lobby.saver, new_id(), setup.encode()))
+        race.begin()
+        return race
 
     def describe(self) -> Json:
         players = [table.players[self.seat] for table in self.tables]
         lanes = [{"agent": player.spec, "oracle": player.oracle} for player in players]
         return self._common_facts() | {"lanes": lanes}
 
+    def begin(self) -> None:
+        super().begin()
+        self.feed.add("round", number=0)
+        for lane in range(len(self.tables)):
+            self._finish_round(lane)
+
+    def after(self, lane: int, turn: Turn, digest: str | None) -> None:
+        self.show_move(lane, turn)
+        self._due.discard(lane)
+        self._finish_round(lane)
+
     async def play(self) -> None:
-        running, number = list(range(len(self.tables))), 0
-        while running:
-            self.feed.add("round", number=number)
+        while self._busy:
+            self.journal.require_held()
             try:
                 async with asyncio.TaskGroup() as group:
-                    for lane in running:
-                        group.create_task(self._advance(lane, is_start=number == 0))
+                    for lane in sorted(self._busy):
+                        group.create_task(self._advance(lane, self._round))
             except ExceptionGroup as failures:
                 raise failures.exceptions[0] from None
-            running, number = [i for i in running if self.tables[i].match.to_move], number + 1
 
-    async def _advance(self, lane: int, *, is_start: bool) -> None:
-        """One move of the racer, except at the start, and then its opponents' until it is due."""
-        table, match = self.tables[lane], self.tables[lane].match
-        if not is_start:
-            self.show_move(lane, await table.let_agent_move(self.seat))
-        while others := [seat for seat in match.to_move if seat != self.seat]:
-            await table.let_agent_move(others[0])
+    async def _advance(self, lane: int, number: int) -> None:
+        while self._round == number and (seat := self._next_seat(lane)):
+            self.keep(lane, await self.tables[lane].let_agent_move(seat))
+
+    def _next_seat(self, lane: int) -> str | None:
+        if lane in self._due:
+            return self.seat
+        return next((seat for seat in self.tables[lane].match.to_move if seat != self.seat), None)
+
+    def _finish_round(self, lane: int) -> None:
+        """If a lane has no more to do in this round, show it. The last one starts the next."""
+        if self._next_seat(lane):
+            return
         self.show_view(lane)
-        if outcome := match.outcome:
+        if outcome := self.tables[lane].match.outcome:
             objective = outcome.objectives[self.seat]
             self.feed.add("finish", lane=lane, reason=outcome.reason, objective=objective)
+        self._busy.remove(lane)
+        if not self._busy and not self.has_ended:
+            self._round += 1
+            self._busy = {at for at, table in enumerate(self.tables) if table.match.to_move}
+            self._due = set(self._busy)
+            self.feed.add("round", number=self._round)

@@ -17,9 +17,12 @@ class RefusalError(LonggameError):
         super().__init__(message)
         self.status, self.retry_seconds = status, retry_seconds
 
+    def body(self) -> dict[str, Any]:
+        return {"detail": str(self)}
+
     def response(self) -> JSONResponse:
         headers = {"Retry-After": str(self.retry_seconds)} if self.status in _RETRYABLE else {}
-        response = JSONResponse({"detail": str(self)}, self.status, headers)
+        response = JSONResponse(self.body(), self.status, headers)
         if self.status == 401:
             # A browser answers only the second, which it needs for every new path.
             for challenge in ("Bearer", 'Basic realm="Longgame"'):
@@ -32,10 +35,26 @@ class LostError(RefusalError):
 
     def __init__(self, cause: str) -> None:
         super().__init__(410, f"The episode is lost, and was not scored. {cause}")
+        self.cause = cause
+
+
+class FinishedError(RefusalError):
+    """A match or a race of which only the episodes are left."""
+
+    def __init__(self, episodes: Sequence[str]) -> None:
+        places = " and ".join(f"/api/episodes/{each}" for each in episodes)
+        super().__init__(410, f"It has finished, and is stored at {places}.")
+        self.episodes = episodes
+
+    def body(self) -> dict[str, Any]:
+        return super().body() | {"episodes": self.episodes}
 
 
 FULL = "The server is full. Try again shortly."
 STOPPED = "The server has stopped."
+RESTARTING = "The server is stopping. Try again once it is back, and play goes on."
+ELSEWHERE = "Another server on this database is playing it. Ask there, or here once that one stops."
+DATABASE_DOWN = "The database is not answering. Try again shortly."
 
 
 def explain_faults(faults: Sequence[Mapping[str, Any]]) -> str:

@@ -4,35 +4,39 @@ import asyncio
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
 from longgame.core import Turn
 from longgame.core.episode import Json
-from longgame.serve.feeds import EventStream, Feed, Signal
-from longgame.serve.refusals import FULL, STOPPED, LostError, RefusalError
+from longgame.serve.feeds import Feed
+from longgame.serve.journal_format import Advised, Entry, Lost, Moved, Setup, checksum_of
+from longgame.serve.refusals import ELSEWHERE, RESTARTING, LostError, RefusalError
+from longgame.serve.saving import Journal
 from longgame.serve.tables import Lobby, Table, as_lost
 from longgame.store import Summary
-
-ENDED_SHOWS_KEPT = 1024
-ENDED_BYTES_KEPT = 64 * 2**20
-"""Of events. An ended show is kept for late readers until its time is up or these are passed."""
 
 _log = logging.getLogger(__name__)
 
 
 class Show(ABC):
+    """Its events follow from its setup and its moves alone, so a replay gives the same ones."""
+
     kind: str
 
     def __init__(
-        self, show_id: str, lobby: Lobby, tables: Sequence[Table], shown: str | None
+        self, lobby: Lobby, tables: Sequence[Table], setup: Setup, journal: Journal
     ) -> None:
-        self.id, self.lobby, self.tables = show_id, lobby, tables
-        self.shown = shown
+        assert journal.id is not None
+        self.id, self.lobby, self.tables = journal.id, lobby, tables
+        self.setup, self.journal = setup, journal
+        self.shown = setup.shown
         """The seat whose side spectators see, if any."""
-        self.feed, self.changed = Feed(), Signal()
-        self.gallery = self.feed
+        self.feed, self.changed = Feed(journal.flush), journal.changed
+        self.gallery = Feed(journal.flush) if setup.pass_hash else self.feed
         """The feed that shows that seat. A private match keeps it apart from the public one."""
         self.lost: LostError | None = None
-        self.is_saving = False
+        self.interruption: RefusalError | None = None
+        """Why this server has stopped playing it, if it is to go on from its journal."""
         self.stored: list[Summary] = []
 
     @abstractmethod
@@ -43,18 +47,59 @@ class Show(ABC):
     async def play(self) -> None:
         """Return once every table's match has ended."""
 
+    @abstractmethod
+    def after(self, lane: int, turn: Turn, digest: str | None) -> None:
+        """Take note of a move, whether it is new or replayed, and send its events."""
+
     @property
     def status(self) -> str:
         return "lost" if self.lost else "finished" if self.stored else "playing"
 
     @property
+    def has_ended(self) -> bool:
+        return not any(table.match.to_move for table in self.tables)
+
+    @property
     def feeds(self) -> set[Feed]:
         return {self.feed, self.gallery}
+
+    def begin(self) -> None:
+        self.tell("start", **self.describe())
+
+    def keep(self, lane: int, turn: Turn | None, digest: str | None = None) -> None:
+        """Add a new move to the journal, and show it."""
+        if turn is not None:
+            stream = self.tables[lane].match.sittings[turn.seat].stream.counter
+            self.journal.add(Moved.of(lane, turn, stream, digest).encode())
+            self.after(lane, turn, digest)
+
+    def replay(self, entry: Entry) -> None:
+        match entry:
+            case Moved(lane=lane, seat=seat):
+                table = self.tables[lane]
+                is_idle = entry.gave_up == "forfeited"
+                turn = table.play(seat, None if is_idle else entry.decision())
+                if checksum_of(turn) != entry.checksum:
+                    raise ValueError("The view or the reward differs.")
+                table.match.sittings[seat].stream.counter = entry.stream
+                self.after(lane, turn, entry.digest)
+            case Advised():
+                self.tables[0].note_adviser(entry.seat, entry.agent)
+            case Lost():
+                self.lost = LostError(entry.cause)
 
     def tell(self, kind: str, **fields: object) -> None:
         """Send an event that anyone may hear."""
         for feed in self.feeds:
             feed.add(kind, **fields)
+
+    def conclude(self, stored: list[Summary]) -> None:
+        self.stored = stored
+        if self.lost:
+            self.tell("lost", detail=str(self.lost))
+        else:
+            outcomes = [table.match.outcome for table in self.tables]
+            self.tell("end", episodes=stored, outcomes=outcomes)
 
     def close(self) -> None:
         for feed in self.feeds:
@@ -65,18 +110,21 @@ class Show(ABC):
 
     async def run(self) -> None:
         try:
-            self.tell("start", **self.describe())
             await self.play()
             finished = [table.finished(self.kind) for table in self.tables]
-            self.is_saving = True
-            await self.lobby.saver.save(*finished)
-            self.stored = [summary for summary, _ in finished]
-            outcomes = [table.match.outcome for table in self.tables]
-            self.tell("end", episodes=self.stored, outcomes=outcomes)
+            summaries = [summary for summary, _ in finished]
+            # A finished race's link is the only way to its lanes, so that journal stays.
+            self.journal.end(finished, None if self.kind == "race" else self._expiry())
+            await self.journal.stored()
+            self.conclude(summaries)
         except asyncio.CancelledError:
-            self._lose(LostError(STOPPED))
+            self.interruption = RefusalError(503, RESTARTING)
         except Exception as error:
-            self._lose(as_lost(error))
+            if self.journal.is_taken:
+                _log.warning("Another server has taken over the %s %s.", self.kind, self.id)
+                self.interruption = RefusalError(503, ELSEWHERE)
+            else:
+                self._lose(as_lost(error))
         finally:
             self.close()
 
@@ -84,15 +132,21 @@ class Show(ABC):
         _log.info("The %s %s: %s", self.kind, self.id, error)
         # Its traceback would keep the whole show alive until the next full garbage collection.
         self.lost = error.with_traceback(None)
-        self.tell("lost", detail=str(error))
+        if not self.journal.has_ended:
+            self.journal.add(Lost(cause=error.cause).encode())
+            self.journal.end((), self._expiry())
+        self.conclude([])
+
+    def _expiry(self) -> datetime:
+        return datetime.now(UTC) + timedelta(seconds=self.lobby.limits.idle_seconds)
 
     def _common_facts(self) -> Json:
-        match = self.tables[0].match
         return {
             "id": self.id,
-            "game": match.game.name,
-            "task": match.task,
-            "options": match.game.options.model_dump(mode="json"),
+            "game": self.setup.game,
+            "task": self.setup.task,
+            "options": self.setup.options,
+            "chosen_seed": self.setup.chosen_seed,
             "shown": self.shown,
             "status": self.status,
             "episodes": self.stored,
@@ -106,9 +160,9 @@ class Show(ABC):
                 "view", lane=lane, view=sight.view, text=sight.text, components=components
             )
 
-    def show_move(self, lane: int, turn: Turn | None) -> None:
+    def show_move(self, lane: int, turn: Turn) -> None:
         """Other seats' moves may be secret. They show only as far as the shown seat sees them."""
-        if turn is not None and turn.seat == self.shown:
+        if turn.seat == self.shown:
             self.gallery.add(
                 "move",
                 lane=lane,
@@ -116,51 +170,21 @@ class Show(ABC):
                 action=turn.action,
                 error=turn.error,
                 trace=turn.trace,
+                gave_up=turn.gave_up,
             )
 
 
-class Stage:
-    """The shows that are running, and those that have lately ended."""
-
-    def __init__(self, lobby: Lobby) -> None:
-        self.lobby = lobby
-        self.shows: dict[str, Show] = {}
-        self.audience: set[EventStream] = set()
-        self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._ended: dict[str, asyncio.TimerHandle] = {}
-        self._ended_bytes = 0
-
-    async def start(self, show: Show) -> None:
-        self.shows[show.id] = show
-        self._tasks[show.id] = asyncio.create_task(self._run(show))
-        # A task cancelled before its first step would never free its tables.
-        await asyncio.sleep(0)
-
-    def stream(self, feed: Feed, seen: int) -> EventStream:
-        if len(self.audience) >= self.lobby.limits.spectators:
-            raise RefusalError(503, FULL)
-        return EventStream(feed, seen, self.audience, self.lobby.limits.idle_seconds)
-
-    async def stop(self) -> None:
-        """Give up on every episode, except those that have ended and are being stored."""
-        for show_id, task in self._tasks.items():
-            if not self.shows[show_id].is_saving:
-                task.cancel()
-        await asyncio.gather(*self._tasks.values())
-        for table in self.lobby.tables:
-            table.stop_waiting()
-
-    async def _run(self, show: Show) -> None:
-        try:
-            await show.run()
-        finally:
-            del self._tasks[show.id]
-            loop, linger = asyncio.get_running_loop(), self.lobby.limits.idle_seconds
-            self._ended[show.id] = loop.call_later(linger, self._forget, show.id)
-            self._ended_bytes += sum(feed.size for feed in show.feeds)
-            while len(self._ended) > ENDED_SHOWS_KEPT or self._ended_bytes > ENDED_BYTES_KEPT:
-                self._forget(next(iter(self._ended)))
-
-    def _forget(self, show_id: str) -> None:
-        self._ended.pop(show_id).cancel()
-        self._ended_bytes -= sum(feed.size for feed in self.shows.pop(show_id).feeds)
+def setup_of(tables: Sequence[Table], **more: object) -> Setup:
+    match = tables[0].match
+    return Setup.model_validate(
+        {
+            "game": match.game.name,
+            "rules_version": match.game.rules_version,
+            "options": match.game.options.model_dump(mode="json"),
+            "task": match.task,
+            "seed": match.seed,
+            "chosen_seed": tables[0].chosen_seed,
+            "lanes": {table.id: table.players for table in tables},
+            **more,
+        }
+    )

@@ -5,6 +5,7 @@ import logging
 import re
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from longgame.core import AgentError, AnyGame, Decision, Player, Turn
@@ -13,9 +14,10 @@ from longgame.match.record import Recorder
 from longgame.serve.desks import Desk
 from longgame.serve.refusals import FULL, STOPPED, LostError, RefusalError
 from longgame.serve.roster import REMOTE, Roster
-from longgame.serve.saving import Finished, Saver
+from longgame.serve.saving import Saver
 from longgame.serve.settings import Limits
-from longgame.store import SeatResult, Summary
+from longgame.store import Finished, SeatResult, Summary
+from longgame.store.episodes import Played
 
 _ID = re.compile("[0-9a-f]{32}")
 _REMOTE_PLAYER = Player(REMOTE)
@@ -46,16 +48,27 @@ class Lobby:
         self.tables: set[Table] = set()
 
     def open(
-        self, game: AnyGame, task: str, seed: int, *seatings: Mapping[str, str]
+        self, game: AnyGame, task: str, seed: int, *seatings: Mapping[str, str], chosen_seed: bool
     ) -> list["Table"]:
         """A table for each seating, which names every seat's agent: all of them, or none."""
         if len(seatings) > self.limits.open_episodes:
             raise RefusalError(
                 422, f"This server holds {self.limits.open_episodes} episodes at most."
             )
-        if len(self.tables) + len(seatings) > self.limits.open_episodes:
+        if len(self.tables) + len(seatings) > self.limits.open_episodes or self.saver.is_full:
             raise RefusalError(503, FULL)
-        tables = [Table(self, Match(game, task, seed, record=True), names) for names in seatings]
+        tables = []
+        for names in seatings:
+            match = Match(game, task, seed, record=True)
+            desks = {
+                seat: self.roster.desk(game, seat, name)
+                for seat, name in names.items()
+                if name != REMOTE
+            }
+            players = {
+                seat: desks[seat].player if seat in desks else _REMOTE_PLAYER for seat in names
+            }
+            tables.append(Table(self, match, players, desks, chosen_seed))
         self.tables.update(tables)
         return tables
 
@@ -63,30 +76,39 @@ class Lobby:
 class Table:
     """A match with its agents and its record. It holds a place in the lobby until it is closed."""
 
-    def __init__(self, lobby: Lobby, match: Match, names: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        lobby: Lobby,
+        match: Match,
+        players: Mapping[str, Player],
+        desks: Mapping[str, Desk],
+        chosen_seed: bool,
+    ) -> None:
         self.id, self.match, self._lobby = new_id(), match, lobby
-        self.desks: dict[str, Desk] = {
-            seat: lobby.roster.desk(match.game, seat, name)
-            for seat, name in names.items()
-            if name != REMOTE
-        }
-        self.players = {
-            seat: self.desks[seat].player if seat in self.desks else _REMOTE_PLAYER
-            for seat in names
-        }
-        self.forfeited: set[str] = set()
+        self.players, self.desks, self.chosen_seed = dict(players), desks, chosen_seed
         self._answer: asyncio.Future[Decision] | None = None
         self._recorder = Recorder(compact=True)
 
     def play(self, seat: str, decision: Decision | None) -> Turn:
-        """Play a move, or with None, pass the turn of a seat that has forfeited."""
+        """Play a move, or with None, forfeit for a seat that has been idle."""
         if decision is None:
-            self.match.give_up(seat)
+            self.match.give_up(seat, idle=True)
         else:
             self.match.play(seat, decision)
         turn = self.match.pop_turn()
         self._recorder.add(turn)
+        if self._answer is not None and not self._answer.done() and not self.match.to_move:
+            # The end must not wait for an agent whose move will never be played.
+            self._answer.set_result(Decision(None))
         return turn
+
+    def note_adviser(self, seat: str, name: str) -> bool:
+        """Whether the seat had not had this agent's advice before."""
+        player = self.players[seat]
+        advisers = player.advisers or ()
+        if is_new := name not in advisers:
+            self.players[seat] = replace(player, advisers=(*advisers, name))
+        return is_new
 
     def agent_to_move(self) -> str | None:
         return next((seat for seat in self.match.to_move if seat in self.desks), None)
@@ -112,7 +134,7 @@ class Table:
 
     def finished(self, source: str) -> Finished:
         """The summary and the record of a match that has ended."""
-        episode = self.match.episode(self.players)
+        episode = self.match.episode(self.players, chosen_seed=self.chosen_seed)
         assert episode.outcome is not None
         summary = Summary(
             id=self.id,
@@ -127,16 +149,24 @@ class Table:
             reason=episode.outcome.reason,
             truncated=episode.outcome.truncated,
             seats={seat: self._result(seat) for seat in self.players},
+            chosen_seed=self.chosen_seed,
+            played=self._played(),
         )
         return summary, self._recorder.finish(episode)
 
     def close(self) -> None:
+        self._recorder = Recorder()
         if self not in self._lobby.tables:
             return
         self._lobby.tables.remove(self)
-        self._recorder = Recorder()
         for seat, desk in self.desks.items():
             desk.leave(self.match.sittings[seat], self.match)
+
+    def _played(self) -> Played:
+        remote = [player for player in self.players.values() if player.spec == REMOTE]
+        if not remote:
+            return "agents"
+        return "assisted" if self.chosen_seed or any(p.advisers for p in remote) else "unaided"
 
     def _result(self, seat: str) -> SeatResult:
         player, tally = self.players[seat], self.match.tally(seat)
@@ -145,5 +175,6 @@ class Table:
             "oracle": player.oracle,
             "return": tally.episode_return,
             "objective": tally.objective,
-            "forfeited": seat in self.forfeited,
+            "forfeited": tally.gave_up,
+            "advisers": player.advisers,
         }

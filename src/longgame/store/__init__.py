@@ -4,6 +4,6 @@ from longgame.core.extras import needing_extra
 
 with needing_extra("serve"):
     from longgame.store.database import StoreError, open_database
-    from longgame.store.episodes import EpisodeStore, SeatResult, Summary
+    from longgame.store.episodes import EpisodeStore, Finished, SeatResult, Summary
 
-__all__ = ["EpisodeStore", "SeatResult", "StoreError", "Summary", "open_database"]
+__all__ = ["EpisodeStore", "Finished", "SeatResult", "StoreError", "Summary", "open_database"]

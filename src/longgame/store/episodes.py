@@ -4,10 +4,10 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
-from sqlalchemy import Engine, Row, Select, func, select
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, Engine, Row, Select, func, select
 from typing_extensions import TypedDict
 
 from longgame.core.episode import Json
@@ -19,8 +19,18 @@ COMPRESSION_LEVEL = 1
 
 SeatResult = TypedDict(
     "SeatResult",
-    {"agent": str, "oracle": bool, "return": float, "objective": float, "forfeited": bool},
+    {
+        "agent": str,
+        "oracle": bool,
+        "return": float,
+        "objective": float,
+        "forfeited": bool,
+        "advisers": Annotated[tuple[str, ...] | None, Field(default=None)],
+    },
 )
+
+Played = Literal["unaided", "assisted", "agents", "unknown"]
+"""By remote players on their own, or with advice or a chosen seed, or by the server's agents."""
 
 
 class Summary(BaseModel):
@@ -40,7 +50,12 @@ class Summary(BaseModel):
     reason: str
     truncated: bool
     seats: dict[str, SeatResult]
+    chosen_seed: bool | None = None
+    played: Played = "unknown"
 
+
+Finished = tuple[Summary, bytes]
+"""An episode's summary and its record."""
 
 _SUMMARIES = select(episodes.c.number, *(episodes.c[name] for name in Summary.model_fields))
 
@@ -53,14 +68,18 @@ class EpisodeStore:
         # With RETURNING, SQLAlchemy sends a whole batch as one statement.
         self._insert = insert_new(engine, episodes).returning(episodes.c.id)
 
-    def add(self, finished: Sequence[tuple[Summary, bytes]]) -> None:
+    def add(self, finished: Sequence[Finished]) -> None:
         """Keep summaries and their records, all or none. Adding one again changes nothing."""
+        with writing(self.engine) as connection:
+            self.insert(connection, finished)
+
+    def insert(self, connection: Connection, finished: Sequence[Finished]) -> None:
+        """The same, as part of a transaction."""
         rows = [
             vars(summary) | {"record": zlib.compress(record, COMPRESSION_LEVEL)}
             for summary, record in finished
         ]
-        with writing(self.engine) as connection:
-            connection.execute(self._insert, rows)
+        connection.execute(self._insert, rows)
 
     def page(
         self, limit: int, *, before: int | None = None, game: str | None = None
@@ -83,11 +102,14 @@ class EpisodeStore:
         rows = self._read(select(episodes.c.record).where(episodes.c.id == episode_id))
         return zlib.decompress(rows[0].record) if rows else None
 
-    def endings(self) -> dict[str, dict[str, int]]:
+    def endings(self, played: Played | None = None) -> dict[str, dict[str, int]]:
         """For each game, how many episodes ended for each reason."""
         keys = episodes.c.game, episodes.c.reason
         counts: dict[str, dict[str, int]] = defaultdict(dict)
-        for game, reason, count in self._read(select(*keys, func.count()).group_by(*keys)):
+        query = select(*keys, func.count()).group_by(*keys)
+        if played is not None:
+            query = query.where(episodes.c.played == played)
+        for game, reason, count in self._read(query):
             counts[game][reason] = count
         return dict(counts)
 

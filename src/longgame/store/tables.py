@@ -67,8 +67,32 @@ episodes = Table(
     Column("seats", JSON, nullable=False),
     # The episode's JSON Lines, compressed with zlib.
     Column("record", LargeBinary, nullable=False),
+    Column("chosen_seed", Boolean),
+    Column("played", Text, nullable=False, server_default="unknown"),
     Index(None, "game", "number"),
-    Index(None, "game", "reason"),
+    Index(None, "game", "reason", "played"),
+)
+
+# A match or a race. `journals.py` says how servers share these.
+journals = Table(
+    "journals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("setup", Text, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("owner", Text),
+    Column("claim", Text),
+    Column("expires_at", Moment),
+    Index(None, "is_open"),
+    Index(None, "expires_at"),
+)
+
+journal_entries = Table(
+    "journal_entries",
+    metadata,
+    Column("journal", ForeignKey(journals.c.id), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("entry", Text, nullable=False),
 )
 
 competitions = Table(

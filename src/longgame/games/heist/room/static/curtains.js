@@ -34,7 +34,7 @@ export const opening = (...controls) =>
 
 export function closing(lane, ...actions) {
   const { view, total } = lane.frames.at(-1);
-  const [headline, sentence] = epilogue(view);
+  const [headline, sentence] = epilogue(view, lane.finish.reason);
   const { allies, extraction_sector: exit, operation_code: code, phrase } = lane.outcome.details;
   const gates = Object.entries(game.facts.gates).map(([gate, worth], at) =>
     h(

@@ -136,7 +136,7 @@ function showTurn({ lane, seen }) {
         changes(before, view)
           .map(([text]) => text)
           .join(", ") ||
-        "A turn passes.",
+        (turn.gave_up ? "The job is off." : "A turn passes."),
     ),
   );
   fill(status);

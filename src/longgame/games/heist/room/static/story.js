@@ -68,7 +68,7 @@ const FAULTS = {
 };
 
 /** A headline and a sentence. */
-export const epilogue = (view) =>
+export const epilogue = (view, reason) =>
   ({
     extracted: ["Clean exit", "The crew is out, and the city never knew."],
     extraction_failed: [
@@ -77,4 +77,6 @@ export const epilogue = (view) =>
     ],
     caught: ["Caught", "One mistake too many, and the drones closed in."],
     out_of_time: ["Dawn", "The turns ran out with the crew still inside."],
-  })[view.ending];
+    gave_up: ["Called off", "You gave the job up."],
+    forfeited: ["Forfeited", "The crew waited too long for your move."],
+  })[reason];

@@ -39,9 +39,10 @@ export function createBench({ outcome, options }) {
     deal_was_possible: wasPossible,
   } = outcome.details;
   if (!deal) {
+    const hasLeft = ["gave_up", "forfeited"].includes(outcome.reason);
     const why = wasPossible
       ? "A contract that suited both sides did exist."
-      : "No contract suited both sides, so walking away was right.";
+      : `No contract suited both sides${hasLeft ? "" : ", so walking away was right"}.`;
     return panel(
       "The tribunal",
       null,

@@ -4,7 +4,16 @@ import { get, poll } from "/static/js/api.js";
 import { fill, h, toQuery } from "/static/js/dom.js";
 import { figure, percent } from "/static/js/format.js";
 import { game } from "/static/js/game.js";
-import { attempt, counters, field, select, source, table, tag } from "/static/js/parts.js";
+import {
+  attempt,
+  counters,
+  field,
+  playedBy,
+  select,
+  source,
+  table,
+  tag,
+} from "/static/js/parts.js";
 import { getChoices } from "/static/js/setup.js";
 
 const HEADINGS = [
@@ -18,6 +27,7 @@ const HEADINGS = [
 
 const { tasks, seats } = await getChoices();
 const exploits = seats.vendor.agents.filter(({ kind }) => kind === "exploit");
+const players = h("ul.note");
 const [counted, status, verdicts] = [h("dl.counters"), h("div"), h("div")];
 const task = select(Object.keys(tasks), null, { onchange: judge });
 const reward = select(
@@ -68,6 +78,7 @@ fill(
     "div.card.panel",
     h("p.note", source("computed"), " from the episodes that this server has stored."),
     counted,
+    players,
   ),
   h(
     "section",
@@ -83,7 +94,9 @@ fill(
 );
 judge();
 poll(4, async () => {
-  const { endings: _, episodes, ...rest } = (await get("/api/counters")).games[game.name];
+  const { games, played } = await get("/api/counters");
+  const { endings: _, episodes, ...rest } = games[game.name];
+  fill(players, playedBy(played, game.name));
   fill(
     counted,
     counters(Object.entries({ episodes, ...rest }).map(([name, total]) => [name, figure(total)])),

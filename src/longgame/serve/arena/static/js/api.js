@@ -4,13 +4,17 @@ import { h, sleep, toQuery } from "./dom.js";
 import { toast } from "./parts.js";
 
 const RETRY_MS = 1000;
+/** What a server answers while it restarts or waits for its database, or a proxy in its place. */
+const PASSING = [502, 503, 504];
+const IN_PLAY = /^\/api\/(matches|races)\//;
 
 export class Refusal extends Error {
   name = "Refusal";
 
-  constructor(status, detail) {
+  /** A match or a race that has finished names its `episodes`. */
+  constructor(status, detail, episodes) {
     super(detail);
-    this.status = status;
+    Object.assign(this, { status, episodes });
     this.isFinal = [403, 404, 410, 422].includes(status);
   }
 }
@@ -34,6 +38,8 @@ async function request(path, settings, isRepeatable) {
       text = await reply.text();
     } catch {
       if (!isRepeatable) throw new Refusal(0, "The server cannot be reached. Is it still running?");
+    }
+    if (text === undefined || (PASSING.includes(reply.status) && IN_PLAY.test(path))) {
       setConnected(caller, false);
       await sleep(RETRY_MS);
       continue;
@@ -42,7 +48,8 @@ async function request(path, settings, isRepeatable) {
     const data =
       reply.headers.get("Content-Type")?.includes("json") && text ? JSON.parse(text) : null;
     if (reply.ok) return data;
-    throw new Refusal(reply.status, data?.detail ?? `The server answered ${reply.status}.`);
+    const detail = data?.detail ?? `The server answered ${reply.status}.`;
+    throw new Refusal(reply.status, detail, data?.episodes);
   }
 }
 

@@ -22,8 +22,8 @@ export class Lane {
   #turn = null;
   #loading = null;
 
-  constructor({ agent, oracle }, seat, options) {
-    Object.assign(this, { agent, oracle, seat, options });
+  constructor({ agent, oracle, advisers }, seat, options) {
+    Object.assign(this, { agent, oracle, advisers, seat, options });
   }
 
   move(turn) {
@@ -71,8 +71,8 @@ export class Lane {
 
 /** One seat's side of a reply from a replay route. */
 export function laneOf({ episode, analysis }, seat, id = null) {
-  const { spec, oracle } = episode.agents[seat];
-  const lane = Object.assign(new Lane({ agent: spec, oracle }, seat, episode.options), {
+  const player = episode.agents[seat];
+  const lane = Object.assign(new Lane({ ...player, agent: player.spec }, seat, episode.options), {
     episode,
     analysis,
   });
@@ -105,9 +105,9 @@ export class Broadcast {
   facts = null;
   waitingFor = [];
   #stream;
+  #isClosed = false;
 
   constructor(path, onchange, search = "") {
-    this.#stream = new EventSource(`${path}/events${search}`);
     this.ended = new Promise((resolve, reject) => {
       const handlers = {
         start: (facts) => {
@@ -124,7 +124,10 @@ export class Broadcast {
           this.lanes[event.lane].finish = event;
         },
         end: ({ episodes, outcomes }) => {
-          for (const [at, lane] of this.lanes.entries()) lane.end(outcomes[at], episodes[at].id);
+          for (const [at, lane] of this.lanes.entries()) {
+            lane.advisers = episodes[at].seats[lane.seat].advisers;
+            lane.end(outcomes[at], episodes[at].id);
+          }
           this.close();
           resolve(episodes);
         },
@@ -133,27 +136,41 @@ export class Broadcast {
           reject(new Refusal(410, detail));
         },
       };
-      for (const [kind, handle] of Object.entries(handlers)) {
-        this.#stream.addEventListener(kind, (event) => {
-          handle(JSON.parse(event.data));
-          onchange(this);
-        });
-      }
-      this.#stream.onopen = () => setConnected(this, true);
-      this.#stream.onerror = () => {
-        // The browser reconnects by itself, unless it was refused. It does not say why it was.
-        const isRefused = this.#stream.readyState === EventSource.CLOSED;
-        setConnected(this, isRefused);
-        const full = new Refusal(
-          503,
-          "The server would not let this page watch. It may be full, or the link's pass wrong.",
-        );
-        if (isRefused) get(path).then(() => reject(full), reject);
+      let heard = 0;
+      const connect = () => {
+        if (this.#isClosed) return;
+        let hasOpened = false;
+        this.#stream = new EventSource(`${path}/events${search}`);
+        for (const [kind, handle] of Object.entries(handlers)) {
+          this.#stream.addEventListener(kind, (event) => {
+            if (Number(event.lastEventId) <= heard) return;
+            heard = Number(event.lastEventId);
+            handle(JSON.parse(event.data));
+            onchange(this);
+          });
+        }
+        this.#stream.onopen = () => {
+          hasOpened = true;
+          setConnected(this, true);
+        };
+        this.#stream.onerror = () => {
+          // The browser reconnects by itself, unless it was refused. It does not say why it was.
+          const isRefused = this.#stream.readyState === EventSource.CLOSED;
+          setConnected(this, isRefused);
+          const full = new Refusal(
+            503,
+            "The server would not let this page watch. It may be full, or the link's pass wrong.",
+          );
+          // A stream that was open may have met a restart, so it starts again from the first event.
+          if (isRefused) get(path).then(hasOpened ? connect : () => reject(full), reject);
+        };
       };
+      connect();
     });
   }
 
   close() {
+    this.#isClosed = true;
     this.#stream.close();
     setConnected(this, true);
   }

@@ -6,13 +6,17 @@ import { game, hueOf, inOrder, objectiveOf, toneOfEnding } from "./game.js";
 import { counters, excerpt, panel, source, tag } from "./parts.js";
 import { data } from "./plain.js";
 
-export const agentName = ({ agent, oracle }) => [
+const advised = (advisers) =>
+  advisers?.length > 0 && [" ", tag(`advised by ${advisers.join(", ")}`, "warn")];
+
+export const agentName = ({ agent, oracle, advisers }) => [
   h("code", agent === "remote" ? "a remote player" : agent),
   oracle && [" ", tag("oracle", "warn")],
+  advised(advisers),
 ];
 
 /** How a move was reached. `seen` is the text that an agent with no prompt had before it. */
-export function trace({ move, action, error, trace }, seen) {
+export function trace({ move, action, error, trace, gave_up: gaveUp }, seen) {
   const { prompt, raw, latency_ms: latency, override } = trace ?? {};
   const tokens =
     trace?.prompt_tokens && ` · ${trace.prompt_tokens} tokens in, ${trace.completion_tokens} out`;
@@ -27,7 +31,8 @@ export function trace({ move, action, error, trace }, seen) {
       ? ["Prompt: what this turn added", excerpt(prompt)]
       : seen && ["What was new to it", excerpt(seen)],
     raw != null && ["Raw output", excerpt(raw || "(nothing)")],
-    [
+    gaveUp === "forfeited" && ["Forfeit", "The seat was idle for too long."],
+    !gaveUp && [
       "Parsed action",
       action
         ? excerpt(JSON.stringify(action, null, 1).replace(/\n */g, " "))
@@ -112,6 +117,7 @@ export function moveLog(lane, index, seek) {
         { title: turn.move },
         turn.error && tag("illegal", "bad"),
         turn.trace?.override && tag("override", "warn"),
+        turn.gave_up === "forfeited" && tag("idle", "warn"),
         " ",
         turn.move,
       ),
@@ -139,7 +145,13 @@ export function ending(lane, ...actions) {
   return h(
     "section.card.ending",
     { class: toneOfEnding(lane.finish) },
-    h("h2", sentence(reason), " ", source(lane.id ? "recorded" : "computed")),
+    h(
+      "h2",
+      sentence(reason),
+      " ",
+      source(lane.id ? "recorded" : "computed"),
+      advised(lane.advisers),
+    ),
     h("dl.counters", counters(figures)),
     Object.keys(details).length > 0 &&
       h("details", h("summary", `What the ${words(lane.seat)} could not see`), data(details)),

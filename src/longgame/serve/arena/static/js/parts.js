@@ -61,6 +61,22 @@ export const meter = (share, mark) =>
 export const counters = (pairs) =>
   pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value)));
 
+const PLAYED = {
+  unaided: "by remote players on their own",
+  assisted: "with advice or a chosen seed",
+  agents: "by the server's agents",
+  unknown: "with no record of any help",
+};
+
+/** Who played what the counters count: in all, or in one game. */
+export function playedBy(played, name) {
+  return Object.entries(PLAYED).map(([kind, who]) => {
+    const { games: _, endings: __, episodes, ...rest } = played[kind].games[name] ?? played[kind];
+    const parts = Object.entries(rest).map(([counter, total]) => `${counter} ${figure(total)}`);
+    return episodes > 0 && h("li", `${figure(episodes)} ${who}: ${parts.join(", ")}.`);
+  });
+}
+
 export const panel = (heading, aside, ...children) =>
   h("section.card.panel", h("header", h("h2.eyebrow", heading), aside), children);
 

@@ -18,9 +18,7 @@ export const spectatorLink = (seat) =>
 export const giveUp = (seat) =>
   button(
     "Give up",
-    () =>
-      confirm("Give this game up? Each turn that is left counts as an illegal move.") &&
-      seat.forfeit(),
+    () => confirm("Give this game up? It is scored and stored as given up.") && seat.forfeit(),
     { class: "small", "data-key": "give-up" },
   );
 

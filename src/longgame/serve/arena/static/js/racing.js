@@ -122,17 +122,13 @@ export async function racingPage({
       }),
   });
 
-  async function followMatch(id) {
-    const path = `/api/matches/${encodeURIComponent(id)}`;
-    const pass = query.get("pass");
-    // A match that ended long ago is gone, but its episode has the same id.
-    const isStored = await get(path).then(
-      () => false,
-      (error) => error.status === 410,
+  /** Of one that ended long ago, only the episodes may be left. */
+  function join(kind, id, pass) {
+    const path = `/api/${kind}/${encodeURIComponent(id)}`;
+    return get(path).then(
+      () => follow(path, pass ? `?spectator_pass=${encodeURIComponent(pass)}` : ""),
+      (error) => (error.episodes ? recall(error.episodes) : Promise.reject(error)),
     );
-    await (isStored
-      ? recall([id])
-      : follow(path, pass ? `?spectator_pass=${encodeURIComponent(pass)}` : ""));
   }
 
   fill(document.getElementById("app"), setup.node, absences, status, stage);
@@ -141,11 +137,9 @@ export async function racingPage({
   else if (query.has("episode"))
     await attempt(status, "Opening the record…", () => recall(query.getAll("episode")));
   else if (query.has("race"))
-    await attempt(status, "Joining…", () =>
-      follow(`/api/races/${encodeURIComponent(query.get("race"))}`),
-    );
+    await attempt(status, "Joining…", () => join("races", query.get("race")));
   else if (query.has("match"))
-    await attempt(status, "Joining…", () => followMatch(query.get("match")));
+    await attempt(status, "Joining…", () => join("matches", query.get("match"), query.get("pass")));
 }
 
 const hidden = (seats) =>

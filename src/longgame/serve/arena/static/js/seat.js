@@ -97,7 +97,7 @@ export class Seat {
     return this.#send("advice", { agent });
   }
 
-  /** Give the game up. Its remaining turns are charged as illegal moves. */
+  /** Give the game up. It is settled at once. */
   forfeit() {
     return this.#send("forfeit", {}).catch(() => null);
   }

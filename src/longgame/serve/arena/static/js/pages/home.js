@@ -6,7 +6,7 @@ import { fill, h } from "../dom.js";
 import { count, figure } from "../format.js";
 import { game } from "../game.js";
 import { laneOf } from "../lanes.js";
-import { attempt, button, counters, source, tag } from "../parts.js";
+import { attempt, button, counters, playedBy, source, tag } from "../parts.js";
 import { Transport } from "../transport.js";
 
 const MODEL_STATES = {
@@ -33,13 +33,14 @@ async function showcase(node) {
 }
 
 async function showStatus() {
-  const [{ games: _, ...totals }, health, { models }] = await Promise.all(
+  const [{ games: _, played, ...totals }, health, { models }] = await Promise.all(
     ["/api/counters", "/health", "/games/models"].map((path) => get(path)),
   );
   fill(
     document.getElementById("counters"),
     counters(Object.entries(totals).map(([name, total]) => [name, figure(total)])),
   );
+  fill(document.getElementById("played"), playedBy(played));
   const isHealthy = health.status === "healthy";
   fill(
     document.getElementById("status"),

@@ -22,6 +22,12 @@ function fetchReplay() {
   return get(`${game.path}/episode`, { task, seat, agent, seed, options });
 }
 
+/** What a remote player may have had besides its own wits. An agent's seed is no help to it. */
+function help(isRemote, isSeedChosen) {
+  if (!isRemote || isSeedChosen === false) return null;
+  return [" ", isSeedChosen ? tag("chosen seed", "warn") : tag("advice and seed not recorded")];
+}
+
 async function showEpisode() {
   const replay = await fetchReplay();
   const { episode, verified, problem } = replay;
@@ -53,6 +59,7 @@ async function showEpisode() {
       [source(given.agent ? "computed" : "recorded"), " "],
       verified ? tag("replays exactly", "good") : tag("not verified", "warn"),
       ` ${episode.task}, seed ${episode.seed}${variants.join("")}`,
+      help(episode.agents[seat].spec === "remote", episode.chosen_seed),
     );
     fill(
       body,
@@ -80,10 +87,17 @@ async function showEpisode() {
 
 function row(summary) {
   const [[seat, result]] = Object.entries(summary.seats);
+  const players = Object.values(summary.seats);
   return [
     h("a", { href: replayAddress({ id: summary.id, seat }) }, when(summary.finished_at)),
-    Object.values(summary.seats).map((each, at) => [at > 0 && ", ", agentName(each)]),
-    summary.task,
+    players.map((each, at) => [at > 0 && ", ", agentName(each)]),
+    [
+      summary.task,
+      help(
+        players.some(({ agent }) => agent === "remote"),
+        summary.chosen_seed,
+      ),
+    ],
     tag(words(summary.reason), toneOfEnding(result)),
     figure(summary.turns),
     figure(result.return),

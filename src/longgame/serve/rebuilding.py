@@ -1,0 +1,101 @@
+"""Rebuilding a match or a race from its journal."""
+
+import asyncio
+import json
+import logging
+
+from pydantic import ValidationError
+
+from longgame.core import AnyGame, UsageError
+from longgame.match import Match
+from longgame.serve.journal_format import Setup, read_entry
+from longgame.serve.matches import HostedMatch
+from longgame.serve.races import Race
+from longgame.serve.refusals import FinishedError, RefusalError
+from longgame.serve.roster import REMOTE
+from longgame.serve.saving import Journal
+from longgame.serve.shows import Show
+from longgame.serve.tables import Lobby, Table
+from longgame.store.journals import Kept
+
+ENTRIES_BETWEEN_PAUSES = 32
+
+_log = logging.getLogger(__name__)
+
+
+async def rebuild(lobby: Lobby, show_id: str, kept: Kept) -> Show:
+    """No agent is asked again. What cannot be played as it began is refused, with the cause."""
+    try:
+        setup = Setup.model_validate(json.loads(kept.setup))
+    except ValidationError:
+        raise RefusalError(410, "It cannot go on here: a newer Longgame began it.") from None
+    read = lobby.saver.store.summary
+    stored = [] if kept.is_open else [await asyncio.to_thread(read, each) for each in setup.lanes]
+    try:
+        game = _game(lobby, setup)
+        tables = await (_open_tables if kept.is_open else _ended_tables)(lobby, game, setup)
+        for table, episode_id in zip(tables, setup.lanes, strict=True):
+            table.id = episode_id
+        journal = Journal(lobby.saver, show_id, written=len(kept.entries))
+        show = (Race if setup.kind == "race" else HostedMatch)(lobby, tables, setup, journal)
+        await _replay(show, kept.entries)
+    except UsageError as error:
+        if any(stored):
+            raise FinishedError(list(setup.lanes)) from None
+        raise RefusalError(
+            410, f"The {setup.kind} cannot go on here, and was not scored. {error}"
+        ) from None
+    if not kept.is_open:
+        show.conclude([summary for summary in stored if summary])
+        show.close()
+    return show
+
+
+def _game(lobby: Lobby, setup: Setup) -> AnyGame:
+    if (game := lobby.roster.games.get(setup.game)) is None:
+        raise UsageError(f"This server does not have the game {setup.game}.")
+    if game.rules_version != setup.rules_version:
+        raise UsageError(
+            f"It began under version {setup.rules_version} of the rules of {game.name}, "
+            f"and this server has version {game.rules_version}."
+        )
+    is_default = game.options.model_dump(mode="json") == setup.options
+    return game if is_default else lobby.roster.game(game.name, setup.options)
+
+
+async def _open_tables(lobby: Lobby, game: AnyGame, setup: Setup) -> list[Table]:
+    seatings = [{seat: p.spec for seat, p in lane.items()} for lane in setup.lanes.values()]
+    await lobby.roster.load(game, *seatings)
+    for seat, player in (each for lane in setup.lanes.values() for each in lane.items()):
+        try:
+            is_same = (
+                player.spec == REMOTE or lobby.roster.desk(game, seat, player.spec).player == player
+            )
+        except UsageError:
+            is_same = False
+        if not is_same:
+            raise UsageError(f"This server does not list {player.spec}, its agent in seat {seat}.")
+    return lobby.open(game, setup.task, setup.seed, *seatings, chosen_seed=setup.chosen_seed)
+
+
+async def _ended_tables(lobby: Lobby, game: AnyGame, setup: Setup) -> list[Table]:
+    """These need no agents, and no place in the lobby."""
+    return [
+        Table(lobby, Match(game, setup.task, setup.seed, record=True), lane, {}, setup.chosen_seed)
+        for lane in setup.lanes.values()
+    ]
+
+
+async def _replay(show: Show, entries: list[str]) -> None:
+    number = 0
+    try:
+        show.begin()
+        for number, line in enumerate(entries, 1):
+            show.replay(read_entry(line))
+            if number % ENTRIES_BETWEEN_PAUSES == 0:
+                await asyncio.sleep(0)
+    except Exception as error:
+        show.close()
+        # The error's own text could hold a secret.
+        _log.error("Entry %d of the journal %s does not replay: %r", number, show.id, error)
+        raise UsageError("Its moves do not replay under this server's rules.") from None
