@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 import longgame
 from longgame.agents import make_agent
 from longgame.core import UsageError
+from longgame.core.files import SaveError
 from longgame.core.seeds import TRAINING_RANGE
 from longgame.evaluate import ladder
 from longgame.train import RunError, report, train
@@ -276,3 +277,17 @@ def test_on_a_real_model_a_run_survives_kill_9_and_each_stage_moves_every_weight
         assert not last[f"adapter north/{name}"].equal(warmed), name
     stored = json.loads((tmp_path / "adapter/north/longgame.json").read_text())["settings"]
     assert stored.get("quantize") == more.get("lora.quantize")
+
+
+def test_a_comparison_that_cannot_be_saved_is_still_given(recipes, tmp_path):
+    settings, file = BRIEF | {"comparison.episodes": 4}, tmp_path / "comparison.json"
+
+    def intrude(status):
+        if status.doing.startswith("comparing"):
+            file.write_text("Mine.")
+
+    with pytest.raises(SaveError, match="is not a run's comparison") as caught:
+        train(recipes["ppo"], tmp_path, settings, progress=intrude)
+    assert file.read_text() == "Mine."
+    file.unlink()
+    assert caught.value.result.comparison == train(recipes["ppo"], tmp_path, settings).comparison
