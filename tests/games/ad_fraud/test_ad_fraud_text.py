@@ -94,7 +94,7 @@ def test_the_examples_in_the_instructions_are_moves_and_prompts_stay_short(ad_fr
     examples = re.findall(r"as in: (.*)", first.prompt)
     assert examples
     assert [ad_fraud.spell(ad_fraud.read(example)) for example in examples] == examples
-    assert len(first.prompt) < 6500
+    assert len(first.prompt) < 7100
     assert len(env.step(first.moves[0]).prompt) < 500
 
 

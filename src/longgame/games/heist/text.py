@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
-from longgame.games.heist import city
+from longgame.games.heist import city, scoring
+from longgame.games.heist.missions import MINIMUM_CUTS, Mission, layouts_of_brief
+from longgame.games.heist.tasks import TASKS
 from longgame.games.heist.view import View, keywords_to_pass, shortfalls
 
 _ENDINGS = {
@@ -24,31 +26,65 @@ def instructions(view: View) -> str:
     fees = _listed(f"{resource} for {fee}" for resource, fee in city.TRADE_FEES.items())
     bonuses = _listed(f"{sector} {bonus}" for sector, bonus in city.DEPLOY_BONUSES.items())
     spoils = _listed(f"+{units} {name}" for name, units in city.OPERATION_SPOILS.items())
+    most = _stock(dict(zip(city.RESOURCES, TASKS[mission.task_id].minimums, strict=True)))
     return f"""\
-You run a crew in the city of Neon Meridian. You have {mission.max_steps} turns to:
-win over every ally that the mission needs, run its operation, hold its minimum
-of each resource, and then extract from the right sector with the pass phrase.
-Faster wins with fewer mistakes score more.
-
-Moves, one a turn:
+You run a crew in the city of Neon Meridian. You have {mission.max_steps} turns to extract.
+You win only if all of these hold at the moment that you extract:
+  Every faction that the mission needs is still an ally.
+  You hold at least the minimum of each resource.
+  The operation has been run.
+  You name the extraction sector, and {keywords_to_pass(mission)} words of the pass phrase.
+The minimums are these, or each may be {max(MINIMUM_CUTS)} less: {most}.
+{_rumors(mission)}
+Moves, one a turn. Each price must be paid in full:
   scout SECTOR: gives {city.SCOUT_INTEL} intel for {city.SCOUT_PRICE}.
     It shows whether the faction based there is needed. At the target, it finds
-    the extraction sector and the minimums. At the extraction sector, once that
-    is known, it lowers the threat.
-  pact FACTION: earns reputation, and {city.ALLY_REPUTATION} makes an ally. Each needed ally
-    gives words of the pass phrase, and the last gives the operation code.
+    the extraction sector, which may be any sector, and the minimums. At the
+    extraction sector, once that is known, it lowers the threat.
+  pact FACTION: earns reputation with one faction, and loses some with another:
 {factions}
+    Reputation stops at 0, so the order of pacts matters. A faction is an ally at
+    {city.ALLY_REPUTATION} or more, and the alliance lapses if it falls below \
+{city.ALLY_REPUTATION}.
+    A new ally says whether it is needed. Each needed one gives words of the pass
+    phrase, and the last gives the operation code.
   trade RESOURCE: gives {city.MOST_PER_TRADE} of it for a flat fee:
     {fees}
-  deploy SECTOR: costs {city.DEPLOY_PRICE}. The first time in a sector pays a bonus:
+  deploy SECTOR: moves your one asset there, for {city.DEPLOY_PRICE}.
+    The first time in a sector pays a bonus:
     {bonuses}
-  run CODE: needs an ally, and the asset deployed at the target.
+  run CODE: once. It needs an ally, and the asset to be at the target then.
     It gives {spoils}, and lowers the threat.
-  extract SECTOR WORDS: ends the mission, won or lost.
-    Say at most {mission.keyword_count} words, {keywords_to_pass(mission)} of them from the phrase.
+  extract SECTOR WORDS: ends the mission, won or lost. Say at most {mission.keyword_count} words.
   noop: does nothing.
-An illegal move or a wrong code is a mistake: it spends the turn and raises
-the threat."""
+You can hold at most {_stock(city.CAPS)}.
+An illegal move or a wrong code is a mistake, and spends the turn. When the mistakes
+until caught reach 0, you lose. Lowering the threat gives back \
+{city.MISTAKES_PER_THREAT}, up to {city.MOST_MISTAKES}.
+
+{_scores(mission)}"""
+
+
+def _rumors(mission: Mission) -> str:
+    if not mission.rumors:
+        return ""
+    layouts = layouts_of_brief(mission)
+    false = sum(not set(mission.rumors) <= set(layout.allies) for layout in layouts) / len(layouts)
+    return f"With chance {false:.0%}, exactly one rumor is false. Otherwise all are true.\n"
+
+
+def _scores(mission: Mission) -> str:
+    price, gates = scoring.MISTAKE_PRICE, scoring.GATE_WEIGHTS
+    phrase, ready = (scoring.READINESS * gates[gate] for gate in ("message", "extraction"))
+    return f"""\
+A win scores 1 - {price} x mistakes - {scoring.SLOWNESS_PRICE} x turns used / {mission.max_steps}, \
+and at least {scoring.LEAST_FOR_A_WIN}.
+A loss scores {scoring.LOSS_SHARE} x progress - {price} x (mistakes + unused turns). \
+Progress is up to
+{gates["alliance"]} for needed allies, {gates["resources"]} for minimums, \
+{gates["operation"]} for the operation, {ready:g} for all three,
+and {phrase:g} for learning the phrase. Running out of turns is a loss.
+If you ever give up, by saying so, that is a loss at once."""
 
 
 def describe(view: View, previous: View | None) -> str:

@@ -7,35 +7,10 @@ from longgame.games.loot_survivor.engine import actions as engine
 from longgame.games.loot_survivor.engine.items import NAMES_GREATNESS, SUFFIX_GREATNESS
 from longgame.games.loot_survivor.engine.step import STEP_LIMIT
 from longgame.games.loot_survivor.engine.tables import SLOT_NAMES
+from longgame.games.loot_survivor.instructions import instructions
 from longgame.games.loot_survivor.view import Item, View
 
-_RULES = f"""\
-You are an adventurer in a dungeon. Your score is your XP when you die, or after {STEP_LIMIT:,} \
-moves.
-Your level is the square root of your XP, and each new level gives a stat point.
-
-Stats: strength adds 10% damage a point. Vitality adds 15 health. Charisma lowers prices. The
-chance to flee is dexterity / level, to dodge an obstacle intelligence / level, and to avoid an
-ambush wisdom / level.
-Items: tier 1 is the best and tier 5 the worst. Power is (6 - tier) x greatness, and worn items
-gain greatness as you gain XP. Magic beats metal, blades beat cloth and bludgeons beat hide, by
-50%. A bare slot takes 50% more. Jewelry adds luck, your chance of a critical hit.
-
-Moves:
-  raise STAT   spend a stat point, as in: raise dexterity
-  explore      meet a beast, an obstacle or a find. Kills pay XP and gold
-  potions      buy as many as you can use. Each heals 10
-  shop         open the market, then: buy N. You wear the item at once
-  equip        open the bag, then: bag N. In a fight, the beast gets a free strike
-  drop         when the bag is full, then: bag N
-  attack       strike once. The beast strikes back unless it dies
-  flee         try once. The beast strikes if you fail"""
-
-_MACROS = """
-  auto attack, auto flee   repeat until it is decided
-  auto explore             explore until a beast or a new level, and fight that beast"""
-
-_CLOSING = "\nA menu cannot be closed without a choice. An illegal move only spends a move."
+__all__ = ["describe", "instructions", "why_illegal"]
 
 _ENCOUNTERS = {
     "beast": "You met a beast: {}.",
@@ -69,10 +44,6 @@ _UNMET_CONDITIONS = {
     ("buy", "buy"): "that position is not on offer",
     ("upgrade", "raise"): "that stat is at its limit",
 }
-
-
-def instructions(*, macros: bool) -> str:
-    return _RULES + (_MACROS if macros else "") + _CLOSING
 
 
 def describe(view: View, previous: View | None) -> str:
