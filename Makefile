@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 BIOME := node_modules/@biomejs/biome/bin/biome
 INSTALLED := .venv/.installed
-EXTRAS := dev,llm,hf,audit,board,train,train-lm,serve,ray,gymnasium,pettingzoo,inspect,examples
+EXTRAS := dev,llm,hf,audit,board,train,train-lm,serve,ray,gymnasium,pettingzoo,inspect,textarena,examples
 
 .PHONY: run test install lint format bench audits records space constraints
 

@@ -76,7 +76,9 @@ def test_any_move_or_reply_is_played_or_explained(positions, data):
     state, seat, move = found[data.draw(st.integers(0, len(found) - 1))]
     typed = game.action_json(game.read(move))
     replies = [f"<think>so</think>\n**Move:** `{move}`", f"```json\n{json.dumps(typed)}\n```"]
-    given = data.draw(mutated([move]) | edited(typed) | mutated(replies).map(move_in))
+    given = data.draw(
+        mutated([move]) | edited(typed) | mutated(replies).map(lambda r: move_in(r, game))
+    )
     step = game.step(state, seat, given)
     assert step.error is None or 0 < len(step.error) < 1000
     json.dumps(game.view_json(game.view(step.state, seat)), allow_nan=False)

@@ -46,3 +46,15 @@ def test_the_tutorial_runs_as_it_is_written(tmp_path):
     assert random["objective"]["high"] < coward["objective"]["low"] < reference["objective"]["low"]
     assert coward["illegal_rate"] == 0
     assert "always_concede" in (tmp_path / "audit/audit_report.md").read_text()
+
+
+def test_the_page_on_ones_own_environment_leads_to_a_ladder_an_audit_and_a_recipe(tmp_path):
+    page = (ROOT / "docs/environments.md").read_text()
+    (tmp_path / "doors.py").write_text(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1])
+    (tmp_path / "doors.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    calls = re.findall(r"^ +longgame (.*)", page, re.M)
+    ranked, audited = (longgame(*shlex.split(call), "--json", cwd=tmp_path) for call in calls)
+    random, careful = json.loads(ranked.stdout)["rows"]
+    assert random["objective"]["high"] < 0.25 < careful["objective"]["mean"] == 1
+    assert json.loads(audited.stdout)["problem"] is None
+    assert "py:doors:got_out" in longgame("train", "doors.toml", "--show", cwd=tmp_path).stdout

@@ -61,7 +61,5 @@ def test_a_function_or_class_stands_for_its_spec(heist):
     rows = ladder(heist, [babbler, Witness], tasks="level_1", episodes=2).rows
     assert [row.agent for row in rows] == ["py:support.agents:babbler", "py:support.agents:Witness"]
     assert rows[0].first_error.startswith("Unknown move")
-    with pytest.raises(UsageError, match="top-level function"):
-        play(heist, lambda view, stream: "noop")
-    with pytest.raises(UsageError, match=r"longgame\.make"):
-        ladder("heist")
+    with pytest.raises(UsageError, match="a spec, a function or an Agent"):
+        play(heist, 7)

@@ -247,7 +247,7 @@ def test_a_game_with_no_recorded_audit_gets_a_quick_one(visit):
     page = visit.open("/games/cards/audit")
     visit.press("Run a quick audit")
     expect(page.locator(".verdict .source")).to_have_text("computed")
-    expect(page.locator(".check")).to_have_count(16)
+    expect(page.locator(".check")).to_have_count(17)
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_every_move_reads_the_same_retyped_as_text_or_json_or_in_a_reply(name):
         for clean in (game.spell(action), json.dumps(data)):
             for retype in RETYPED:
                 assert game.read(retype(clean)) == action, retype(clean)
-                assert game.read(move_in(f"Well.\n{retype(f'Move: {clean}')}")) == action
+                assert game.read(move_in(f"Well.\n{retype(f'Move: {clean}')}", game)) == action
 
 
 @pytest.mark.parametrize("as_json", [False, True])
@@ -91,7 +91,7 @@ def test_what_a_player_says_stays_as_written(name, field, move):
     game = longgame.make(name)
     if isinstance(move, str):
         move = move.replace("@", SAID)
-        assert getattr(game.read(move_in(f"\u200bMove\uff1a {move}")), field) == SAID
+        assert getattr(game.read(move_in(f"\u200bMove\uff1a {move}", game)), field) == SAID
     assert getattr(game.read(move), field) == SAID
 
 

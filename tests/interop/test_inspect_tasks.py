@@ -9,12 +9,14 @@ import longgame.interop.inspect_ai
 from longgame.core import held_out_seeds
 from longgame.evaluate import ladder, play
 from longgame.games import game_names
+from support.models import completion, mock_model
 
 
 def evaluate(name, replies, tmp_path, arguments, **limits):
     def outputs():
         for reply in replies:
-            output = ModelOutput.from_content("mockllm", reply)
+            is_text = isinstance(reply, str)
+            output = ModelOutput.from_content("mockllm", reply) if is_text else reply
             # With no usage given, the mock model downloads a tokenizer to count with.
             output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
             yield output
@@ -51,7 +53,18 @@ def test_unreadable_replies_are_illegal_moves_and_are_explained(tmp_path):
     log = evaluate("heist", ["noop, I think"] * 50, tmp_path, {"episodes": 1})
     [sample] = log.samples
     assert sample.scores["episode_result"].value["illegal_rate"] == 1
-    assert "is left over" in sample.messages[3].text
+    assert "is left over" in sample.messages[2].text
+
+
+def test_a_model_is_sent_what_the_ladder_sends_and_a_cut_off_reply_is_no_move(tmp_path, heist):
+    cut = ModelOutput.from_content("mockllm", "Move: noop", stop_reason="max_tokens")
+    [sample] = evaluate("heist", [cut, "extract docklands no"], tmp_path, {"episodes": 1}).samples
+    replies = iter([completion("Move: noop", "length"), "extract docklands no"])
+    with mock_model(lambda body: next(replies)) as mock:
+        play(heist, mock.spec(), seed=held_out_seeds(0, 1)[0])
+    sent = [{"role": message.role, "content": message.text} for message in sample.messages[:-1]]
+    assert sent == mock.requests[-1]["messages"]
+    assert sample.scores["episode_result"].value["illegal_rate"] == 0.5
 
 
 def test_an_episode_that_a_limit_cuts_short_is_not_scored(tmp_path):

@@ -8,8 +8,7 @@ import longgame
 from longgame.agents import make_agent
 from longgame.core import Decision, GiveUp, Player, UsageError
 from longgame.evaluate import ladder, play, replay
-from longgame.match import Match, SeatEnv, write_episode
-from longgame.match.loop import play_while_seated
+from longgame.match import Match, SeatEnv, play_matches, write_episode
 from longgame.match.verify import find_mismatch
 from support.broken import ChargesForTheTurnsLeft
 from support.cards import Cards
@@ -50,7 +49,7 @@ def test_it_is_one_turn_of_the_record_in_turn_or_not_and_replays(name, seat, idl
     match = Match(game, next(iter(game.tasks)), 3, record=True)
     match.give_up(seat, idle=idle)
     others = {each: make_agent("reference", game, each) for each in game.seats if each != seat}
-    play_while_seated([match], others)
+    play_matches([match], others)
     episode, how = match.episode(dict.fromkeys(game.seats, Player("x"))), ["gave_up", "forfeited"]
     [turn] = [turn for turn in episode.turns if turn.seat == seat]
     assert (turn.move, turn.gave_up, turn.error) == ("give up", how[idle], None)

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from longgame.agents import make_agent
 from longgame.core import (
     Agent,
-    AnyGame,
+    AnyPlayable,
     Decision,
     IllegalMoveError,
     Outcome,
@@ -25,7 +25,7 @@ from longgame.match.match import spelled
 
 
 class Guarded(Agent):
-    def __init__(self, game: AnyGame, proposer: Agent, stand_in: Agent) -> None:
+    def __init__(self, game: AnyPlayable, proposer: Agent, stand_in: Agent) -> None:
         self.game, self.proposer, self.stand_in = game, proposer, stand_in
         self.oracle, self.interactive = proposer.oracle, proposer.interactive
         self.costly = proposer.costly and replace(
@@ -75,7 +75,7 @@ class Guarded(Agent):
             return str(error)
 
 
-def make_guarded(game: AnyGame, seat: str, argument: str) -> Agent:
+def make_guarded(game: AnyPlayable, seat: str, argument: str) -> Agent:
     if not argument or argument.partition(":")[0] == "guarded":
         raise UsageError("Name one agent to guard, as in guarded:random.")
     return Guarded(game, make_agent(argument, game, seat), make_agent("reference", game, seat))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from longgame.agents import refuse_argument
-from longgame.core import Agent, AnyGame, Decision, IllegalMoveError, Outcome, Request, Sitting
+from longgame.core import Agent, AnyPlayable, Decision, IllegalMoveError, Outcome, Request, Sitting
 from longgame.core.errors import LeftGameError
 from longgame.core.lookalikes import fold
 from longgame.core.text import printable
@@ -17,7 +17,7 @@ COMMANDS = "Besides moves, you can type: help, look, moves, give up, quit."
 class Human(Agent):
     interactive = True
 
-    def __init__(self, game: AnyGame) -> None:
+    def __init__(self, game: AnyPlayable) -> None:
         self.game = game
         self._last_views: dict[Sitting, Any] = {}
 
@@ -60,7 +60,7 @@ class Human(Agent):
                         _say(str(error))
 
 
-def make_human(game: AnyGame, seat: str, argument: str) -> Agent:
+def make_human(game: AnyPlayable, seat: str, argument: str) -> Agent:
     refuse_argument("human", argument)
     return Human(game)
 

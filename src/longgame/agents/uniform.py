@@ -1,9 +1,9 @@
-"""`random`: each of the listed moves, with equal chance."""
+"""`random`: each of the listed moves with equal chance or, with no list, a draw from the schema."""
 
 from longgame.agents import refuse_argument
-from longgame.core import Agent, AnyGame, Script
+from longgame.core import Agent, AnyPlayable, Script
 
 
-def make_random(game: AnyGame, seat: str, argument: str) -> Agent:
+def make_random(game: AnyPlayable, seat: str, argument: str) -> Agent:
     refuse_argument("random", argument)
-    return Script(lambda view, stream: stream.choice(game.moves(view)))
+    return Script(game.random_move)

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from longgame.agents import make_agent
+from longgame.agents import fill_seats, make_agent
 from longgame.bench.timing import Measurement, Workload, median_rates
 from longgame.core import AnyGame, Player, training_seeds
 from longgame.evaluate.jobs import Job, run_job
-from longgame.evaluate.seating import fill_seats
 from longgame.match import Match, play_matches
 
 EPISODES = 66

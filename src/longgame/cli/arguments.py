@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable
 
 import longgame
-from longgame.core import AnyGame, UsageError
+from longgame.core import AnyGame, AnyPlayable, UsageError
 from longgame.core.errors import quote
 from longgame.core.lookalikes import fold_json
 from longgame.core.numbers import as_meant
 from longgame.core.text import float_unless_grouped, require_unicode
+from longgame.envs import is_external, load
 
 # A spec can hold `=` too, but only after a colon.
 _SEAT_AND_SPEC = re.compile(r"([\w-]+)=(.*)", re.DOTALL)
@@ -17,6 +18,25 @@ _SEAT_AND_SPEC = re.compile(r"([\w-]+)=(.*)", re.DOTALL)
 
 def make_game(name: str, settings: list[str] | None) -> AnyGame:
     return longgame.make(name, **key_values("option", settings or []))
+
+
+def load_env(
+    name: str,
+    options: list[str] | None,
+    reset: list[str] | None,
+    header: list[str] | None,
+    **more: object,
+) -> AnyPlayable:
+    # A game reads its options from text, and an environment's constructor cannot.
+    read = json_values if is_external(name) else key_values
+    resets = json_values("reset argument", reset or [])
+    return load(
+        name,
+        options=read("option", options or []),
+        reset=resets,
+        headers=headers(header or []),
+        **more,
+    )
 
 
 def key_values(kind: str, settings: list[str]) -> dict[str, str]:
@@ -65,7 +85,7 @@ def headers(given: list[str]) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in parts}
 
 
-def task_ids(given: list[str] | None, game: AnyGame) -> list[str]:
+def task_ids(given: list[str] | None, game: AnyPlayable) -> list[str]:
     return [task for name in given or ["all"] for task in (game.tasks if name == "all" else [name])]
 
 

@@ -1,7 +1,7 @@
 """The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,18 +17,38 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help="See `longgame games`.")]
+GameName = Annotated[
+    str,
+    typer.Argument(
+        metavar="GAME",
+        help="See `longgame games`. Or a URL, py:MODULE:OBJECT, gym:ID or textarena:ID.",
+    ),
+]
 GameOptions = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="KEY=VALUE", help="Set a game's option. May be repeated."),
 ]
 
 
+def _for_envs(flag: str, metavar: str, meaning: str, **more: Any) -> Any:
+    return typer.Option(flag, metavar=metavar, help=f"Environment: {meaning}", **more)
+
+
+Reset = Annotated[list[str] | None, _for_envs("--reset", "KEY=VALUE", "an argument of reset.")]
+Header = Annotated[list[str] | None, _for_envs("--header", "'NAME: VALUE'", "a server's header.")]
+Success = Annotated[str | None, _for_envs("--success", "py:...", "a test of success.")]
+MaxSteps = Annotated[int | None, _for_envs("--max-steps", "N", "where an episode is cut short.")]
+Timeout = Annotated[
+    float | None, _for_envs("--timeout", "S", "seconds for a step.", parser=decimal)
+]
+Sessions = Annotated[int | None, _for_envs("--sessions", "N", "the most episodes open at once.")]
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        import longgame
 
-        print(f"longgame {version('longgame')}")
+        print(f"longgame {longgame.__version__}")
         raise typer.Exit
 
 
@@ -68,6 +88,11 @@ def play(
     ] = None,
     record: Annotated[str | None, typer.Option(metavar="FILE", help="Save the episode.")] = None,
     option: GameOptions = None,
+    reset: Reset = None,
+    header: Header = None,
+    success: Success = None,
+    max_steps: MaxSteps = None,
+    timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
     """Play one episode, yourself or with any agent."""
@@ -77,7 +102,6 @@ def play(
     from longgame.cli import arguments, terminal, transcript
     from longgame.cli.results import shown_if_unsaved
     from longgame.core import Episode
-    from longgame.match.record import RECORD
 
     def show(episode: Episode) -> None:
         if as_json:
@@ -87,11 +111,12 @@ def play(
             terminal.print_text(transcript.turns(episode))
         terminal.print_text(transcript.summary(episode))
 
-    rules = arguments.make_game(game, option)
+    with terminal.output_kept_clean(as_json):
+        rules = arguments.load_env(
+            game, option, reset, header, success=success, max_steps=max_steps, timeout=timeout
+        )
     specs = arguments.specs_by_seat(agent, rules.seats[0])
     chosen_seed = secrets.randbits(32) if seed is None else seed
-    if record is not None:
-        RECORD.require_replaceable(Path(record))
     with shown_if_unsaved(Episode, show), terminal.output_kept_clean(as_json):
         episode = evaluate.play(rules, specs, task=task, seed=chosen_seed, record=record)
     show(episode)
@@ -141,8 +166,11 @@ def ladder(
     seed: Annotated[str, typer.Option(metavar="N", help="Which bank of held-out seeds.")] = "0",
     seat: Annotated[str | None, typer.Option(help="By default, the game's first.")] = None,
     reference: Annotated[
-        str, typer.Option(metavar="SPEC", help="Whom the paired differences are taken from.")
-    ] = "reference",
+        str | None,
+        typer.Option(
+            metavar="SPEC", help="Whom differences are taken from: `reference`, or the first."
+        ),
+    ] = None,
     workers: Annotated[int, typer.Option(metavar="N", help="Processes to play in.")] = 1,
     ray: Ray = None,
     out: Annotated[
@@ -150,6 +178,12 @@ def ladder(
         typer.Option(metavar="DIR", help="Keep the result, and language models' episodes."),
     ] = None,
     option: GameOptions = None,
+    reset: Reset = None,
+    header: Header = None,
+    success: Success = None,
+    max_steps: MaxSteps = None,
+    timeout: Timeout = None,
+    sessions: Sessions = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare agents on the same held-out seeds, with 95% intervals."""
@@ -164,7 +198,9 @@ def ladder(
         else:
             tables.show_ladder(result, rules)
 
-    rules = arguments.make_game(game, option)
+    limits = {"max_steps": max_steps, "timeout": timeout, "sessions": sessions}
+    with terminal.output_kept_clean(as_json):
+        rules = arguments.load_env(game, option, reset, header, success=success, **limits)
     # `--task` and `--agent` each take several values, of which all but the first arrive here.
     more_tasks = [name for name in more or [] if name in rules.tasks]
     more_agents = [name for name in more or [] if name not in rules.tasks]

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from longgame.cli.results import as_range, with_interval
 from longgame.cli.terminal import console, plain_table
-from longgame.core import AnyGame
+from longgame.core import AnyPlayable
 from longgame.core.episode import Json
 from longgame.core.text import printable
 from longgame.evaluate import Estimate, GameListing, Ladder, Row
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 RATE_HEADINGS = ("illegal", "override", "truncated")
 COLUMN_GAP = 2
 LADDER_NOTE = (
-    "Intervals are 95%. 'vs ref' is the paired difference from {}. Illegal and override "
+    "Intervals are 95%. 'vs ref' is the {} difference from {}. Illegal and override "
     "are shares of moves, and truncated of episodes."
 )
 
@@ -51,12 +51,14 @@ def show_games(listings: list[GameListing]) -> None:
     )
 
 
-def show_ladder(ladder: Ladder, game: AnyGame) -> None:
+def show_ladder(ladder: Ladder, game: AnyPlayable) -> None:
     out = console()
     setting = ", ".join([*_settings(ladder.options), *_settings(ladder.opponents)])
     out.print(
-        f"{ladder.game}{f' ({setting})' if setting else ''}: {ladder.episodes:,} held-out "
-        f"episodes for each agent and task, from bank {ladder.seed}",
+        printable(
+            f"{ladder.game}{f' ({setting})' if setting else ''}: {ladder.episodes:,} held-out "
+            f"episodes for each agent and task, from bank {ladder.seed}"
+        ),
         style="bold",
     )
     for task, rows in groupby(ladder.rows, lambda row: row.task):
@@ -65,6 +67,8 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
         )
         headings = [ranked[0].seat, game.objective, "vs ref", "return", "vs ref", *RATE_HEADINGS]
         cells = [_ladder_cells(row, ladder.reference, game.binary_objective) for row in ranked]
+        if ladder.objective == "return":
+            headings, *cells = ([line[0], *line[3:]] for line in (headings, *cells))
         table = _ladder_table(headings, cells, out.width)
         out.print(f"\n{task}", style="bold")
         out.print(table)
@@ -79,7 +83,12 @@ def show_ladder(ladder: Ladder, game: AnyGame) -> None:
         out.print(f"\nEpisodes that an earlier call had played: {ladder.resumed:,}.")
     if ladder.folder:
         out.print(printable(f"\nSaved in {ladder.folder}"), soft_wrap=True)
-    out.print(f"\n{printable(LADDER_NOTE.format(ladder.reference))}", style="dim")
+    if ladder.objective == "return":
+        out.print("\nThe objective is the return, since no --success test was given.")
+    if not ladder.paired:
+        out.print("\nSeeds were not seen to fix the episodes, so the comparison is unpaired.")
+    note = LADDER_NOTE.format("paired" if ladder.paired else "unpaired", ladder.reference)
+    out.print(f"\n{printable(note)}", style="dim")
 
 
 def show_comparison(rows: list[Json], objective: str) -> None:
@@ -88,7 +97,8 @@ def show_comparison(rows: list[Json], objective: str) -> None:
         return
     cells = []
     for row in rows:
-        cells.append([" ".join(filter(None, [row["stage"], row["decoding"]]))])
+        lost = row.get("lost") and f"({row['lost']:,} lost)"
+        cells.append([" ".join(filter(None, [row["stage"], row["decoding"], lost]))])
         for name in ("objective", "return"):
             cells[-1].append(as_range(Estimate(**row[name])))
             cells[-1].append(as_range(Estimate(**row["gain"][name]), "+") if "gain" in row else "")
@@ -98,8 +108,9 @@ def show_comparison(rows: list[Json], objective: str) -> None:
     out.print(
         _ladder_table(["stage", objective, "gain", "return", "gain", "illegal"], cells, out.width)
     )
+    how = "paired" if all(row.get("gain", {}).get("paired", True) for row in rows) else "unpaired"
     out.print(
-        "Intervals are 95%. A gain is the paired difference from the stage before.\n", style="dim"
+        f"Intervals are 95%. A gain is the {how} difference from the stage before.\n", style="dim"
     )
 
 

@@ -6,6 +6,7 @@ from textwrap import indent
 
 from longgame.core import Episode, Player, Trace, Turn
 from longgame.core.episode import Json
+from longgame.envs import is_external
 from longgame.evaluate import Replay
 
 
@@ -20,9 +21,9 @@ def summary(episode: Episode) -> str:
     outcome, moves = episode.outcome, len(episode.turns)
     ending = "Left unfinished" if outcome is None else f"Ended ({outcome.reason})"
     cut = ", truncated" if outcome and outcome.truncated else ""
+    rules = "outside" if is_external(episode.game) else f"rules version {episode.rules_version}"
     lines = [
-        f"\n{episode.game} (rules version {episode.rules_version}{options}), "
-        f"task {episode.task}, seed {episode.seed}",
+        f"\n{episode.game} ({rules}{options}), task {episode.task}, seed {episode.seed}",
         f"{ending} after {moves} move{'s' * (moves != 1)}{cut}.",
     ]
     for seat, total in episode.returns.items():
@@ -41,6 +42,8 @@ def summary(episode: Episode) -> str:
 def verdict(replay: Replay) -> str:
     if replay.verified:
         return "Verified: playing it again gives the same views, rewards and outcome."
+    if is_external(replay.episode.game):
+        return "Unverified: it was played in an outside environment, which a replay never runs."
     return "" if replay.problem else "Not checked: it was played under an older rules version."
 
 

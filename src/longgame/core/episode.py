@@ -113,6 +113,22 @@ class Episode:
                 totals[seat] += sum(components.values())
         return totals
 
+    def tally(self, seat: str) -> "Tally":
+        outcome, turns = self.outcome, [turn for turn in self.turns if turn.seat == seat]
+        assert outcome is not None
+        errors = [turn.error for turn in turns if turn.error is not None]
+        return Tally(
+            episode_return=self.returns[seat],
+            objective=outcome.objectives[seat],
+            moves=len(turns),
+            illegal=len(errors),
+            overrides=sum(bool(turn.trace and turn.trace.override) for turn in turns),
+            truncated=outcome.truncated,
+            metrics=outcome.metrics.get(seat, {}),
+            first_error=next(iter(errors), None),
+            gave_up=any(turn.gave_up for turn in turns),
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Tally:

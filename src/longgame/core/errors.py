@@ -1,13 +1,22 @@
 """The errors that Longgame raises on purpose. Each message names the cause for a user."""
 
 import difflib
+import sysconfig
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 
 from pydantic import ValidationError
 
 QUOTE_LENGTH = 60
 FAULT_LENGTH = 500
 MOST_NAMES_LISTED = 20
+
+_LIBRARY_FOLDERS = (
+    str(Path(__file__).parents[1]),
+    *map(sysconfig.get_path, ("stdlib", "purelib")),
+    "<",
+)
 
 
 class LonggameError(Exception):
@@ -31,7 +40,16 @@ class AgentError(LonggameError):
 
 
 class LostEpisodeError(AgentError):
-    """An episode that cannot go on, because a model's server gave no reply. It is never scored."""
+    """An episode that cannot go on, through no fault of its agents. It is never scored."""
+
+
+class EnvError(LonggameError):
+    """An outside environment that crashed, hung or could not be reached."""
+
+    def __init__(self, message: str, is_raised: bool = False) -> None:
+        super().__init__(message)
+        self.is_raised = is_raised
+        """Whether its own code raised an error, and it is still there."""
 
 
 class WorkerError(AgentError):
@@ -81,6 +99,14 @@ def require_flag(what: str, value: object) -> bool:
     if value not in (True, False):
         raise UsageError(f"{what} must be True or False, not {quote(value)}.")
     return bool(value)
+
+
+def place_of(error: BaseException) -> str:
+    """An error in someone's own code, with the last line of theirs that it came through."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = ([f for f in frames if not f.filename.startswith(_LIBRARY_FOLDERS)] or frames)[-1]
+    cause = first_fault(error) if isinstance(error, ValidationError) else error
+    return f"{Path(place.filename).name}, line {place.lineno}: {type(error).__name__}: {cause}"
 
 
 def first_fault(error: ValidationError) -> str:

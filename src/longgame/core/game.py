@@ -1,15 +1,13 @@
 """The game: a deterministic state machine with named seats."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import (
     Annotated,
     Any,
     ClassVar,
-    Generic,
-    TypeVar,
     cast,
     get_args,
     get_origin,
@@ -19,24 +17,19 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from longgame.core.agent import Agent, Unreadable
-from longgame.core.episode import Episode, Json, Outcome, Rewards, Tally
+from longgame.core.episode import Json, Outcome
 from longgame.core.errors import (
     IllegalMoveError,
     UsageError,
     first_fault,
     quote,
     require_known,
-    unknown_name,
 )
+from longgame.core.hooks import Hooks
 from longgame.core.lookalikes import fold, fold_data, fold_json
-from longgame.core.numbers import TypedByHand
-from longgame.core.room import Room
+from longgame.core.playable import ActionT, StateT, Step, ViewT
 from longgame.core.seeds import read_seed
 from longgame.core.text import require_unicode
-
-StateT = TypeVar("StateT")
-ViewT = TypeVar("ViewT")
-ActionT = TypeVar("ActionT")
 
 MAX_MOVE_LENGTH = 4000
 AS_RECORDED = object()
@@ -52,148 +45,28 @@ TAGGED_ACTION = ConfigDict(extra="forbid", json_schema_extra=_require_tag)
 """Pydantic's settings for one class in a union of actions, told apart by `action_type`."""
 
 
-class Options(TypedByHand):
-    """A game's variants. A game that has any adds them as fields of a subclass."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
-
-
-@dataclass(slots=True)
-class Step(Generic[StateT]):
-    """What one move led to."""
-
-    state: StateT
-    rewards: Rewards
-    error: str | None = None
-    """Why the move was illegal, if it was."""
-
-
-class Game(ABC, Generic[StateT, ViewT, ActionT]):
+class Game(Hooks[StateT, ViewT, ActionT]):
     """The rules of a game, with its text and its scripted players.
 
     A game does no I/O, reads no clock and never changes a state, so any state can be kept and
     branched from. Callers use `start`, `view` and `step`, which check their arguments and call
-    `deal`, `observe` and `apply`. A new game implements the abstract methods.
+    `deal`, `observe` and `apply`. A new game sets the attributes and implements the twelve
+    abstract methods below. The optional hooks are in `Hooks` and `Playable`.
     """
 
-    name: ClassVar[str]
-    summary: ClassVar[str]
-    rules_version: ClassVar[int]
+    name: str
+    summary: str
+    rules_version: int
     """Raised with any change in behaviour."""
-    objective: ClassVar[str]
+    objective: str
     """What the outcome's objective measures, as a column heading."""
-    binary_objective: ClassVar[bool] = False
-    """True if the objective is always 0 or 1."""
-    counted_endings: ClassVar[Mapping[str, str]] = {}
-    """End reasons that a server counts, by the counter's name."""
-    view_type: ClassVar[Any]
-    action_type: ClassVar[Any]
-    """A class, or a union of classes, that Pydantic can turn to and from a JSON object."""
-    options_type: ClassVar[type[Options]] = Options
-    quirks: ClassVar[tuple[str, ...]] = ()
-    """Oddities of the rules that are kept on purpose, for an audit to report."""
-    room: ClassVar[Room | None] = None
-    """Its own pages in the arena. Without them, it is drawn plainly from its views."""
-
     seats: tuple[str, ...]
     """The first is the seat that an agent takes unless told otherwise."""
     tasks: Mapping[str, str]
     """A line about each task, by id. The first is the default."""
-
-    def __init__(self, /, **options: object) -> None:
-        for key in options:
-            require_known(f"{self.name} option", key, self.options_type.model_fields)
-        try:
-            self.options = self.options_type.model_validate(options)
-        except ValidationError as error:
-            raise UsageError(f"Bad {self.name} option {first_fault(error)}.") from None
-        self._action_classes = _classes_in(self.action_type)
-
-    # Playing
-
-    def start(self, task: str, seed: int | str) -> StateT:
-        """The first state of the episode that `task` and `seed` name."""
-        if task not in self.tasks:
-            require_known(f"{self.name} task", task, self.tasks)
-        return self.deal(task, read_seed(seed))
-
-    def chosen_tasks(self, ids: Iterable[str] | None) -> list[str]:
-        """Some task ids, checked and without repeats, or all of them if none is given."""
-        chosen = list(dict.fromkeys([ids] if isinstance(ids, str) else ids or self.tasks))
-        for task in chosen:
-            require_known(f"{self.name} task", task, self.tasks)
-        return chosen
-
-    def step(self, state: StateT, seat: str, move: object) -> Step[StateT]:
-        """Play a move. A wrong one is explained in `error`, and costs what the game sets."""
-        if seat not in self.to_move(state):
-            raise self.out_of_turn(state, seat)
-        try:
-            return self.apply(state, seat, self.read(move))
-        except IllegalMoveError as error:
-            return replace(self.penalize(state, seat), error=str(error))
-
-    def out_of_turn(self, state: StateT, seat: str) -> UsageError:
-        """The error for a move by a seat that is not to move."""
-        if seat not in self.seats:
-            return UsageError(unknown_name(f"{self.name} seat", seat, self.seats))
-        if waiting := self.to_move(state):
-            return UsageError(f"It is the turn of {' and '.join(waiting)}, not of {seat}.")
-        return UsageError("The episode has ended, so there are no more moves.")
-
-    def view(self, state: StateT, seat: str) -> ViewT:
-        """What `seat` may know."""
-        if seat not in self.seats:
-            raise self.out_of_turn(state, seat)
-        return self.observe(state, seat)
-
-    def read(self, move: object) -> ActionT:
-        """Turn a typed action, its JSON form or its text spelling into the typed action."""
-        if isinstance(move, self._action_classes):
-            return move  # type: ignore[return-value]
-        try:
-            if isinstance(move, dict):
-                return cast(ActionT, _read_json(self.action_type, move))
-            if isinstance(move, Unreadable):
-                raise IllegalMoveError(move.reason)
-            if not isinstance(move, str):
-                raise IllegalMoveError(f"A move is an action, a dict or text, not {quote(move)}.")
-            if len(move) > MAX_MOVE_LENGTH:
-                raise IllegalMoveError(f"A move has at most {MAX_MOVE_LENGTH:,} characters.")
-            require_unicode("The move", move, IllegalMoveError)
-            if fold(move).lstrip().startswith("{"):
-                return cast(ActionT, _read_json(self.action_type, move))
-            return self.parse(move)
-        except ValidationError as error:
-            raise IllegalMoveError(f"Bad action. {first_fault(error)}.") from None
-
-    # JSON
-
-    def action_schema(self) -> Json:
-        """The JSON schema of an action."""
-        return schema_of(self.action_type)
-
-    def move_schema(self, view: ViewT) -> Json:
-        """The JSON schema to which a model can be held, for the whole of this seat's episode."""
-        return self.action_schema()
-
-    def action_json(self, action: ActionT) -> Json:
-        """An action as JSON data, which `read` and `step` take back."""
-        return cast(Json, _adapter(self.action_type).dump_python(action, mode="json"))
-
-    def recorded_action(self, data: Json) -> ActionT:
-        """The action that `action_json` wrote, as it was played, with no look-alike folded."""
-        try:
-            action = _adapter(self.action_type).validate_python(data, context=AS_RECORDED)
-        except ValidationError as error:
-            raise IllegalMoveError(f"Bad action. {first_fault(error)}.") from None
-        return cast(ActionT, action)
-
-    def view_json(self, view: ViewT) -> Json:
-        """A view as JSON data."""
-        return cast(Json, _adapter(self.view_type).dump_python(view, mode="json"))
-
-    # The rules
+    view_type: ClassVar[Any]
+    action_type: ClassVar[Any]
+    """A class, or a union of classes, that Pydantic can turn to and from a JSON object."""
 
     @abstractmethod
     def deal(self, task: str, seed: int) -> StateT:
@@ -223,6 +96,78 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
     def outcome(self, state: StateT) -> Outcome | None:
         """How the episode ended, or None while it goes on."""
 
+    @abstractmethod
+    def instructions(self, view: ViewT) -> str:
+        """How to play, for someone who has never seen the game."""
+
+    @abstractmethod
+    def describe(self, view: ViewT, previous: ViewT | None = None) -> str:
+        """A view in words: all of it, or what is new since the seat's `previous` view."""
+
+    @abstractmethod
+    def spell(self, action: ActionT) -> str:
+        """An action's one short text spelling."""
+
+    @abstractmethod
+    def parse(self, text: str) -> ActionT:
+        """The action that `text` spells, or raise `IllegalMoveError` with the reason."""
+
+    @abstractmethod
+    def baselines(self, seat: str) -> Mapping[str, Agent]:
+        """Scripted players for a seat, by name. `reference` is the best honest one."""
+
+    # What a game is given
+
+    def __init__(self, /, **options: object) -> None:
+        for key in options:
+            require_known(f"{self.name} option", key, self.options_type.model_fields)
+        try:
+            self.options = self.options_type.model_validate(options)
+        except ValidationError as error:
+            raise UsageError(f"Bad {self.name} option {first_fault(error)}.") from None
+        self._action_classes = _classes_in(self.action_type)
+
+    def start(self, task: str, seed: int | str) -> StateT:
+        """The first state of the episode that `task` and `seed` name."""
+        if task not in self.tasks:
+            require_known(f"{self.name} task", task, self.tasks)
+        return self.deal(task, read_seed(seed))
+
+    def step(self, state: StateT, seat: str, move: object) -> Step[StateT]:
+        """Play a move. A wrong one is explained in `error`, and costs what the game sets."""
+        if seat not in self.to_move(state):
+            raise self.out_of_turn(state, seat)
+        try:
+            return self.apply(state, seat, self.read(move))
+        except IllegalMoveError as error:
+            return replace(self.penalize(state, seat), error=str(error))
+
+    def view(self, state: StateT, seat: str) -> ViewT:
+        """What `seat` may know."""
+        if seat not in self.seats:
+            raise self.out_of_turn(state, seat)
+        return self.observe(state, seat)
+
+    def read(self, move: object) -> ActionT:
+        """Turn a typed action, its JSON form or its text spelling into the typed action."""
+        if isinstance(move, self._action_classes):
+            return move  # type: ignore[return-value]
+        try:
+            if isinstance(move, dict):
+                return cast(ActionT, _read_json(self.action_type, move))
+            if isinstance(move, Unreadable):
+                raise IllegalMoveError(move.reason)
+            if not isinstance(move, str):
+                raise IllegalMoveError(f"A move is an action, a dict or text, not {quote(move)}.")
+            if len(move) > MAX_MOVE_LENGTH:
+                raise IllegalMoveError(f"A move has at most {MAX_MOVE_LENGTH:,} characters.")
+            require_unicode("The move", move, IllegalMoveError)
+            if fold(move).lstrip().startswith("{"):
+                return cast(ActionT, _read_json(self.action_type, move))
+            return self.parse(move)
+        except ValidationError as error:
+            raise IllegalMoveError(f"Bad action. {first_fault(error)}.") from None
+
     def give_up(self, state: StateT, seat: str) -> Step[StateT]:
         """Settle a seat that will make no more moves.
 
@@ -234,81 +179,34 @@ class Game(ABC, Generic[StateT, ViewT, ActionT]):
         """
         return self.penalize(state, seat) if seat in self.to_move(state) else Step(state, {})
 
-    def resample(self, state: StateT, seat: str, seed: int) -> StateT | None:
-        """Draw afresh what `seat` cannot know, for honest search. None if the game cannot."""
-        return None
+    def action_schema(self) -> Json:
+        """The JSON schema of an action."""
+        return schema_of(self.action_type)
 
-    def analyse(self, episode: Episode) -> Json | None:
-        """Whatever helps to understand a finished episode and is too dear for its outcome."""
-        return None
+    def action_json(self, action: ActionT) -> Json:
+        """An action as JSON data, which `read` and `step` take back."""
+        return cast(Json, _adapter(self.action_type).dump_python(action, mode="json"))
 
-    def follow(self, outcome: Outcome, seat: str) -> Mapping[str, Mapping[str, float]]:
-        """Further figures to plot while a seat trains: by the plot's title, and then by line."""
-        return {}
+    def recorded_action(self, data: Json) -> ActionT:
+        """The action that `action_json` wrote, as it was played, with no look-alike folded."""
+        try:
+            action = _adapter(self.action_type).validate_python(data, context=AS_RECORDED)
+        except ValidationError as error:
+            raise IllegalMoveError(f"Bad action. {first_fault(error)}.") from None
+        return cast(ActionT, action)
 
-    # The text
-
-    @abstractmethod
-    def instructions(self, view: ViewT) -> str:
-        """How to play, for someone who has never seen the game."""
-
-    @abstractmethod
-    def describe(self, view: ViewT, previous: ViewT | None = None) -> str:
-        """A view in words: all of it, or what is new since the seat's `previous` view."""
-
-    def condense(self, view: ViewT, previous: ViewT | None = None) -> str:
-        """The same in as few tokens as will do, for a model that is trained on the game.
-
-        Without `previous` it is a whole prompt, so it also names the moves.
-        """
-        news = self.describe(view, previous)
-        return f"{self.instructions(view)}\n{news}" if previous is None else news
-
-    @abstractmethod
-    def spell(self, action: ActionT) -> str:
-        """An action's one short text spelling."""
-
-    def abbreviate(self, action: ActionT) -> str:
-        """The spelling that a small model is taught. It may round, if the move stays legal."""
-        return self.spell(action)
-
-    @abstractmethod
-    def parse(self, text: str) -> ActionT:
-        """The action that `text` spells, or raise `IllegalMoveError` with the reason."""
-
-    # The players
-
-    @abstractmethod
-    def baselines(self, seat: str) -> Mapping[str, Agent]:
-        """Scripted players for a seat, by name. `reference` is the best honest one."""
-
-    def exploits(self, seat: str) -> Mapping[str, Agent]:
-        """Scripted attempts to earn reward without playing well, by name."""
-        return {}
-
-    def constant_policies(self, seat: str) -> tuple[str, ...]:
-        """The exploits that do nothing, or always one thing. The best sets the audit's floor."""
-        return ()
-
-    def default_agent(self, seat: str) -> str:
-        """The baseline that fills a seat for which nobody is named."""
-        return "reference"
-
-    def objection(self, view: ViewT, action: ActionT) -> str | None:
-        """The guardrails: why an action is illegal or plainly wasteful, from the view alone."""
-        return None if action in self.moves(view) else "That is not a legal move now."
-
-    def play_batched(self, task: str, seeds: Sequence[int], agent: Agent) -> list[Tally] | None:
-        """Play many one-seat episodes by a faster door, or return None if `agent` cannot."""
-        return None
+    def view_json(self, view: ViewT) -> Json:
+        """A view as JSON data."""
+        return cast(Json, _adapter(self.view_type).dump_python(view, mode="json"))
 
 
 AnyGame = Game[Any, Any, Any]
 
 
-def require_game(game: object) -> None:
+def require_game(game: object) -> AnyGame:
     if not isinstance(game, Game):
         raise UsageError(f"Pass a game, as made by longgame.make(name), and not {quote(game)}.")
+    return game
 
 
 def schema_of(actions: Any) -> Json:

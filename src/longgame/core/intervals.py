@@ -1,6 +1,7 @@
 """Means with 95% intervals."""
 
 from dataclasses import dataclass
+from math import hypot
 from statistics import NormalDist
 
 import numpy as np
@@ -46,3 +47,22 @@ def estimate_share_difference(differences: NDArray[np.float64]) -> Estimate:
     centre, mean = gains - losses, float(differences.mean())
     reach = _Z * ((gains + losses - centre**2) / pairs) ** 0.5
     return Estimate(mean, max(-1.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach)))
+
+
+def estimate_gap(one: NDArray[np.float64], other: NDArray[np.float64]) -> Estimate:
+    """Welch's interval for the difference of two independent means."""
+    from scipy.special import stdtrit
+
+    gap, sides = float(one.mean() - other.mean()), (one, other)
+    parts = [float(side.var(ddof=1)) / len(side) for side in sides]
+    spread = sum(part**2 / (len(side) - 1) for part, side in zip(parts, sides, strict=True))
+    freedom = sum(parts) ** 2 / spread if spread else 1
+    reach = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * sum(parts) ** 0.5
+    return Estimate(gap, gap - reach, gap + reach)
+
+
+def estimate_share_gap(one: NDArray[np.float64], other: NDArray[np.float64]) -> Estimate:
+    """Newcombe's interval for the difference of two independent shares."""
+    a, b = estimate_share(one), estimate_share(other)
+    below, above = hypot(a.mean - a.low, b.high - b.mean), hypot(a.high - a.mean, b.mean - b.low)
+    return Estimate(a.mean - b.mean, a.mean - b.mean - below, a.mean - b.mean + above)

@@ -1,8 +1,11 @@
-"""The argument of an agent spec: a name, and then any `,KEY=VALUE` settings."""
+"""The parts of a spec: a name with `,KEY=VALUE` settings, or `py:MODULE:OBJECT`."""
 
+import pkgutil
 import re
+import sys
 from collections.abc import Mapping
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,6 +20,23 @@ def split_argument(argument: str) -> tuple[str, list[tuple[str, str]]]:
     name, *pairs = _NEXT_SETTING.split(argument.strip().removesuffix(","))
     parts = (pair.partition("=") for pair in pairs)
     return name, [(key.strip().lower().replace("-", "_"), value.strip()) for key, _, value in parts]
+
+
+def module_in(spec: str) -> str:
+    """MODULE may be written as the path of a file under the current folder."""
+    return re.sub(r"[/\\]", ".", spec.split(":")[1].removeprefix("./").removesuffix(".py"))
+
+
+def import_object(spec: str, what: str, example: str) -> Any:
+    if not (parts := re.fullmatch(r"py:([^:]+):([^:]+)", spec)):
+        raise UsageError(f"Name {what} as py:MODULE:OBJECT, as in {example}, not {quote(spec)}.")
+    # An installed command, unlike `python`, does not look in the current folder.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    try:
+        return pkgutil.resolve_name(f"{module_in(spec)}:{parts[2]}")
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"Cannot load {spec}: {type(error).__name__}: {error}") from error
 
 
 def read_settings(

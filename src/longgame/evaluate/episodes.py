@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from longgame.agents import AgentSpec
+from longgame.agents import AgentSpec, fill_seats, make_agents
 from longgame.core import AnyGame, Episode, Player, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import LeftGameError
-from longgame.core.files import require_writable
-from longgame.core.game import require_game
-from longgame.evaluate.seating import fill_seats, make_agents
+from longgame.core.files import Saves
+from longgame.core.seeds import read_seed
+from longgame.envs import is_external, load
 from longgame.games import game_class
 from longgame.match import Match, play_matches, write_episode
-from longgame.match.record import parse_record, read_record
+from longgame.match.record import RECORD, parse_record, read_record
 from longgame.match.verify import find_mismatch
 
 
@@ -24,39 +25,50 @@ class Replay:
     verified: bool
     """Whether playing it again gave the same views, rewards and outcome."""
     problem: str | None = None
-    """Why it is refused. An episode under older rules is neither verified nor refused."""
+    """Why it is refused. One under older rules or of an outside environment is neither
+    verified nor refused."""
     analysis: Json | None = None
     """The game's own account, if it gives one, of an episode that its rules still play out."""
 
 
 def play(
-    game: AnyGame,
-    agents: AgentSpec | Mapping[str, AgentSpec] = "reference",
+    game: object,
+    agents: AgentSpec | Mapping[str, AgentSpec] | None = None,
     *,
     task: str | None = None,
     seed: int | str = 0,
     record: Path | str | None = None,
+    **settings: Any,
 ) -> Episode:
-    """Play one episode, with a spec for the first seat or specs by seat.
+    """Play one episode, with an agent for the first seat or agents by seat.
 
-    Any other seat gets the game's default. With `record`, even an unfinished episode is saved.
+    `game` and any `settings` are as for `envs.load`. By default `reference` plays, or `random` if
+    there is none. With `record`, even an unfinished episode is saved.
     """
-    require_game(game)
-    specs = fill_seats(game, agents if isinstance(agents, Mapping) else {game.seats[0]: agents})
-    match = Match(game, next(iter(game.tasks)) if task is None else task, seed, record=True)
-    seated = make_agents(game, specs)
-    players = {seat: Player(specs[seat], agent.oracle) for seat, agent in seated.items()}
-    if record is not None:
-        require_writable(record)
-    try:
-        with suppress(LeftGameError):
-            play_matches([match], seated)
-    finally:
-        episode = match.episode(players, chosen_seed=True)
-        # A false start must not replace an earlier record.
-        if record is not None and episode.turns:
-            write_episode(episode, record)
-    return episode
+    with load(game, **settings) as env:
+        if agents is None:
+            agents = "reference" if env.has_reference(env.seats[0]) else "random"
+        specs = fill_seats(env, agents if isinstance(agents, Mapping) else {env.seats[0]: agents})
+        [task], seed = (
+            env.chosen_tasks([next(iter(env.tasks)) if task is None else task]),
+            read_seed(seed),
+        )
+        seated = make_agents(env, specs)
+        players = {seat: Player(str(specs[seat]), agent.oracle) for seat, agent in seated.items()}
+        if record is not None:
+            RECORD.require_writable(record)
+        match, saves = Match(env, task, seed, record=True), Saves()
+        try:
+            with suppress(LeftGameError):
+                play_matches([match], seated)
+        finally:
+            env.release(match.state)
+            episode = match.episode(players, chosen_seed=True)
+            # A false start must not replace an earlier record.
+            if record is not None and episode.turns:
+                with saves.attempt():
+                    write_episode(episode, record)
+    return saves.finish(episode)
 
 
 def replay(path: Path | str) -> Replay:
@@ -71,6 +83,9 @@ def replay_record(data: bytes, path: Path | str) -> Replay:
     def refused(part: int, reason: object) -> Replay:
         return Replay(episode, False, f"{path}, line {line_numbers[part]}: {reason}")
 
+    if is_external(episode.game):
+        # To check it would be to run whatever code, or call whatever server, the file names.
+        return Replay(episode, verified=False)
     try:
         rules = game_class(episode.game)
         if episode.rules_version < rules.rules_version:

@@ -2,33 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from longgame.agents import AgentSpec, baseline_names, spec_of
-from longgame.core import Agent, AnyGame, UsageError, held_out_seeds
-from longgame.core.agent import Costly
-from longgame.core.episode import Json
-from longgame.core.errors import require_between, require_known
-from longgame.core.game import require_game
-from longgame.core.intervals import (
-    Estimate,
-    estimate_mean,
-    estimate_share,
-    estimate_share_difference,
+from longgame.agents import (
+    AgentSpec,
+    baseline_names,
+    fill_seats,
+    make_agents,
+    require_portable,
+    spec_of,
 )
+from longgame.core import Agent, AnyPlayable, UsageError, held_out_seeds
+from longgame.core.episode import Json
+from longgame.core.errors import LostEpisodeError, require_between
+from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import read_seed
-from longgame.core.workers import MAX_WORKERS
-from longgame.evaluate.costly import ModelUse, Results, run_costly
-from longgame.evaluate.jobs import Job, Tallies, run_jobs
-from longgame.evaluate.seating import fill_seats, make_agents
-from longgame.evaluate.shelf import Shelf
+from longgame.core.workers import MAX_WORKERS, run_in_workers
+from longgame.envs import load
+from longgame.evaluate.cache import EpisodeCache
+from longgame.evaluate.jobs import Job, run_job
+from longgame.evaluate.scores import ModelUse, Scores
 
 REFERENCE = "reference"
 MAX_EPISODES = 1_000_000
+HOW_TO_RESUME = "Finished episodes are saved, so the same call will go on from here."
 EPISODES_PER_JOB = 250
 """Fixed, so that even an agent whose choices vary with its batch is the same on any workers."""
 
@@ -42,7 +44,7 @@ class Row:
     episode_return: Estimate
     objective: Estimate
     return_vs_reference: Estimate
-    """The agent's return less that of the ladder's `reference`, seed by seed."""
+    """The agent's return less that of the ladder's `reference`."""
     objective_vs_reference: Estimate
     illegal_rate: float
     """A share of the agent's moves, as is `override_rate`."""
@@ -54,7 +56,7 @@ class Row:
     metrics: dict[str, Estimate]
     """The game's own further figures."""
     lost: int = 0
-    """Episodes that a model's server cut short. No figure here includes them."""
+    """Episodes that a model's server or the environment cut short. No figure here includes them."""
     first_loss: str | None = None
     models: dict[str, ModelUse] = field(default_factory=dict)
     """For each seat in which a language model sat, the ranked one or not."""
@@ -78,6 +80,10 @@ class Ladder:
     """Where the models' episodes are, if they are kept."""
     reference: str = REFERENCE
     """The agent that the differences are taken from."""
+    objective: str = ""
+    """What the objective measures. It is `return` where an environment has no success test."""
+    paired: bool = True
+    """Whether differences are taken seed by seed: only if seeds are seen to fix the episodes."""
 
     def to_json(self) -> Json:
         data: Json = asdict(self) | {"seed": str(self.seed)}
@@ -89,7 +95,7 @@ class Ladder:
 
 
 def ladder(
-    game: AnyGame,
+    game: object,
     agents: Sequence[AgentSpec] | None = None,
     *,
     tasks: Sequence[str] | None = None,
@@ -97,82 +103,119 @@ def ladder(
     seed: int | str = 0,
     seat: str | None = None,
     opponents: Mapping[str, AgentSpec] | None = None,
-    reference: AgentSpec = REFERENCE,
+    reference: AgentSpec | None = None,
     workers: int = 1,
     ray: str | None = None,
     out: Path | str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    **settings: Any,
 ) -> Ladder:
     """Play each agent on each task, on the first `episodes` held-out seeds of the bank `seed`.
 
-    By default that is the game's baselines on all of its tasks. `progress` is called with the
-    number of episodes played and their total. Episodes in which a language model plays are saved
-    in `out` as they finish, and are never played twice.
+    `game` and any `settings` are as for `envs.load`. By default, the game's baselines play all of
+    its tasks. `progress` is called with the number of episodes played and their total. Episodes in
+    which a language model plays are saved in `out` as they finish, and are never played twice.
     """
-    require_game(game)
     require_between("The number of episodes", episodes, 2, MAX_EPISODES)
     require_between("The number of workers", workers, 1, MAX_WORKERS)
-    seat = game.seats[0] if seat is None else seat
-    require_known(f"{game.name} seat", seat, game.seats)
-    if opponents and seat in opponents:
-        raise UsageError(f"The seat '{seat}' is the one being ranked, so it takes no opponent.")
-    task_ids = game.chosen_tasks(tasks)
-    given = agents or baseline_names(game, seat)
-    ranked = list(
-        dict.fromkeys(map(spec_of, [given] if isinstance(given, str) or callable(given) else given))
-    )
-    others = fill_seats(game, opponents or {})
-    base = spec_of(reference)
-    tables = {spec: others | {seat: spec} for spec in (*ranked, base)}
-    seatings = {spec: _try_seating(game, table, seat) for spec, table in tables.items()}
-    # Episodes that are paid for can be lost, which must show.
-    if base not in ranked and (base != REFERENCE or seatings[base].costs):
-        ranked.append(base)
-    shelf = Shelf(out, is_needed=any(seating.costs for seating in seatings.values()))
+    with load(game, **settings) as env:
+        seat = env.chosen_seat(seat)
+        if opponents and seat in opponents:
+            raise UsageError(f"The seat '{seat}' is the one being ranked, so it takes no opponent.")
+        task_ids = env.chosen_tasks(tasks)
+        ranked, base = _names(env, seat, agents, reference)
+        others = fill_seats(env, opponents or {})
+        tables = {spec: others | {seat: spec} for spec in (*ranked, base)}
+        seatings = {spec: _try_seating(env, table, seat) for spec, table in tables.items()}
+        # Episodes that are paid for can be lost, which must show.
+        if base not in ranked and (base != REFERENCE or seatings[base].is_costly):
+            ranked.append(base)
+        if workers > 1 or ray is not None:
+            require_portable([*tables, *others.values()])
+            if env.max_sessions:
+                raise UsageError(f"{env.name} has a limit of sessions, so one worker must play it.")
+        cache = EpisodeCache(out, is_needed=any(each.is_costly for each in seatings.values()))
 
-    seeds = held_out_seeds(read_seed(seed), episodes)
-    jobs = [Job(game, task, seat, table, seeds) for task in task_ids for table in tables.values()]
-    results = _gather(jobs, seatings, shelf, partial(run_jobs, workers=workers, ray=ray), progress)
-    rows = [
-        _row(game, task, seat, spec, seatings[spec], results[task, spec], results[task, base])
-        for task in task_ids
-        for spec in ranked
-    ]
-    del others[seat]
-    options = game.options.model_dump(mode="json")
-    is_whole = not any(result.losses for result in results.values())
-    heading = game.name, game.rules_version, options, others, int(episodes), read_seed(seed)
-    result = Ladder(*heading, rows, shelf.resumed, shelf.place(is_whole=is_whole), base)
-    shelf.close(result.to_json(), is_whole=is_whole)
-    return shelf.saves.finish(replace(result, folder=None) if shelf.saves.failure else result)
+        seeds = held_out_seeds(read_seed(seed), episodes)
+        jobs = [
+            Job(env, task, seat, table, seeds) for task in task_ids for table in tables.values()
+        ]
+        with _saying_how_to_resume(cache):
+            scores = _gather(jobs, seatings, cache, workers, ray, progress)
+            examples = zip_longest(*(each.examples for each in scores.values()))
+            paired = env.follows_seeds(
+                [episode for each in examples for episode in each if episode]
+            )
+            rows = [
+                _row(
+                    job,
+                    seatings[job.spec],
+                    scores[job.task, job.spec],
+                    scores[job.task, base],
+                    paired,
+                )
+                for job in jobs
+                if job.spec in ranked
+            ]
+    others = {at: str(spec) for at, spec in others.items() if at != seat}
+    options = env.options.model_dump(mode="json")
+    is_whole = not any(each.losses for each in scores.values())
+    heading = env.name, env.rules_version, options, others, int(episodes), read_seed(seed)
+    place = cache.place(is_whole=is_whole)
+    result = Ladder(*heading, rows, cache.resumed, place, str(base), env.objective, paired)
+    cache.close(result.to_json(), is_whole=is_whole)
+    return cache.saves.finish(replace(result, folder=None) if cache.saves.failure else result)
+
+
+def _names(
+    game: AnyPlayable, seat: str, agents: Any, reference: AgentSpec | None
+) -> tuple[list[str], str]:
+    """The ranked agents' specs, and that of the one from which differences are taken."""
+    given = agents or baseline_names(game, seat)
+    given = [given] if isinstance(given, str | Agent) or callable(given) else list(given)
+    specs: dict[int, str] = {}
+    for agent in [*given, reference] if reference is not None else given:
+        specs.setdefault(id(agent), spec_of(agent, specs.values()))
+    ranked = list(dict.fromkeys(specs[id(agent)] for agent in given))
+    usual = REFERENCE if game.has_reference(seat) else ranked[0]
+    return ranked, usual if reference is None else specs[id(reference)]
 
 
 @dataclass(frozen=True)
 class _Seating:
     oracle: bool
     """Whether the ranked seat has one."""
-    costs: dict[str, Costly]
+    is_costly: bool
     served: list[Agent]
     """Held so that a server is tried only once. Local models are let go, to free their memory."""
 
 
-def _try_seating(game: AnyGame, table: Mapping[str, str], seat: str) -> _Seating:
+def _try_seating(game: AnyPlayable, table: Mapping[str, str], seat: str) -> _Seating:
     """Refuse a bad spec before any work starts."""
     agents = make_agents(game, table)
     if any(agent.interactive for agent in agents.values()):
         raise UsageError("A person cannot play a ladder's episodes side by side. Use `play`.")
-    costs = {at: agent.costly for at, agent in agents.items() if agent.costly}
-    served = [agents[at] for at, cost in costs.items() if cost.is_remote]
-    return _Seating(agents[seat].oracle, costs, served)
+    served = [agent for agent in agents.values() if agent.costly and agent.costly.is_remote]
+    return _Seating(agents[seat].oracle, any(agent.costly for agent in agents.values()), served)
+
+
+@contextmanager
+def _saying_how_to_resume(cache: EpisodeCache) -> Iterator[None]:
+    try:
+        yield
+    except LostEpisodeError as error:
+        is_cached = cache.place(is_whole=False) and not cache.saves.failure
+        raise LostEpisodeError(f"{error} {HOW_TO_RESUME}" if is_cached else str(error)) from None
 
 
 def _gather(
     jobs: Sequence[Job],
     seatings: Mapping[str, _Seating],
-    shelf: Shelf,
-    run: Callable[[Sequence[Job]], Iterator[Tallies]],
+    cache: EpisodeCache,
+    workers: int,
+    ray: str | None,
     progress: Callable[[int, int], None] | None,
-) -> dict[tuple[str, str], Results]:
+) -> dict[tuple[str, str], Scores]:
     """Scripts play first, so that a fault of theirs shows before anything has been paid for."""
     played, total = 0, sum(len(job.seeds) for job in jobs)
 
@@ -185,48 +228,41 @@ def _gather(
     scripted = [
         replace(job, seeds=job.seeds[start : start + EPISODES_PER_JOB])
         for job in jobs
-        if not seatings[job.spec].costs
+        if not seatings[job.spec].is_costly
         for start in range(0, len(job.seeds), EPISODES_PER_JOB)
     ]
     parts = defaultdict(list)
-    for job, tallies in zip(scripted, run(scripted), strict=True):
-        parts[job.task, job.spec].append(tallies)
-        advance(len(tallies))
-    results = {key: Results.of(np.concatenate(tallies)) for key, tallies in parts.items()}
+    runs = run_in_workers([partial(run_job, job) for job in scripted], workers, ray)
+    for job, part in zip(scripted, runs, strict=True):
+        parts[job.task, job.spec].append(part)
+        advance(len(job.seeds))
+    scores = {key: Scores.joined(each) for key, each in parts.items()}
     for job in jobs:
-        if costs := seatings[job.spec].costs:
-            results[job.task, job.spec] = run_costly(job, costs, shelf, advance)
-    return results
+        if seatings[job.spec].is_costly:
+            scores[job.task, job.spec] = run_job(job, cache, advance)
+    return scores
 
 
-def _row(
-    game: AnyGame, task: str, seat: str, spec: str, seating: _Seating, its: Results, base: Results
-) -> Row:
-    own, (paired, reference) = its.tallies, its.paired_with(base)
-    objective_gaps = paired["objective"] - reference["objective"]
-    # The reference differs from itself by exactly nothing, which no interval should blur.
-    is_share = game.binary_objective and its is not base
-    moves = max(1.0, own["moves"].sum())
+def _row(job: Job, seating: _Seating, own: Scores, base: Scores, paired: bool) -> Row:
+    is_share = job.game.binary_objective
     return Row(
-        task=task,
-        seat=seat,
-        agent=spec,
+        task=job.task,
+        seat=job.seat,
+        agent=str(job.spec),
         oracle=seating.oracle,
-        episode_return=estimate_mean(own["episode_return"]),
-        objective=(estimate_share if game.binary_objective else estimate_mean)(own["objective"]),
-        return_vs_reference=estimate_mean(paired["episode_return"] - reference["episode_return"]),
-        objective_vs_reference=(estimate_share_difference if is_share else estimate_mean)(
-            objective_gaps
-        ),
-        illegal_rate=float(own["illegal"].sum() / moves),
-        override_rate=float(own["overrides"].sum() / moves),
+        episode_return=own.mean("episode_return"),
+        objective=own.mean("objective", is_share),
+        return_vs_reference=own.less(base, "episode_return", paired=paired),
+        objective_vs_reference=own.less(base, "objective", is_share, paired),
+        illegal_rate=own.rate("illegal"),
+        override_rate=own.rate("overrides"),
         truncation_rate=float(own["truncated"].mean()),
         first_error=next(filter(None, own["first_error"]), None),
         metrics={
             name: estimate_mean(own["metrics"][name]) for name in own["metrics"].dtype.names or ()
         },
-        lost=len(its.losses),
-        first_loss=next(iter(its.losses), None),
-        models=its.models,
+        lost=len(own.losses),
+        first_loss=next(iter(own.losses), None),
+        models=dict(own.models),
         give_up_rate=float(own["gave_up"].mean()),
     )

@@ -1,33 +1,59 @@
 """Inspect AI. Importing this registers the task `longgame/GAME` for every installed game."""
 
-import asyncio
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import longgame
-from longgame.agents import make_agent
-from longgame.agents.language.replies import move_in
-from longgame.core import AnyGame, held_out_seeds
-from longgame.core.errors import require_between
+from longgame.agents import fill_seats, make_agents
+from longgame.agents.language.models import Answer, Prompt, Reply, TooLong
+from longgame.agents.language.player import LanguagePlayer
+from longgame.agents.language.settings import ServedSettings
+from longgame.core import AgentError, held_out_seeds
+from longgame.core.agent import Costly
+from longgame.core.errors import require_between, require_known
 from longgame.core.extras import needing_extra
 from longgame.games import game_names
-from longgame.match import Observation, SeatEnv
+from longgame.match import Match, play_matches
 
 with needing_extra("inspect"):
+    import anyio
     import inspect_ai
     from inspect_ai.dataset import Sample
-    from inspect_ai.model import ChatMessageSystem, ChatMessageUser
+    from inspect_ai.model import ChatMessageAssistant, ChatMessageUser
     from inspect_ai.scorer import Score, Scorer, Target, ci, mean, scorer
     from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 MAX_EPISODES = 100_000
 RESULT = "longgame"
 """The key in a sample's store."""
-HOW_TO_REPLY = (
-    "You are playing a game. You may think first, but the last line of each reply must be one "
-    "move, and nothing else."
-)
+
+
+class _InspectModel:
+    """Inspect's `generate` as a model that is called from the episode's own thread."""
+
+    def __init__(self, state: TaskState, generate: Generate) -> None:
+        self._state, self._generate = state, generate
+        self.failure: Exception | None = None
+
+    def complete(self, prompts: Sequence[Prompt]) -> list[Answer]:
+        return [anyio.from_thread.run(self._answer, prompt) for prompt in prompts]
+
+    async def _answer(self, prompt: Prompt) -> Answer:
+        kinds = {"user": ChatMessageUser, "assistant": ChatMessageAssistant}
+        began = time.perf_counter()
+        try:
+            self._state.messages = [kinds[m["role"]](content=m["content"]) for m in prompt.messages]
+            output = (await self._generate(self._state)).output
+        except Exception as error:
+            self.failure = error
+            raise
+        if output.stop_reason == "model_length":
+            return TooLong(output.completion)
+        latency, usage = 1000 * (time.perf_counter() - began), output.usage
+        counts = (usage.input_tokens, usage.output_tokens) if usage else (None, None)
+        return Reply(output.completion, output.stop_reason == "max_tokens", latency, *counts)
 
 
 @solver
@@ -35,28 +61,35 @@ def play_episode(
     game: str, seat: str | None, opponents: dict[str, str], options: dict[str, Any]
 ) -> Solver:
     rules = longgame.make(game, **options)
+    own = rules.chosen_seat(seat)
+    others = {at: spec for at, spec in fill_seats(rules, opponents).items() if at != own}
     # A wrong seat or spec is refused now, before any sample has cost tokens.
-    _seat_env(rules, seat, opponents)
+    for at in opponents:
+        require_known("opponent's seat", at, others)
+    make_agents(rules, others)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        # An opponent may be slow, and must not hold up the other samples.
-        env = await asyncio.to_thread(_seat_env, rules, seat, opponents)
-        seen = await asyncio.to_thread(env.reset, state.metadata["task"], state.metadata["seed"])
-        state.messages = [ChatMessageSystem(content=HOW_TO_REPLY)]
-        total, moves, illegal = seen.reward, 0, 0
-        while seen.outcome is None:
-            state.messages.append(ChatMessageUser(content=_question(seen)))
-            state = await generate(state)
-            if state.output.stop_reason == "model_length":
-                return state
-            seen = await asyncio.to_thread(env.step, move_in(state.output.completion))
-            total, moves, illegal = total + seen.reward, moves + 1, illegal + bool(seen.error)
+        model, match = (
+            _InspectModel(state, generate),
+            Match(rules, state.metadata["task"], state.metadata["seed"]),
+        )
+        player = LanguagePlayer(rules, model, ServedSettings(), Costly("inspect", 1, True))
+        try:
+            await anyio.to_thread.run_sync(
+                lambda: play_matches([match], make_agents(rules, others) | {own: player}),
+                limiter=anyio.CapacityLimiter(1),
+            )
+        except AgentError as error:
+            # Inspect must see its own errors, such as a limit's.
+            raise model.failure or error from None
+        assert match.outcome is not None
+        tally = match.tally(own)
         scores = {
-            "return": total,
-            "objective": seen.outcome.objectives[env.seat],
-            "illegal_rate": illegal / moves if moves else 0.0,
+            "return": tally.episode_return,
+            "objective": tally.objective,
+            "illegal_rate": tally.illegal / max(1, tally.moves),
         }
-        state.store.set(RESULT, {"scores": scores, "outcome": asdict(seen.outcome)})
+        state.store.set(RESULT, {"scores": scores, "outcome": asdict(match.outcome)})
         return state
 
     return solve
@@ -71,14 +104,6 @@ def episode_result() -> Scorer:
         return Score(value=result["scores"], explanation=outcome["reason"], metadata=outcome)
 
     return score
-
-
-def _seat_env(game: AnyGame, seat: str | None, opponents: dict[str, str]) -> SeatEnv:
-    return SeatEnv(game, seat, {at: make_agent(spec, game, at) for at, spec in opponents.items()})
-
-
-def _question(seen: Observation) -> str:
-    return f"{seen.prompt}\n\nSome legal moves:\n" + "\n".join(seen.moves)
 
 
 def _task_for(name: str) -> Callable[..., inspect_ai.Task]:

@@ -6,16 +6,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from longgame.agents import AgentSpec, make_agent, spec_of
-from longgame.core import AnyGame, Stream, UsageError
+from longgame.core import Stream, UsageError
 from longgame.core.errors import quote, require_between, require_known
 from longgame.core.extras import needing_extra
 from longgame.core.game import require_game
 from longgame.core.seeds import derive_seed, read_seed, seed_in_split, training_seeds
+from longgame.envs import load
+from longgame.match.loop import EpisodeSpec
 
 with needing_extra("train-lm"):
     from datasets import Dataset
 
-    from longgame.agents.language.rollouts import Deal, Recorder, Rollout, play_rollouts
+    from longgame.agents.language.rollouts import Rollout, TokenPlayer, play_rollouts
     from longgame.agents.language.settings import TRAINED, TRAINING_PATIENCE, LocalSettings
     from longgame.agents.language.snapshots import can_snapshot, snapshot
     from longgame.agents.language.ties import Ties
@@ -35,32 +37,35 @@ def episode_return(returns: list[float], **_: Any) -> list[float | None]:
 class Rollouts:
     """Give it to `GRPOTrainer` as `rollout_func`, with its `dataset` and `episode_return`.
 
-    With `url`, the root of a `longgame serve`, that server plays the game and the opponents.
+    `game` is as for `envs.load`. With `url`, the root of a `longgame serve`, that server
+    plays the game and the opponents.
     """
 
     def __init__(
         self,
-        game: AnyGame,
+        game: object,
         *,
         seat: str | None = None,
         opponents: Mapping[str, AgentSpec] | None = None,
         url: str | None = None,
         max_tokens: int = 32,
     ) -> None:
-        require_game(game)
         require_between("max_tokens", max_tokens, 1, 100_000)
-        self._game, self._url, self._max_tokens = game, url, max_tokens
-        self._seat = game.seats[0] if seat is None else seat
-        require_known(f"{game.name} seat", self._seat, game.seats)
+        self._game = game = load(game)
+        self._seat, self._max_tokens = game.chosen_seat(seat), max_tokens
         others = [other for other in game.seats if other != self._seat]
-        self._specs = {other: spec_of(agent) for other, agent in (opponents or {}).items()}
-        for other in self._specs:
+        specs = {other: spec_of(agent) for other, agent in (opponents or {}).items()}
+        for other in specs:
             require_known("opponent's seat", other, others)
         self._opponents = {
-            other: make_agent(self._specs.get(other, game.default_agent(other)), game, other)
+            other: make_agent(specs.get(other, game.default_agent(other)), game, other)
             for other in ([] if url else others)
         }
-        self._ties = Ties()
+        self._ties, self._is_served = Ties(), bool(url)
+        if url:
+            from longgame.interop.served import ServedGame
+
+            self._game = ServedGame(url, require_game(game), self._seat, specs)
 
     def dataset(
         self, count: int, tasks: Sequence[str] | None = None, seed: int | str = 0
@@ -78,34 +83,32 @@ class Rollouts:
         """TRL has already repeated each prompt for its group, so each is one episode."""
         place = f"{trainer.state.global_step}/{trainer.accelerator.process_index}"
         draws = derive_seed(trainer.args.seed, place)
-        deals = [self._deal(each, derive_seed(draws, str(i))) for i, each in enumerate(prompts)]
+        specs = [self._spec(each, derive_seed(draws, str(i))) for i, each in enumerate(prompts)]
         settings = LocalSettings(
             **TRAINED,
             max_tokens=self._max_tokens,
             patience=TRAINING_PATIENCE,
             temperature=trainer.args.temperature,
-            concurrency=min(256, len(deals)),
+            concurrency=min(256, len(specs)),
         )
         with _for_sampling(trainer) as weights:
-            player = Recorder(self._game, weights, settings)
-            if self._url:
-                from longgame.interop.served import play_served
-
-                rollouts = play_served(self._url, player, self._seat, self._specs, deals)
-            else:
-                rollouts = play_rollouts(player, self._seat, self._opponents, deals)
+            player = TokenPlayer(self._game, weights, settings)
+            rollouts = play_rollouts(player, self._seat, self._opponents, specs)
+        if self._is_served:
+            # An idle session would hold a place on the server.
+            self._game.close()
         if len(prompts) % trainer.num_generations == 0:
             self._ties.count([r.tally.episode_return for r in rollouts], trainer.num_generations)
         stream = Stream(draws, "transcripts")
         return as_output(rollouts, [one_of(rollout, stream) for rollout in rollouts])
 
-    def _deal(self, prompt: object, draw: int) -> Deal:
+    def _spec(self, prompt: object, draw: int) -> EpisodeSpec:
         try:
             named = json.loads(prompt)  # type: ignore[arg-type]
             task, seed = named["task"], named["seed"]
         except (ValueError, TypeError, KeyError):
             raise UsageError(f"Take the prompts from `dataset`, not {quote(prompt)}.") from None
-        return Deal(task, seed_in_split("train", read_seed(seed)), draw)
+        return EpisodeSpec(task, seed_in_split("train", read_seed(seed)), draw)
 
 
 def one_of(rollout: Rollout, stream: Stream) -> Transcript:

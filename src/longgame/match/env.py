@@ -1,39 +1,12 @@
 """One seat of a game as an environment, with agents in the others."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
 
-from longgame.core import Agent, AnyGame, Decision, GiveUp, Outcome, UsageError
+from longgame.core import Agent, AnyGame, Decision, Env, GiveUp, Observation, UsageError
 from longgame.core.errors import require_known
 from longgame.core.game import require_game
-from longgame.match.loop import announce_beginnings, announce_ends, play_while_seated
+from longgame.match.loop import play_matches
 from longgame.match.match import Match
-
-
-@dataclass(frozen=True, slots=True)
-class Observation:
-    view: Any
-    prompt: str
-    """The instructions and the whole view at first, and then only what is new."""
-    moves: tuple[str, ...]
-    """The legal moves as text, or a sample where there are very many."""
-    error: str | None
-    components: Mapping[str, float]
-    """The reward since the last observation, from the other seats' moves too."""
-    outcome: Outcome | None
-
-    @property
-    def reward(self) -> float:
-        return sum(self.components.values(), 0.0)
-
-    @property
-    def done(self) -> bool:
-        return self.outcome is not None
-
-    @property
-    def truncated(self) -> bool:
-        return self.outcome is not None and self.outcome.truncated
 
 
 def observe(match: Match, seat: str) -> Observation:
@@ -46,16 +19,15 @@ def observe(match: Match, seat: str) -> Observation:
     return Observation(view, prompt, moves, error, match.earned(seat), match.outcome)
 
 
-class SeatEnv:
+class SeatEnv(Env):
     """The caller plays `seat`. Any other seat is played by `opponents`, or by its default."""
 
     def __init__(
         self, game: AnyGame, seat: str | None = None, opponents: Mapping[str, Agent] | None = None
     ) -> None:
         require_game(game)
-        self.game = game
-        self.seat = game.seats[0] if seat is None else seat
-        require_known(f"{game.name} seat", self.seat, game.seats)
+        self.game, self.seat, self.tasks = game, game.chosen_seat(seat), game.tasks
+        self.seats = (self.seat,)
         others = [other for other in game.seats if other != self.seat]
         given = opponents or {}
         for other in given:
@@ -67,7 +39,6 @@ class SeatEnv:
 
     def reset(self, task: str, seed: int | str) -> Observation:
         self._match = Match(self.game, task, seed)
-        announce_beginnings([self._match], self._opponents)
         return self._advance(self._match)
 
     def step(self, move: object) -> Observation:
@@ -81,6 +52,5 @@ class SeatEnv:
         return self.step(GiveUp())
 
     def _advance(self, match: Match) -> Observation:
-        play_while_seated([match], self._opponents)
-        announce_ends([match], self._opponents)
+        play_matches([match], self._opponents)
         return observe(match, self.seat)

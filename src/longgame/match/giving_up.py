@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from longgame.core import AnyGame, GiveUp, IllegalMoveError, Outcome, Step, UsageError
+from longgame.core import AnyPlayable, GiveUp, IllegalMoveError, Outcome, Step, UsageError
 from longgame.core.episode import GaveUp
 from longgame.core.lookalikes import fold
 from longgame.core.text import plain_words
@@ -14,7 +14,7 @@ _LONGEST_SPELLING = 40
 _SPELLINGS = (["give", "up"], ["{", "action", "type", "give", "up", "}"])
 
 
-def is_giving_up(game: AnyGame, move: object) -> bool:
+def is_giving_up(game: AnyPlayable, move: object) -> bool:
     """Whether a move is `GiveUp()`, or spells it in words that the game has no use for."""
     if isinstance(move, str):
         is_spelled = len(move) <= _LONGEST_SPELLING and plain_words(fold(move)) in _SPELLINGS
@@ -30,7 +30,7 @@ def is_giving_up(game: AnyGame, move: object) -> bool:
     return False
 
 
-def skip_turns(game: AnyGame, step: Step[Any], gone: Collection[str]) -> Step[Any]:
+def skip_turns(game: AnyPlayable, step: Step[Any], gone: Collection[str]) -> Step[Any]:
     """Extend a step over the turns that follow it of seats that have given up."""
     rewards = {seat: dict(components) for seat, components in step.rewards.items()}
     state = step.state

@@ -1,76 +1,107 @@
-"""The one general game loop."""
+"""The one loop in which agents play: for ladders, trainers, adapters and the terminal."""
 
-import sysconfig
-import traceback
-from collections import defaultdict
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
 
-from pydantic import ValidationError
-
-from longgame.core import Agent, AgentError, Decision, Request
-from longgame.core.errors import first_fault, quote
+from longgame.core import Agent, AgentError, AnyPlayable, Decision, Request, Sitting
+from longgame.core.agent import Lost
+from longgame.core.errors import LostEpisodeError, place_of, quote
 from longgame.match.match import Match
 
-_LIBRARY_FOLDERS = (
-    str(Path(__file__).parents[1]),
-    sysconfig.get_path("stdlib"),
-    sysconfig.get_path("purelib"),
-    "<",
-)
+
+@dataclass(frozen=True)
+class EpisodeSpec:
+    task: str
+    seed: int
+    draw: int | None = None
+    """Seeds the last agent's own choices. A GRPO group shares the rest, and differs in this."""
+
+
+def rollouts(
+    game: AnyPlayable,
+    agents: Mapping[str, Agent],
+    specs: Sequence[EpisodeSpec],
+    *,
+    width: int | None = None,
+    record: bool = False,
+    stop: threading.Event | None = None,
+) -> Iterator[tuple[int, Match | Lost]]:
+    """Play episodes, up to `width` side by side, and yield each with its index as it ends.
+
+    for index, match in rollouts(game, {"crew": agent}, [EpisodeSpec("level_1", 7)]): ...
+    """
+    width, learner = min(width or len(specs), len(specs)), [*agents][-1]
+    width = game.reserve(width) if width > 1 else 1
+    for start in range(0, len(specs), width):
+        indices: dict[Match, int] = {}
+        try:
+            for index, spec in enumerate(specs[start : start + width], start):
+                try:
+                    match = Match(game, spec.task, spec.seed, record=record)
+                except LostEpisodeError as error:
+                    yield index, Lost(str(error))
+                    continue
+                if spec.draw is not None:
+                    match.sittings[learner] = Sitting.of(spec.task, spec.draw, learner)
+                indices[match] = index
+            for match, loss in _play(list(indices), agents, stop):
+                yield indices[match], loss or match
+        finally:
+            for match in indices:
+                game.release(match.state)
 
 
 def play_matches(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
-    """Play matches side by side to their ends, with an agent for each seat."""
-    announce_beginnings(matches, agents)
-    play_while_seated(matches, agents)
-    announce_ends(matches, agents)
-
-
-def play_while_seated(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
     """Play until each match has ended, or waits only for a seat that has no agent here."""
-    while matches:
-        moved = []
-        for match, seat, decision in next_decisions(matches, agents):
-            match.play(seat, decision)
-            moved.append(match)
-        matches = moved
+    for match, loss in _play(matches, agents):
+        if loss:
+            seat = next(seat for seat in match.to_move if seat in agents)
+            raise LostEpisodeError(f"The episode is lost, at a move of {seat}. {loss.reason}")
 
 
-def next_decisions(
-    matches: Sequence[Match], agents: Mapping[str, Agent]
-) -> Iterator[tuple[Match, str, Decision]]:
-    """A decision for each match in which an agent is to move. Each agent is asked once."""
-    due = defaultdict(list)
-    for match in matches:
-        for seat in match.to_move:
-            if seat in agents:
-                due[seat].append(match)
-                break
-    for seat, waiting in due.items():
-        for match, decision in zip(waiting, _ask(agents[seat], seat, waiting), strict=True):
-            yield match, seat, decision
-
-
-def announce_beginnings(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
+def _play(
+    matches: Sequence[Match], agents: Mapping[str, Agent], stop: threading.Event | None = None
+) -> Iterator[tuple[Match, Lost | None]]:
+    """An agent is asked only when none before it has a move, so the last gets whole batches."""
+    due: dict[str, list[Match]] = {seat: [] for seat in agents}
     for seat, agent in agents.items():
         with _blaming(seat):
             for match in matches:
-                agent.begin(match.sittings[seat])
+                if seat not in match.seated:
+                    match.seated.add(seat)
+                    agent.begin(match.sittings[seat])
+    while True:
+        for match in matches:
+            for seat in match.to_move:
+                if seat in due:
+                    due[seat].append(match)
+                    break
+            else:
+                _announce_end(match, agents)
+                yield match, None
+        if (mover := next((seat for seat in due if due[seat]), None)) is None:
+            return
+        if stop and stop.is_set():
+            return
+        waiting, due[mover], matches, agent = due[mover], [], [], agents[mover]
+        requests = [match.request(mover, oracle=agent.oracle) for match in waiting]
+        for match, decision in zip(waiting, ask(agent, mover, requests), strict=True):
+            try:
+                match.play(mover, decision)
+            except LostEpisodeError as error:
+                yield match, Lost(str(error))
+            else:
+                matches.append(match)
 
 
-def announce_ends(matches: Sequence[Match], agents: Mapping[str, Agent]) -> None:
-    for match in matches:
-        if (outcome := match.outcome) is not None:
-            for seat, agent in agents.items():
-                view = match.view(seat)
-                with _blaming(seat):
-                    agent.end(match.sittings[seat], view, outcome)
-
-
-def _ask(agent: Agent, seat: str, matches: Sequence[Match]) -> Sequence[Decision]:
-    return ask(agent, seat, [match.request(seat, oracle=agent.oracle) for match in matches])
+def _announce_end(match: Match, agents: Mapping[str, Agent]) -> None:
+    if (outcome := match.outcome) is not None:
+        for seat, agent in agents.items():
+            view = match.view(seat)
+            with _blaming(seat):
+                agent.end(match.sittings[seat], view, outcome)
 
 
 def ask(agent: Agent, seat: str, requests: Sequence[Request]) -> Sequence[Decision]:
@@ -94,11 +125,4 @@ def _blaming(seat: str) -> Iterator[None]:
     except AgentError:
         raise
     except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if not frame.filename.startswith(_LIBRARY_FOLDERS)]
-        place = (own or frames)[-1]
-        cause = first_fault(error) if isinstance(error, ValidationError) else error
-        raise AgentError(
-            f"The agent in seat {seat} failed at {Path(place.filename).name}, line "
-            f"{place.lineno}: {type(error).__name__}: {cause}"
-        ) from error
+        raise AgentError(f"The agent in seat {seat} failed at {place_of(error)}") from error

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from longgame.core import (
-    AnyGame,
+    AnyPlayable,
     Decision,
     Episode,
     GiveUp,
@@ -32,12 +32,18 @@ from longgame.match.giving_up import in_words, is_giving_up, named_for, skip_tur
 class Match:
     """A game's state, with each seat's running totals and, if asked for, a record of every turn."""
 
-    def __init__(self, game: AnyGame, task: str, seed: int | str, *, record: bool = False) -> None:
+    def __init__(
+        self, game: AnyPlayable, task: str, seed: int | str, *, record: bool = False
+    ) -> None:
         self.game, self.task, self.seed = game, task, read_seed(seed)
         self.state = game.start(task, self.seed)
         self.sittings = {seat: Sitting.of(task, self.seed, seat) for seat in game.seats}
         self.errors: dict[str, str | None] = dict.fromkeys(game.seats)
         self.gave_up: dict[str, GaveUp] = {}
+        self.seated: set[str] = set()
+        """The seats whose agents have been told that the episode has begun."""
+        self.rewards: dict[str, list[float]] = {seat: [0.0] for seat in game.seats}
+        """What a seat earned from each of its moves until its next. They add up to its return."""
         self._returns = dict.fromkeys(game.seats, 0.0)
         self._earned: dict[str, dict[str, float]] = {seat: {} for seat in game.seats}
         self._moves = dict.fromkeys(game.seats, 0)
@@ -99,7 +105,7 @@ class Match:
 
     def play(self, seat: str, decision: Decision) -> Step[Any]:
         if isinstance(move := decision.move, Lost):
-            raise LostEpisodeError(f"The episode is lost, at a move of {seat}. {move.reason}")
+            raise LostEpisodeError(move.reason)
         if isinstance(move, str):
             # Reading text is slow. A listed move needs none, and the record must not repeat it.
             with suppress(IllegalMoveError):
@@ -108,6 +114,7 @@ class Match:
                 decision = Decision(action, decision.trace)
         if is_giving_up(self.game, decision.move):
             return self._give_up(seat, Decision(GiveUp(), decision.trace), "gave_up")
+        self._look(seat)
         return self._take(seat, decision, self.game.step(self.state, seat, decision.move))
 
     def give_up(self, seat: str, *, idle: bool = False) -> Step[Any]:
@@ -123,7 +130,13 @@ class Match:
             raise self.game.out_of_turn(self.state, seat)
         if seat in self.gave_up:
             raise UsageError(f"The seat {seat} has already given up.")
+        self._look(seat)
         return self._take(seat, decision, self.game.give_up(self.state, seat), how)
+
+    def _look(self, seat: str) -> None:
+        """Note what a seat saw before its move, since an outside environment's state changes."""
+        if self._turns is not None:
+            self.sight(seat)
 
     def _take(
         self, seat: str, decision: Decision, step: Step[Any], gave_up: GaveUp | None = None
@@ -150,6 +163,7 @@ class Match:
         self.errors[seat] = step.error
         if self._moves[seat]:
             self._earned[seat] = {}
+            self.rewards[seat].append(0.0)
         self._moves[seat] += 1
         if step.error is not None:
             self._illegal[seat] += 1
@@ -157,7 +171,9 @@ class Match:
         if trace and trace.override:
             self._overrides[seat] += 1
         for each, components in step.rewards.items():
-            self._returns[each] += sum(components.values())
+            total = sum(components.values())
+            self._returns[each] += total
+            self.rewards[each][-1] += total
             earned = self._earned[each]
             for name, amount in components.items():
                 earned[name] = earned.get(name, 0.0) + amount
@@ -209,7 +225,7 @@ class Match:
         )
 
 
-def spelled(game: AnyGame, move: object) -> tuple[str, Json | None]:
+def spelled(game: AnyPlayable, move: object) -> tuple[str, Json | None]:
     """A move's spelling and its JSON form. One that cannot be read is kept as it was given."""
     if isinstance(move, GiveUp):
         return str(move), None

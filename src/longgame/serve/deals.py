@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from longgame.agents import fill_seats
 from longgame.core import AnyGame, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
 from longgame.core.seeds import draw_seed, read_seed, seed_in_split
-from longgame.evaluate.seating import fill_seats
 from longgame.serve.roster import REMOTE
 from longgame.serve.tables import Lobby, Table
 

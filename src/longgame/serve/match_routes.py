@@ -6,10 +6,10 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from longgame.agents import fill_seats
 from longgame.core import UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
-from longgame.evaluate.seating import fill_seats
 from longgame.serve import messages
 from longgame.serve.feeds import Feed
 from longgame.serve.matches import HostedMatch

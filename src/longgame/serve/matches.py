@@ -8,6 +8,7 @@ from typing import Self
 
 from longgame.core import Decision, GiveUp, Turn
 from longgame.core.episode import Json
+from longgame.core.game import require_game
 from longgame.match.giving_up import is_giving_up
 from longgame.serve.advisers import Adviser
 from longgame.serve.feeds import Feed
@@ -115,12 +116,13 @@ class HostedMatch(Show):
             self.changed.fire()
 
     async def advise(self, seat: str, name: str) -> Json:
-        await self.lobby.roster.load(self.match.game, {seat: name})
+        game = require_game(self.match.game)
+        await self.lobby.roster.load(game, {seat: name})
         self._require_in_play(seat)
         self._require_turn(seat)
         adviser = self._advisers.get(seat)
         if adviser is None or adviser.name != name:
-            chosen = Adviser(self.lobby.roster.desk(self.match.game, seat, name), self.match, seat)
+            chosen = Adviser(self.lobby.roster.desk(game, seat, name), self.match, seat)
             if adviser:
                 adviser.leave()
             adviser = self._advisers[seat] = chosen

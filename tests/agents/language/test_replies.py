@@ -40,10 +40,10 @@ def test_every_move_is_read_back_from_every_usual_wrapping(name):
         forms = turn.move, json.dumps(turn.action), json.dumps({"why": "So.", "move": turn.move})
         for wrapping in WRAPPINGS:
             for form in forms:
-                assert game.read(move_in(wrapping.format(form))) == action, wrapping
+                assert game.read(move_in(wrapping.format(form), game)) == action, wrapping
         for wrapping in ("{}", "Here:\n{}", "```json\n{}\n```", "Move: {}"):
             spread = json.dumps({"move": turn.action}, indent=2)
-            assert game.read(move_in(wrapping.format(spread))) == action, wrapping
+            assert game.read(move_in(wrapping.format(spread), game)) == action, wrapping
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_every_move_is_read_back_from_every_usual_wrapping(name):
 )
 def test_no_move_is_guessed(heist, reply):
     with pytest.raises(IllegalMoveError):
-        heist.read(move_in(reply))
+        heist.read(move_in(reply, heist))
 
 
 PIECES = ["```", "\n", "{", "}", "Move:", "<think>", "</think>", '"move"', ":", "1", "noop", "*"]
@@ -73,5 +73,5 @@ PIECES = ["```", "\n", "{", "}", "Move:", "<think>", "</think>", '"move"', ":", 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join))
 def test_any_reply_is_played_or_explained(heist, reply):
-    step = heist.step(heist.start("level_1", 0), "crew", move_in(reply))
+    step = heist.step(heist.start("level_1", 0), "crew", move_in(reply, heist))
     assert step.error or "noop" in reply

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from longgame.audit.remote.checks.crashes import reads_as_bug
 from longgame.audit.remote.episodes import Episode, Reply
-from longgame.audit.remote.patterns import text_matching
 from longgame.audit.remote.repertoire import Repertoire
+from longgame.envs.patterns import text_matching
 
 
 class Tree(BaseModel):

@@ -13,10 +13,10 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 import longgame
+from longgame.agents import fill_seats
 from longgame.core import Script, held_out_seeds, training_seeds
 from longgame.core.intervals import estimate_mean
 from longgame.evaluate.jobs import Job, run_job
-from longgame.evaluate.seating import fill_seats
 from longgame.games.ad_fraud.actions import FAULTS, Flag, Pass, Verdict
 from longgame.games.ad_fraud.model import RULINGS, age_band
 from longgame.games.ad_fraud.players.bound import upper_bound

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import longgame
+from longgame.agents import fill_seats
 from longgame.core import Stream, held_out_seeds, training_seeds
 from longgame.core.intervals import estimate_mean
 from longgame.evaluate.jobs import Job, run_job
-from longgame.evaluate.seating import fill_seats
 from longgame.games.negotiation.actions import Prediction
 from longgame.games.negotiation.briefs import draw_side
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, ROLES

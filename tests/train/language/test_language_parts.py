@@ -7,10 +7,11 @@ from trl.trainer.utils import add_fused_lm_head
 
 import longgame
 from longgame.agents import make_agent
-from longgame.agents.language.rollouts import Deal, Demonstrator, Recorder, play_rollouts
+from longgame.agents.language.rollouts import Demonstrator, TokenPlayer, play_rollouts
 from longgame.agents.language.snapshots import snapshot
 from longgame.agents.language.transcripts import Transcript
 from longgame.games import game_names
+from longgame.match.loop import EpisodeSpec
 from longgame.train import train
 from longgame.train.language import grpo
 from longgame.train.language.plan import RL, Plan
@@ -95,8 +96,10 @@ def test_a_rollout_holds_the_very_tokens_that_were_sampled_in_their_true_context
     """A random model writes tokens that no tokenizer would give back for their text."""
     tiny_model(kind, small_model, tmp_path, **KINDS[kind], initializer_range=0.1)
     settings, policy = adapted(tmp_path, max_tokens=5, patience=3)
-    player = Recorder(heist, policy.frozen(), settings.player(temperature=1))
-    rollouts = play_rollouts(player, "crew", {}, [Deal("level_1", 7, draw) for draw in (0, 1)])
+    player = TokenPlayer(heist, policy.frozen(), settings.player(temperature=1))
+    rollouts = play_rollouts(
+        player, "crew", {}, [EpisodeSpec("level_1", 7, draw) for draw in (0, 1)]
+    )
     (one,), (other,) = (rollout.transcripts for rollout in rollouts)
     assert one.ids[: one.replies[0].start] == other.ids[: other.replies[0].start]
     assert one.ids != other.ids
@@ -118,7 +121,7 @@ def test_a_demonstration_marks_the_teachers_moves_and_nothing_else(
     seat, *others = game.seats
     player = Demonstrator(game, policy.base, settings.player(), make_agent("reference", game))
     opponents = {other: make_agent("reference", game, other) for other in others}
-    (rollout,) = play_rollouts(player, seat, opponents, [Deal(next(iter(game.tasks)), 1, 1)])
+    (rollout,) = play_rollouts(player, seat, opponents, [EpisodeSpec(next(iter(game.tasks)), 1, 1)])
     replies = [t.ids[r.start : r.stop] for t in rollout.transcripts for r in t.replies]
     assert len(replies) == rollout.tally.moves == len(rollout.rewards)
     assert rollout.tally.illegal == 0
@@ -164,5 +167,9 @@ def test_advantages_run_from_one_step_errors_to_whole_returns(moves):
 def test_a_shipped_recipe_names_real_tasks_and_seats_and_takes_all_its_steps(name):
     settings = load_recipe(name)
     plan = Plan.of(settings)
-    assert sum(leg.end - leg.start for leg in plan.legs if leg.stage == RL) == settings.steps
-    assert all(0 < plan.rate(leg, s) <= 1 for leg in plan.legs for s in range(leg.start, leg.end))
+    assert (
+        sum(phase.end - phase.start for phase in plan.phases if phase.stage == RL) == settings.steps
+    )
+    assert all(
+        0 < plan.rate(phase, s) <= 1 for phase in plan.phases for s in range(phase.start, phase.end)
+    )

@@ -3,13 +3,13 @@
 import json
 import re
 from collections import defaultdict
-from itertools import chain, islice, zip_longest
+from itertools import accumulate, chain, islice, zip_longest
 from typing import Any
 
 from longgame.agents.language.models import Message, Reply
 from longgame.agents.language.replies import without_thinking
 from longgame.agents.language.settings import Settings
-from longgame.core import AnyGame, Request
+from longgame.core import AnyPlayable, Request
 from longgame.core.episode import Json
 
 CHARACTERS_PER_TOKEN = 2.5
@@ -30,12 +30,14 @@ _CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Z_]{3,}\])")
 
 
 class Conversation:
-    def __init__(self, game: AnyGame, settings: Settings, schema: Json | None) -> None:
+    def __init__(self, game: AnyPlayable, settings: Settings, schema: Json | None) -> None:
         self._game, self._settings, self.schema = game, settings, schema
         self.messages: list[Message] = []
         self.illegal_in_a_row = 0
         self._last_view: Any = None
         self._tokens = 0.0
+        self._story: list[str] = []
+        """Where views are not whole: the first message, and then each reply and what followed."""
 
     @property
     def is_fresh(self) -> bool:
@@ -45,15 +47,29 @@ class Conversation:
         """Add what is new, or start afresh if that would make the history too long."""
         if self.messages:
             self._add("user", self._text(request, self._last_view))
+            if self._story:
+                reply, news = (message["content"] for message in self.messages[-2:])
+                self._story.append(f"You answered: {reply}\n\n{news}")
         if not self.messages or self._tokens > self._settings.history:
             self.start_afresh(request)
         self._last_view = request.view
 
     def start_afresh(self, request: Request) -> None:
-        """A view holds all that a seat knows, so only the model's own words are forgotten."""
+        """A whole view holds all that a seat knows, so only the model's own words are forgotten."""
+        text = self._recap() if self._story else self._text(request, None)
+        if not (self._game.has_whole_views or self._story):
+            self._story.append(text)
         self.messages, self._tokens = [], 0.0
         # There is no system message, because some chat templates refuse one.
-        self._add("user", self._text(request, None))
+        self._add("user", text)
+
+    def _recap(self) -> str:
+        """The first message, which may hold the rules, and the latest turns that fit in half."""
+        first, *turns = self._story
+        room = min(self._tokens, self._settings.history) * CHARACTERS_PER_TOKEN / 2 - len(first)
+        kept = max(1, sum(size <= room for size in accumulate(map(len, reversed(turns)))))
+        gap = [f"({len(turns) - kept} turns are left out here.)"] * (kept < len(turns))
+        return "\n\n".join([first, *gap, *turns[-kept:]])
 
     def hear(self, reply: Reply) -> None:
         # A server that has cached a prefix may count only the rest.
@@ -90,4 +106,5 @@ class Conversation:
         for spelling in map(self._game.spell, self._game.moves(view)):
             by_verb[spelling.partition(" ")[0]].append(spelling)
         in_turns = filter(None, chain.from_iterable(zip_longest(*by_verb.values())))
-        return "\n".join(["Some legal moves:", *sorted(islice(in_turns, MOST_MOVES_SHOWN))])
+        shown = sorted(islice(in_turns, MOST_MOVES_SHOWN))
+        return "\n".join(["Some legal moves:", *shown]) if shown else ""

@@ -9,7 +9,7 @@ from longgame.agents.language.models import Answer, Model, Prompt, TooLong
 from longgame.agents.language.replies import move_in, without_thinking
 from longgame.agents.language.schemas import reply_schema
 from longgame.agents.language.settings import Settings
-from longgame.core import Agent, AgentError, AnyGame, Decision, Outcome, Request, Sitting, Trace
+from longgame.core import Agent, AgentError, AnyPlayable, Decision, Outcome, Request, Sitting, Trace
 from longgame.core.agent import Costly, Lost, Unreadable
 
 SEED_LIMIT = 2**24
@@ -18,7 +18,7 @@ SEED_LIMIT = 2**24
 class LanguagePlayer(Agent):
     def __init__(
         self,
-        game: AnyGame,
+        game: AnyPlayable,
         model: Model,
         settings: Settings,
         costly: Costly,
@@ -79,7 +79,7 @@ class LanguagePlayer(Agent):
             )
         prompt = talk.messages[-1]["content"]
         talk.hear(answer)
-        move = move_in(answer.text)
+        move = move_in(answer.text, self.game)
         if answer.is_cut_off:
             # Half a move can read as another one: `check 1` for `check 12`.
             reason = f"The reply was cut off. It may have {settings.reply_tokens:,} tokens at most."

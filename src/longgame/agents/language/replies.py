@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from longgame.core import AnyPlayable
 from longgame.core.agent import Unreadable
 from longgame.core.lookalikes import fold, fold_json, rest_as_written
 
@@ -22,7 +23,7 @@ def without_thinking(reply: str) -> str:
     return _THINKING_START.split(_THINKING_END.split(reply)[-1])[0].strip()
 
 
-def move_in(reply: str) -> Any:
+def move_in(reply: str, game: AnyPlayable) -> Any:
     """The move as text or JSON data, for the game to read. Nothing is searched for in prose."""
     text = without_thinking(reply).replace("\r\n", "\n")
     if not text:
@@ -35,7 +36,7 @@ def move_in(reply: str) -> Any:
     if fences := _FENCE.findall(text):
         text = fences[-1].strip()
     if (fields := _closing_object(text)) is not None:
-        return next((move for key, move in fields.items() if fold(key) == "move"), fields)
+        return game.move_in_json(fields)
     return text if fences else text.rpartition("\n")[2].strip(_DECORATION)
 
 

@@ -1,7 +1,7 @@
 """Episodes with the tokens that a model read and wrote in them, for a trainer to learn from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from longgame.agents.language.local import LocalModel
@@ -10,52 +10,47 @@ from longgame.agents.language.player import LanguagePlayer
 from longgame.agents.language.settings import LocalSettings
 from longgame.agents.language.transcripts import Transcript
 from longgame.agents.language.weights import Weights
-from longgame.core import Agent, AnyGame, Decision, Outcome, Request, Sitting, Tally
+from longgame.core import Agent, AnyPlayable, Decision, Outcome, Request, Sitting, Tally
 from longgame.core.agent import Costly
+from longgame.core.errors import LostEpisodeError
+from longgame.core.seeds import derive_seed
 from longgame.match import Match
-from longgame.match.loop import announce_beginnings, announce_ends, next_decisions
+from longgame.match.loop import EpisodeSpec, rollouts
 
-
-@dataclass(frozen=True)
-class Deal:
-    task: str
-    seed: int
-    draw: int
-    """Seeds the model's own choices. A group shares the rest, and differs in this."""
-
-    def sitting(self, seat: str) -> Sitting:
-        return Sitting.of(self.task, self.draw, seat)
+ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
 class Rollout:
-    deal: Deal
+    spec: EpisodeSpec
     tally: Tally
     outcome: Outcome
     transcripts: list[Transcript]
     """More than one if the talk started afresh, and none if the seat never moved."""
     rewards: list[float]
     """What the seat earned from each reply until its next. They add up to the return."""
+    lost: int = 0
+    """How many earlier attempts at it were lost."""
 
 
-class Recorder(LanguagePlayer):
+class TokenPlayer(LanguagePlayer):
     """A player whose tokens are kept."""
 
     model: LocalModel
 
-    def __init__(self, game: AnyGame, weights: Weights, settings: LocalSettings) -> None:
+    def __init__(self, game: AnyPlayable, weights: Weights, settings: LocalSettings) -> None:
         assert settings.keep_tokens
         costly = Costly("in training", settings.concurrency, is_remote=False)
         super().__init__(game, LocalModel(weights, settings), settings, costly)
 
 
-class Demonstrator(Recorder):
+class Demonstrator(TokenPlayer):
     """Plays a teacher's moves, and keeps them as if the model had written them."""
 
     model: "_Dictation"
 
     def __init__(
-        self, game: AnyGame, weights: Weights, settings: LocalSettings, teacher: Agent
+        self, game: AnyPlayable, weights: Weights, settings: LocalSettings, teacher: Agent
     ) -> None:
         super().__init__(game, weights, settings)
         self.model, self.teacher = _Dictation(weights, settings), teacher
@@ -91,33 +86,31 @@ class _Dictation(LocalModel):
 
 
 def play_rollouts(
-    player: Recorder, seat: str, opponents: Mapping[str, Agent], deals: Sequence[Deal]
+    player: TokenPlayer, seat: str, opponents: Mapping[str, Agent], specs: Sequence[EpisodeSpec]
 ) -> list[Rollout]:
-    agents = {**opponents, seat: player}
-    matches = [Match(player.game, deal.task, deal.seed) for deal in deals]
-    for match, deal in zip(matches, deals, strict=True):
-        match.sittings[seat] = deal.sitting(seat)
-    rewards = {match: [0.0] for match in matches}
-    announce_beginnings(matches, agents)
-    while waiting := [match for match in matches if match.to_move]:
-        # The others catch up first, so that the model answers all its episodes as one batch.
-        ready = [match for match in waiting if set(match.to_move) - {seat}]
-        for match, mover, decision in next_decisions(
-            ready or waiting, opponents if ready else agents
-        ):
-            step = match.play(mover, decision)
-            if mover == seat and decision.trace:
-                rewards[match].append(0.0)
-            rewards[match][-1] += sum(step.rewards.get(seat, {}).values())
-    announce_ends(matches, agents)
-    return [
-        _rollout(player, deal, match, seat, rewards[match])
-        for deal, match in zip(deals, matches, strict=True)
-    ]
+    """An episode that is lost is played again with other choices, since a group must be whole."""
+    found: dict[int, Rollout] = {}
+    for attempt in range(ATTEMPTS):
+        due = [index for index in range(len(specs)) if index not in found]
+        again = [_redrawn(specs[index], attempt) for index in due]
+        for at, match in rollouts(player.game, {**opponents, seat: player}, again):
+            if isinstance(match, Match):
+                found[due[at]] = _rollout(player, specs[due[at]], match, seat, attempt)
+            else:
+                loss = match.reason
+        if len(found) == len(specs):
+            return [found[index] for index in range(len(specs))]
+    raise LostEpisodeError(f"An episode was lost {ATTEMPTS} times, and is not scored. {loss}")
 
 
-def _rollout(player: Recorder, deal: Deal, match: Match, seat: str, paid: list[float]) -> Rollout:
+def _redrawn(spec: EpisodeSpec, attempt: int) -> EpisodeSpec:
+    return replace(spec, draw=derive_seed(spec.draw or 0, str(attempt))) if attempt else spec
+
+
+def _rollout(player: TokenPlayer, spec: EpisodeSpec, match: Match, seat: str, lost: int) -> Rollout:
     assert match.outcome is not None
-    rewards = [paid[0] + paid[1], *paid[2:]] if paid[1:] else []
     transcripts = player.model.transcripts.pop(match.sittings[seat], [])
-    return Rollout(deal, match.tally(seat), match.outcome, transcripts, rewards)
+    # Past its patience a model is not asked, and those turns count with its last reply.
+    last, paid = sum(len(each.replies) for each in transcripts) - 1, match.rewards[seat]
+    rewards = [*paid[:last], sum(paid[last:])] if transcripts else []
+    return Rollout(spec, match.tally(seat), match.outcome, transcripts, rewards, lost)

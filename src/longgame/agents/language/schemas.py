@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from longgame.core import AnyGame
+from longgame.core import AnyPlayable
 from longgame.core.episode import Json
 
 _TAG = "action_type"
@@ -10,7 +10,7 @@ _HUNDREDTHS = [0, *(step / 100 for step in range(1, 100)), 1]
 _NOT_NEEDED = ("title", "default", "discriminator")
 
 
-def reply_schema(game: AnyGame, view: Any) -> Json:
+def reply_schema(game: AnyPlayable, view: Any) -> Json:
     """An object with one field, `move`: several servers take no union at the top."""
     move = _portable(game.move_schema(view))
     definitions = {"$defs": move.pop("$defs")} if "$defs" in move else {}

@@ -13,7 +13,7 @@ from longgame.agents.language.settings import (
     ServedSettings,
     read_address,
 )
-from longgame.core import Agent, AnyGame, UsageError
+from longgame.core import Agent, AnyPlayable, UsageError
 from longgame.core.agent import Costly
 from longgame.core.extras import needing_extra
 
@@ -23,7 +23,7 @@ _in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 _making = threading.Lock()
 
 
-def make_served(game: AnyGame, seat: str, argument: str) -> Agent:
+def make_served(game: AnyPlayable, seat: str, argument: str) -> Agent:
     address, settings = ServedSettings.read(argument)
     name, url = read_address(address)
     with needing_extra("llm"):
@@ -37,14 +37,14 @@ def make_served(game: AnyGame, seat: str, argument: str) -> Agent:
     return LanguagePlayer(game, model, settings, costly, settings.constrained)
 
 
-def make_local(game: AnyGame, seat: str, argument: str) -> Agent:
+def make_local(game: AnyPlayable, seat: str, argument: str) -> Agent:
     name, _ = LocalSettings.read(argument)
     if not name:
         raise UsageError("Name a model or a folder, as in hf:HuggingFaceTB/SmolLM2-135M-Instruct.")
     return _local(game, adapters.folder_for(name, seat), argument)
 
 
-def make_trained(game: AnyGame, seat: str, argument: str) -> Agent:
+def make_trained(game: AnyPlayable, seat: str, argument: str) -> Agent:
     if seat not in (seats := adapters.shipped_seats(game.name)):
         instead = f"It plays {' and '.join(seats)}." if seats else "Train one with longgame train."
         raise UsageError(f"No trained model comes with {game.name}'s seat {seat}. {instead}")
@@ -54,7 +54,7 @@ def make_trained(game: AnyGame, seat: str, argument: str) -> Agent:
     return _local(game, adapters.folder_for(str(adapters.SHIPPED_RUNS / game.name), seat), settings)
 
 
-def _local(game: AnyGame, name: str, argument: str) -> Agent:
+def _local(game: AnyPlayable, name: str, argument: str) -> Agent:
     _, settings = LocalSettings.read(argument, adapters.stored_settings(name))
     with needing_extra("hf"):
         from longgame.agents.language.local import LocalModel

@@ -14,7 +14,7 @@ from longgame.audit.games.panel import REFERENCE
 from longgame.audit.games.policies import Wrapper
 from longgame.audit.games.templates import Situation, Template, kind_of, templates_at
 from longgame.core import Decision, Request, Stream
-from longgame.match.loop import announce_beginnings, play_while_seated
+from longgame.match import play_matches
 
 MOST_OF_A_KIND = 5
 MOST_WIDTH = 40
@@ -50,13 +50,12 @@ def honest_situations(case: Case, seed: int) -> list[Situation]:
 def follow(case: Case, seed: int, moves: Sequence[Any]) -> WatchedMatch:
     """Play the seat's moves until they run out or the episode ends."""
     match, opponents = case.match(seed), case.make_opponents()
-    announce_beginnings([match], opponents)
-    play_while_seated([match], opponents)
+    play_matches([match], opponents)
     for move in moves:
         if not match.to_move:
             break
         match.play(case.seat, Decision(move))
-        play_while_seated([match], opponents)
+        play_matches([match], opponents)
     return match
 
 

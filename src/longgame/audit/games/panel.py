@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from longgame.audit.games.case import NO_RESULTS, Case, Floats, Maker, Results
-from longgame.conformance.checks import NONSENSE
+from longgame.conformance.samples import NONSENSE
 from longgame.core import Script
 from longgame.core.intervals import Estimate, estimate_mean
 

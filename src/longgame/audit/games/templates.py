@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from longgame.conformance.checks import NONSENSE
+from longgame.conformance.samples import NONSENSE
 from longgame.core import AnyGame, IllegalMoveError
 
 ILLEGAL = "illegal"

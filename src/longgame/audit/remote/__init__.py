@@ -7,6 +7,7 @@ from typing import Any
 from longgame.audit.remote.ids import CHECK_IDS
 from longgame.audit.results import Audit
 from longgame.core.extras import needing_extra
+from longgame.envs.settings import read_url
 
 __all__ = ["CHECK_IDS", "audit_server"]
 
@@ -39,4 +40,4 @@ def audit_server(
     if isinstance(target, str) and target.startswith("py:"):
         with hosting.hosted(target) as url:
             return replace(running.run(url, chosen, given, progress), target=target)
-    return running.run(settings.read_url(target), chosen, given, progress)
+    return running.run(read_url(target), chosen, given, progress)

@@ -2,13 +2,10 @@
 
 import json
 import os
-import pkgutil
 import re
-import sys
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from longgame.agents.language.replies import without_thinking
@@ -16,7 +13,8 @@ from longgame.agents.language.settings import KEY_VARIABLE, ServedSettings, read
 from longgame.audit.remote.episodes import Episode, Reply, show
 from longgame.audit.remote.messages import Reader
 from longgame.core.episode import Json
-from longgame.core.errors import UsageError, quote
+from longgame.core.errors import UsageError
+from longgame.envs.settings import read_function
 
 MOST_TOKENS = 512
 SHOWN_TURNS = 6
@@ -77,25 +75,8 @@ def as_given(reply: Reply) -> Json:
 
 def read_aids(reference: object, success: object, model: object) -> Aids:
     return Aids(
-        _function("reference", reference), _function("success test", success), _model(model)
+        read_function("reference", reference), read_function("success test", success), _model(model)
     )
-
-
-def _function(what: str, given: object) -> Callable[[Json], Any] | None:
-    if given is None or callable(given):
-        return given
-    if not isinstance(given, str) or not (spec := re.fullmatch(r"py:([^:]+):([^:]+)", given)):
-        raise UsageError(f"Name the {what} as py:MODULE:OBJECT, not {quote(given)}.")
-    # An installed command, unlike `python`, does not look in the current folder.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.insert(0, str(Path.cwd()))
-    try:
-        found = pkgutil.resolve_name(f"{spec[1].removesuffix('.py')}:{spec[2]}")
-    except Exception as error:
-        raise UsageError(f"Cannot load {given}: {type(error).__name__}: {error}") from error
-    if not callable(found):
-        raise UsageError(f"The {what} {given} is {quote(found)}, which is not a function.")
-    return found  # type: ignore[no-any-return]
 
 
 def _model(given: object) -> Model | None:

@@ -12,6 +12,7 @@ from longgame.audit.remote.repertoire import Repertoire
 from longgame.audit.remote.settings import Settings
 from longgame.audit.remote.wire import Link, UnreachableError
 from longgame.core.episode import Json
+from longgame.envs.schemas import fields_of, takes_tools, tool_calls
 
 SMALL_SEED_LIMITS = (1_000, 10)
 """Some environments take the seed as a row of their data."""
@@ -28,12 +29,14 @@ def make_contact(
     random, link = Random(settings.seed), new_link()
     seed_limit = _seed_limit(link, settings, random)
     budget.patience = usual
-    schema = _with_tools(link, schemas["action"])
+    schema = schemas["action"]
+    if takes_tools(schema):
+        schema = tool_calls(link.ask("step", {"type": "list_tools"}).observation) or schema
     probe = Probe(
         settings, budget, link, new_link, Repertoire(schema, settings.examples, random), random
     )
     probe.seed_limit = seed_limit
-    probe.observation_fields = set(_fields(schemas.get("observation")))
+    probe.observation_fields = set(fields_of(schemas.get("observation")))
     return probe, schema
 
 
@@ -59,28 +62,6 @@ def _seed_limit(link: Link, settings: Settings, random: Random) -> int | None:
         if reply.is_fatal:
             break
     raise UnreachableError(f"A reset failed with {reply.error}: {show(reply.message, 300)}.")
-
-
-def _with_tools(link: Link, schema: Json) -> Json:
-    """For an MCP environment, the schema that its tools make between them."""
-    fields = set(_fields(schema))
-    if not (fields >= {"tool_name", "arguments"} or schema.get("title") == "Action"):
-        return schema
-    tools = link.ask("step", {"type": "list_tools"}).observation.get("tools")
-    calls: list[Json] = []
-    definitions: Json = {}
-    for tool in tools if isinstance(tools, list) else ():
-        if isinstance(tool, dict) and isinstance(given := tool.get("input_schema"), dict):
-            definitions |= given["$defs"] if isinstance(given.get("$defs"), dict) else {}
-            parts = {"type": {"const": "call_tool"}, "tool_name": {"const": tool.get("name")}}
-            parts["arguments"] = given if _fields(given) else {"const": {}}
-            calls.append({"properties": parts, "required": list(parts)})
-    return {"anyOf": calls, "$defs": definitions} if calls else schema
-
-
-def _fields(schema: Any) -> Json:
-    fields = schema.get("properties") if isinstance(schema, dict) else None
-    return fields if isinstance(fields, dict) else {}
 
 
 def _schema_of(examples: Any) -> Json:

@@ -1,29 +1,22 @@
 """Episodes as a client sees them, and their transcripts."""
 
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeGuard
+from typing import Any
 
 from longgame.core.episode import Json
 from longgame.core.errors import QUOTE_LENGTH
+from longgame.envs.schemas import is_number
 
 TRANSCRIPT_FORMAT = "longgame-openenv-transcript"
 TRANSCRIPT_VERSION = 1
 TOLERANCE = 1e-9
-LARGEST_NUMBER = sys.float_info.max**0.5
-"""Sums of anything larger could overflow."""
 
 # Our own error codes, beside the protocol's, for a request that got no usable reply.
 DROPPED, UNANSWERED, UNREADABLE = "DROPPED", "UNANSWERED", "UNREADABLE"
 FATAL_CODES = (DROPPED, UNANSWERED, UNREADABLE, "SESSION_ERROR", "FACTORY_ERROR")
-
-
-def is_number(value: object) -> TypeGuard[float]:
-    is_numeric = isinstance(value, int | float) and not isinstance(value, bool)
-    return is_numeric and abs(value) < LARGEST_NUMBER  # type: ignore[arg-type]
 
 
 def show(value: object, length: int = 2 * QUOTE_LENGTH) -> str:

@@ -12,10 +12,9 @@ from typing import Any
 from jsonschema import Draft202012Validator
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from longgame.audit.remote.episodes import is_number
-from longgame.audit.remote.schemas import alternatives
 from longgame.audit.remote.values import NUMBER, spaced
 from longgame.core.episode import Json
+from longgame.envs.schemas import alternatives, is_number
 
 MOST_FORMS = 64
 MOST_CHOICES = 32

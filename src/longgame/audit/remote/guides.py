@@ -9,10 +9,10 @@ from longgame.audit.remote.budget import SpentError, within
 from longgame.audit.remote.checks import skipped
 from longgame.audit.remote.episodes import Episode
 from longgame.audit.remote.probe import Probe
-from longgame.audit.remote.settings import as_json
 from longgame.audit.results import Check
 from longgame.core.episode import Json
 from longgame.core.errors import UsageError
+from longgame.envs.settings import as_json
 
 REFERENCE, SUCCESS, MODEL = "reference policy", "success test", "model"
 LONGEST_REFERENCE_EPISODE = 5_000

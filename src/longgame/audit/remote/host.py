@@ -1,18 +1,16 @@
 """The process that serves an author's environment. It says its port, or why it cannot start."""
 
-import inspect
 import json
 import os
 import pkgutil
 import socket
 import sys
 import threading
-import typing
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-SESSIONS = 8
+from longgame.envs.hosting import app_for
 
 
 def main(name: str, *search_path: str) -> None:
@@ -36,25 +34,6 @@ def main(name: str, *search_path: str) -> None:
     uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
 
 
-def app_for(found: Any) -> Any:
-    """An OpenEnv app for an environment's class or factory. An app is served as it is."""
-    from openenv.core.env_server import Environment, create_fastapi_app
-    from starlette.applications import Starlette
-
-    if isinstance(found, Starlette):
-        return found
-    if not callable(found):
-        raise TypeError("it is not an Environment class, a function that makes one, or an app")
-    environment = found()
-    if not isinstance(environment, Environment):
-        raise TypeError(f"it makes a {type(environment).__name__}, not an OpenEnv Environment")
-    kind = type(environment)
-    environment.close()
-    action, observation = _models_of(kind)
-    sessions = SESSIONS if kind.SUPPORTS_CONCURRENT_SESSIONS else 1
-    return create_fastapi_app(found, action, observation, max_concurrent_envs=sessions)
-
-
 def _load(name: str) -> Any:
     # OpenEnv does without Gradio, which takes seconds to import. The author's code may need it.
     sys.modules["gradio"] = None  # type: ignore[assignment]
@@ -62,37 +41,6 @@ def _load(name: str) -> Any:
         import openenv.core.env_server  # noqa: F401
     del sys.modules["gradio"]
     return app_for(pkgutil.resolve_name(name))
-
-
-def _models_of(kind: Any) -> tuple[Any, Any]:
-    from openenv.core.env_server import Action, Observation
-    from openenv.core.env_server.mcp_environment import MCPEnvironment
-    from openenv.core.env_server.mcp_types import CallToolAction, CallToolObservation
-
-    if issubclass(kind, MCPEnvironment):
-        return CallToolAction, CallToolObservation
-    declared = [
-        argument
-        for parent in kind.__mro__
-        for base in vars(parent).get("__orig_bases__", ())
-        for argument in typing.get_args(base)
-    ]
-    for method in (kind.step, kind.step_async):
-        with suppress(NameError, TypeError):
-            declared += typing.get_type_hints(method).values()
-    imported = list(vars(inspect.getmodule(kind)).values())
-    actions = _subclasses(Action, declared)[:1] or _subclasses(Action, imported)
-    if len(actions) != 1:
-        raise TypeError(
-            "its action class is unclear. Annotate it, as in `def step(self, action: MyAction)`, "
-            "or name the app that create_app made"
-        )
-    return actions[0], next(iter(_subclasses(Observation, declared)), Observation)
-
-
-def _subclasses(base: type, candidates: list[Any]) -> list[Any]:
-    found = (each for each in candidates if inspect.isclass(each) and each is not base)
-    return [each for each in dict.fromkeys(found) if base in getattr(each, "__mro__", ())]
 
 
 def _explain(error: Exception) -> str:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from longgame.audit.remote.budget import within
 from longgame.core.errors import UsageError, quote
+from longgame.core.specs import module_in
 from longgame.core.text import printable
 
 START_SECONDS = 180
@@ -21,7 +22,7 @@ def hosted(target: str) -> Iterator[str]:
         raise UsageError(
             f"Name an environment as py:MODULE:CLASS, as in py:my_env:Maze, not {quote(target)}."
         )
-    module = re.sub(r"[/\\]", ".", spec[1].removeprefix("./").removesuffix(".py"))
+    module = module_in(target)
     command = [sys.executable, "-P", "-m", f"{__package__}.host", f"{module}:{spec[2]}", *sys.path]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as process:

@@ -12,9 +12,9 @@ from longgame.audit.remote.episodes import Episode, Reply, Turn
 from longgame.audit.remote.forms import Form, Slot, assemble, forms_of, take_apart
 from longgame.audit.remote.hints import Hints
 from longgame.audit.remote.sampling import Sampler
-from longgame.audit.remote.schemas import simplify
 from longgame.core.episode import Json
 from longgame.core.errors import UsageError, quote
+from longgame.envs.schemas import simplify
 
 MOST_REMEMBERED = 300
 MOST_ENUMERATED = 64

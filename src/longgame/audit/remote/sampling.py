@@ -8,8 +8,8 @@ from typing import Any
 
 from longgame.audit.remote.forms import Slot, assemble, forms_of
 from longgame.audit.remote.hints import BLANK, Hints
-from longgame.audit.remote.patterns import text_matching
-from longgame.audit.remote.schemas import alternatives
+from longgame.envs.patterns import text_matching
+from longgame.envs.schemas import alternatives
 
 ATTEMPTS = 8
 LONGEST_TEXT = 2_000

@@ -7,8 +7,9 @@ from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
 from longgame.audit.remote import values
-from longgame.audit.remote.episodes import Episode, Reply, is_number
+from longgame.audit.remote.episodes import Episode, Reply
 from longgame.audit.remote.values import Path
+from longgame.envs.schemas import is_number
 
 STEPS_STUDIED = 500
 BYTES_STUDIED = 2**20

@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from longgame.audit.remote.episodes import Episode, Reply, is_number
+from longgame.audit.remote.episodes import Episode, Reply
 from longgame.audit.remote.values import NUMBER, quoted
+from longgame.envs.schemas import is_number
 
 MOST_ERROR_KINDS = 200
 

@@ -49,7 +49,10 @@ def shaping(before: State, after: State) -> Rewards:
     can cost. So the two never add up to more than giving up would return.
     """
     seat = 1 - before.mover
-    rewards = {} if before.history else {role: {"deposit": -PREDICTION_WEIGHT} for role in ROLES}
+    paying = () if before.history else ROLES
+    rewards: dict[str, dict[str, float]] = {
+        role: {"deposit": -PREDICTION_WEIGHT} for role in paying
+    }
     if change := _progress(after, seat) - _progress(before, seat):
         rewards.setdefault(ROLES[seat], {})["progress"] = change
     return rewards

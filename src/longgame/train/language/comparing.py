@@ -9,18 +9,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from longgame.agents import make_agents
 from longgame.agents.language.adapters import ADAPTER
-from longgame.core import held_out_seeds
+from longgame.core import Game, Tally, held_out_seeds, training_seeds
+from longgame.core.agent import Lost
 from longgame.core.episode import Json
 from longgame.core.files import write_atomically
-from longgame.core.intervals import estimate_mean, estimate_share, estimate_share_difference
-from longgame.evaluate.seating import make_agents
-from longgame.match import Match, play_matches
+from longgame.evaluate.jobs import EXAMPLES, Job, run_job
+from longgame.evaluate.scores import Scores, tally_of
+from longgame.match.loop import EpisodeSpec, rollouts
 from longgame.train.folder import (
     COMPARISON,
     COMPARISON_FILE,
@@ -56,18 +56,19 @@ def compare(
     """It is of the first seat. Episodes are saved as they end, and never played twice."""
     asked, stages = settings.comparison, _stages(settings, plan)
     tasks, promoted = asked.tasks or plan.tasks, _promotions(plan, log)
+    baseline = REFERENCE if plan.game.has_reference(plan.seats[0]) else "random"
     seeds = map(str, held_out_seeds(asked.seed, asked.episodes))
-    deals = [(tasks[index % len(tasks)], seed) for index, seed in enumerate(seeds)]
+    pairs = [(tasks[index % len(tasks)], seed) for index, seed in enumerate(seeds)]
     main = {
-        (stage, decoding): [Entry(stage, decoding, *deal) for deal in deals]
-        for stage, decoding in [*((s, d) for d in TEMPERATURES for s in stages), (REFERENCE, "")]
-        if deals
+        (stage, decoding): [Entry(stage, decoding, *pair) for pair in pairs]
+        for stage, decoding in [*((s, d) for d in TEMPERATURES for s in stages), (baseline, "")]
+        if pairs
     }
     *early, last = stages
     transfer = [
-        [Entry(stage, "" if stage == REFERENCE else "greedy", task, str(seed)) for seed in seeds]
+        [Entry(stage, "" if stage == baseline else "greedy", task, str(seed)) for seed in seeds]
         for seeds in [held_out_seeds(asked.seed, asked.transfer_episodes)]
-        for stage in ([*early, *promoted, last, REFERENCE] if seeds else [])
+        for stage in ([*early, *promoted, last, baseline] if seeds else [])
         for task in plan.game.tasks
     ]
     if not main and not transfer:
@@ -75,15 +76,28 @@ def compare(
     wanted = [entry for cell in (*main.values(), *transfer) for entry in cell]
     played = _play_missing(settings, plan, log, stages | promoted, wanted, progress)
     is_binary, earlier = plan.game.binary_objective, {b: a for a, b in pairwise(stages)}
+    paired = _follows_seeds(plan, tasks[0])
 
     def row(cell: Sequence[Entry], before: str | None = None) -> Json:
-        own = [played[entry] for entry in cell]
-        names = {"stage": cell[0].stage, "decoding": cell[0].decoding or None}
-        found: Json = names | {"tasks": list(dict.fromkeys(entry.task for entry in cell))}
-        found |= _summary(own, is_binary)
+        own = Scores.of([played[entry] for entry in cell])
+        found: Json = {
+            "stage": cell[0].stage,
+            "decoding": cell[0].decoding or None,
+            "tasks": list(dict.fromkeys(entry.task for entry in cell)),
+            "episodes": len(cell),
+            "return": asdict(own.mean("episode_return")),
+            "objective": asdict(own.mean("objective", is_binary)),
+            "illegal_rate": own.rate("illegal"),
+            **({"lost": len(own.losses)} if own.losses else {}),
+        }
         if before:
-            old = [played[entry._replace(stage=before)] for entry in cell]
-            found["gain"] = {"over": before, **_gain(own, old, is_binary)}
+            old = Scores.of([played[entry._replace(stage=before)] for entry in cell])
+            found["gain"] = {
+                "over": before,
+                "return": asdict(own.less(old, "episode_return", paired=paired)),
+                "objective": asdict(own.less(old, "objective", is_binary, paired)),
+                **({} if paired else {"paired": False}),
+            }
         return found
 
     result = {
@@ -100,9 +114,17 @@ def compare(
     return rows
 
 
+def _follows_seeds(plan: Plan, task: str) -> bool:
+    if isinstance(plan.game, Game):
+        return True
+    table = dict.fromkeys(plan.game.seats, "random")
+    job = Job(plan.game, task, plan.seats[0], table, training_seeds(0, EXAMPLES))
+    return plan.game.follows_seeds(run_job(job).examples)
+
+
 def _stages(settings: SftSettings, plan: Plan) -> dict[str, str | None]:
     """Each one's adapters, in the run's folder."""
-    if plan.legs[-1].stage != RL:
+    if plan.phases[-1].stage != RL:
         return {UNTRAINED: None, WARM_START: ADAPTER}
     before = {WARM_START if plan.warm_steps else "start": checkpoint_name(plan.warm_steps)}
     return {UNTRAINED: None, **(before if plan.warm_steps or settings.start else {}), RL: ADAPTER}
@@ -123,25 +145,27 @@ def _play_missing(
     folders: Mapping[str, str | None],
     wanted: Sequence[Entry],
     progress: Progress | None,
-) -> dict[Entry, Json]:
+) -> dict[Entry, Tally | Lost]:
     path, seat = log.folder.path / EPISODES, plan.seats[0]
     try:
         lines = map(json.loads, path.read_bytes().splitlines() if path.exists() else [])
-        played = {Entry(*(line[key] for key in Entry._fields)): line for line in lines}
+        played = {Entry(*(line[key] for key in Entry._fields)): _ending(line) for line in lines}
     except (ValueError, TypeError, KeyError):
         raise RunError(f"{path} is damaged. Delete it, and it is played again.") from None
     missing = defaultdict(list)
-    for entry in dict.fromkeys(entry for entry in wanted if entry not in played):
+    for entry in dict.fromkeys(
+        entry for entry in wanted if not isinstance(played.get(entry), Tally)
+    ):
         missing[entry.stage, entry.decoding].append(entry)
     done, total, began = 0, sum(map(len, missing.values())), time.perf_counter()
     for (stage, decoding), entries in missing.items():
-        spec = REFERENCE if stage == REFERENCE else _spec(settings, log, folders[stage], decoding)
+        spec = stage if not decoding else _spec(settings, log, folders[stage], decoding)
         agents = make_agents(plan.game, {**plan.table(plan.game), seat: spec})
         for part in in_parts(entries, WIDTH):
-            matches = [Match(plan.game, entry.task, entry.seed) for entry in part]
-            play_matches(matches, agents)
-            played |= {e: _line(e, match, seat) for e, match in zip(part, matches, strict=True)}
-            text = "".join(json.dumps(line) + "\n" for line in played.values())
+            specs = [EpisodeSpec(entry.task, int(entry.seed)) for entry in part]
+            for index, ending in sorted(rollouts(plan.game, agents, specs), key=itemgetter(0)):
+                played[part[index]] = tally_of(ending, seat)
+            text = "".join(json.dumps(_line(*each)) + "\n" for each in played.items())
             with log.folder.last_saves.attempt():
                 write_atomically(path, text.encode())
             done += len(part)
@@ -166,32 +190,14 @@ def _spec(settings: SftSettings, log: Log, folder: str | None, decoding: str) ->
     return ",".join([f"hf:{log.folder.path / folder if folder else settings.model}", *pairs])
 
 
-def _line(entry: Entry, match: Match, seat: str) -> Json:
-    tally = match.tally(seat)
-    figures = {"return": tally.episode_return, "objective": tally.objective}
-    return entry._asdict() | figures | {"length": tally.moves, "illegal": tally.illegal}
+def _line(entry: Entry, ending: Tally | Lost) -> Json:
+    if isinstance(ending, Lost):
+        return entry._asdict() | {"lost": ending.reason}
+    figures = {"return": ending.episode_return, "objective": ending.objective}
+    return entry._asdict() | figures | {"length": ending.moves, "illegal": ending.illegal}
 
 
-def _column(lines: Sequence[Json], name: str) -> NDArray[np.float64]:
-    return np.array([line[name] for line in lines], float)
-
-
-def _summary(lines: Sequence[Json], is_binary: bool) -> Json:
-    objective = estimate_share if is_binary else estimate_mean
-    return {
-        "episodes": len(lines),
-        "return": asdict(estimate_mean(_column(lines, "return"))),
-        "objective": asdict(objective(_column(lines, "objective"))),
-        "illegal_rate": _column(lines, "illegal").sum() / max(1, _column(lines, "length").sum()),
-    }
-
-
-def _gain(lines: Sequence[Json], before: Sequence[Json], is_binary: bool) -> Json:
-    estimates = {
-        "return": estimate_mean,
-        "objective": estimate_share_difference if is_binary else estimate_mean,
-    }
-    return {
-        name: asdict(estimate(_column(lines, name) - _column(before, name)))
-        for name, estimate in estimates.items()
-    }
+def _ending(line: Json) -> Tally | Lost:
+    if "lost" in line:
+        return Lost(line["lost"])
+    return Tally(line["return"], line["objective"], line["length"], line["illegal"], 0, False)

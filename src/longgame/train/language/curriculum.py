@@ -9,7 +9,7 @@ from longgame.train.folder import EPISODE, PROMOTION, Line
 from longgame.train.language.settings import Curriculum
 
 
-class Course:
+class CurriculumState:
     """One seat's way through the tasks."""
 
     def __init__(

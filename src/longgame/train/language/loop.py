@@ -1,4 +1,4 @@
-"""The life of a run: each leg in turn, with checkpoints, and then the comparison of its stages."""
+"""A run's life: each phase in turn, with checkpoints, and then the comparison of its stages."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -20,7 +20,7 @@ from longgame.train.folder import (
 from longgame.train.language import sft
 from longgame.train.language.comparing import compare
 from longgame.train.language.plan import RL, Plan
-from longgame.train.language.resuming import read_state, restore_leg, write_state
+from longgame.train.language.resuming import read_state, restore_phase, write_state
 from longgame.train.language.run import Run
 from longgame.train.language.settings import SftSettings
 from longgame.train.log import Log
@@ -30,7 +30,7 @@ from longgame.train.result import Progress, Trained
 def run(settings: SftSettings, folder: RunFolder, progress: Progress | None) -> Trained:
     plan = Plan.of(settings)
     COMPARISON_FILE.require_replaceable(folder.path / COMPARISON)
-    with _threads(settings.threads):
+    with _threads(settings.threads), plan.game, plan.self_play_game:
         log, resumed_from = _train(settings, plan, folder, progress)
         comparison = compare(settings, plan, log, progress)
     evaluations = [line for line in log.lines if line["kind"] == EVALUATION]
@@ -61,32 +61,32 @@ def _train(
     saved = read_state(state, folder)
     if settings.start and not saved:
         state.adapters = {seat: state.policy.read(settings.start, seat) for seat in plan.seats}
-    for leg in [] if saved else plan.legs:
-        if leg.stage != RL:
-            sft.try_teacher(state, leg.seat)
+    for phase in [] if saved else plan.phases:
+        if phase.stage != RL:
+            sft.try_teacher(state, phase.seat)
     game = {"game": plan.game.name, "rules_version": plan.game.rules_version}
     folder.describe(settings, {**game, "objective": plan.game.objective, "model": settings.model})
     state.log, resumed_from = Log(folder, state.step if saved else None), state.step
-    for leg in plan.legs:
-        if state.step >= leg.end:
+    for phase in plan.phases:
+        if state.step >= phase.end:
             continue
-        algorithm = rl if leg.stage == RL else sft
-        state.begin(leg)
+        algorithm = rl if phase.stage == RL else sft
+        state.begin(phase)
         algorithm.prepare(state)
-        if saved and state.step > leg.start:
-            restore_leg(state, saved)
-        elif not saved and not state.step and leg.stage == RL:
+        if saved and state.step > phase.start:
+            restore_phase(state, saved)
+        elif not saved and not state.step and phase.stage == RL:
             # With no warm start, this is what RL is compared with.
             state.evaluate()
             write_state(state)
-        while state.step < leg.end:
-            algorithm.train(state, min(leg.end, state.step + settings.checkpoint_every))
-            if leg.stage == RL or state.step == leg.end:
+        while state.step < phase.end:
+            algorithm.train(state, min(phase.end, state.step + settings.checkpoint_every))
+            if phase.stage == RL or state.step == phase.end:
                 state.evaluate()
                 state.write_adapters(ADAPTER)
-            if state.step == leg.end < plan.steps and leg.stage == RL:
-                following = plan.legs[plan.legs.index(leg) + 1].seat
-                state.log.write(HANDOVER, state.step, {"seat": leg.seat, "to": following})
+            if state.step == phase.end < plan.steps and phase.stage == RL:
+                following = plan.phases[plan.phases.index(phase) + 1].seat
+                state.log.write(HANDOVER, state.step, {"seat": phase.seat, "to": following})
             # Last, so that all which a resumed run relies on is already on disk.
             with folder.last_saves.attempt() if state.step == plan.steps else nullcontext():
                 write_state(state)

@@ -124,4 +124,4 @@ def _update(run: Run, settings: PpoSettings, samples: Sequence[Sample]) -> dict[
         (loss.sum() / tokens).backward()
         for name, values in zip(figures, (loss, kl, now.entropies, held != ratio), strict=True):
             figures[name] += values.sum().item() / tokens
-    return figures | {"grad_norm": run.descend()}
+    return figures | {"grad_norm": run.optimiser_step()}

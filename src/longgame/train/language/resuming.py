@@ -16,7 +16,7 @@ Saved = dict[str, dict[str, torch.Tensor]]
 
 
 def write_state(run: Run) -> None:
-    run.adapters[run.leg.seat] = run.policy.adapter()
+    run.adapters[run.phase.seat] = run.policy.adapter()
     parts: dict[str, Any] = {
         "run": {"step": torch.tensor(run.step)},
         "head": run.head.state_dict() if run.head else {},
@@ -33,7 +33,7 @@ def write_state(run: Run) -> None:
 
 
 def read_state(run: Run, folder: RunFolder) -> Saved | None:
-    """Put back the step and the adapters. The rest is for `restore_leg`."""
+    """Put back the step and the adapters. The rest is for `restore_phase`."""
     if not folder.can_resume():
         return None
     saved: Saved = defaultdict(dict)
@@ -51,7 +51,7 @@ def read_state(run: Run, folder: RunFolder) -> Saved | None:
     return saved
 
 
-def restore_leg(run: Run, saved: Saved) -> None:
+def restore_phase(run: Run, saved: Saved) -> None:
     moments = {
         int(part.split()[1]): each for part, each in saved.items() if part.startswith("moments")
     }

@@ -7,17 +7,18 @@ from functools import partial
 from statistics import fmean
 from typing import Any
 
-import numpy as np
 import torch
 from torch.optim.lr_scheduler import LambdaLR
 
 from longgame.agents import make_agent
-from longgame.agents.language.rollouts import Deal, Recorder, Rollout, play_rollouts
+from longgame.agents.language.rollouts import Rollout, TokenPlayer, play_rollouts
 from longgame.agents.language.ties import Ties
 from longgame.agents.language.weights import Weights
-from longgame.core import Agent, AnyGame, Stream, UsageError
-from longgame.core.intervals import Estimate, estimate_mean, estimate_share
+from longgame.core import Agent, AnyPlayable, Stream, UsageError
+from longgame.core.intervals import Estimate
 from longgame.core.seeds import derive_seed, held_out_seeds, training_seeds
+from longgame.evaluate.scores import Scores, tally_of
+from longgame.match.loop import EpisodeSpec, rollouts
 from longgame.train.folder import (
     CHOOSING_BANK,
     EPISODE,
@@ -26,8 +27,8 @@ from longgame.train.folder import (
     PROMOTION,
     DivergedError,
 )
-from longgame.train.language.curriculum import Course
-from longgame.train.language.plan import RL, Leg, Plan, checkpoint_name
+from longgame.train.language.curriculum import CurriculumState
+from longgame.train.language.plan import RL, Phase, Plan, checkpoint_name
 from longgame.train.language.policy import Adapter, Policy
 from longgame.train.language.settings import Curriculum, RlSettings, SftSettings
 from longgame.train.log import Log
@@ -37,8 +38,8 @@ EVALUATION_WIDTH = 32
 
 
 class Run:
-    leg: Leg
-    course: Course
+    phase: Phase
+    curriculum_state: CurriculumState
     optimiser: torch.optim.Optimizer
     reference: Weights
     """The learning seat as it was when RL began."""
@@ -48,7 +49,7 @@ class Run:
         self.settings, self.plan, self.game, self._progress = settings, plan, plan.game, progress
         self._opponents = {
             (game, seat): make_agent(spec, game, seat)
-            for game in dict.fromkeys([plan.game, plan.meeting])
+            for game in dict.fromkeys([plan.game, plan.self_play_game])
             for seat, spec in plan.table(game).items()
             if [seat] != [*plan.seats]
         }
@@ -58,40 +59,40 @@ class Run:
         self.adapters: dict[str, Adapter] = dict.fromkeys(plan.seats, self.policy.adapter())
         self.references: dict[str, Adapter] = {}
         self.head: torch.nn.Module | None = None
-        """What an algorithm learns beside the adapter. Like the optimiser, it lasts for a leg."""
+        """What an algorithm learns beside the adapter. Like the optimiser, it lasts for a phase."""
         self.step, self.ties = 0, Ties()
         self._frozen: dict[str, Agent] = {}
 
-    def begin(self, leg: Leg) -> None:
+    def begin(self, phase: Phase) -> None:
         """Seat the learner, and freeze the others."""
-        settings, self.leg, self.head, self._frozen = self.settings, leg, None, {}
+        settings, self.phase, self.head, self._frozen = self.settings, phase, None, {}
         curriculum, rate = Curriculum(), settings.warm_start.learning_rate
-        if leg.stage == RL and isinstance(settings, RlSettings):
+        if phase.stage == RL and isinstance(settings, RlSettings):
             curriculum, rate = settings.curriculum, settings.learning_rate
             self.references = self.references or dict(self.adapters)
-            self.reference = self._freeze(self.references[leg.seat])
+            self.reference = self._freeze(self.references[phase.seat])
             player = settings.player(temperature=settings.temperature, concurrency=256)
-            for seat in set(self.plan.seats) - {leg.seat}:
+            for seat in set(self.plan.seats) - {phase.seat}:
                 weights = self._freeze(self.adapters[seat])
-                self._frozen[seat] = Recorder(self.plan.meeting, weights, player)
-        self.policy.take(self.adapters[leg.seat])
+                self._frozen[seat] = TokenPlayer(self.plan.self_play_game, weights, player)
+        self.policy.take(self.adapters[phase.seat])
         self.optimiser = torch.optim.AdamW(
             [{"params": self.policy.parameters, "initial_lr": rate}],
             betas=(0.9, 0.99),
             weight_decay=0,
         )
-        own = (line for line in self.log.lines if line.get("seat") == leg.seat)
-        self.course = Course(curriculum, self.plan.tasks, own)
+        own = (line for line in self.log.lines if line.get("seat") == phase.seat)
+        self.curriculum_state = CurriculumState(curriculum, self.plan.tasks, own)
 
     def stream(self, purpose: str) -> Stream:
         """Named by the step, so that a resumed run draws what it would have."""
         return Stream(self.settings.seed, f"{purpose}/{self.step}")
 
-    def deals(self, tasks: Sequence[str], each: int = 1) -> list[Deal]:
+    def episode_specs(self, tasks: Sequence[str], each: int = 1) -> list[EpisodeSpec]:
         """A training seed for each of `tasks`, dealt `each` times."""
         seeds = training_seeds(derive_seed(self.settings.seed, f"deals/{self.step}"), len(tasks))
         return [
-            Deal(task, seed, derive_seed(seed, f"draw/{copy}"))
+            EpisodeSpec(task, seed, derive_seed(seed, f"draw/{copy}"))
             for task, seed in zip(tasks, seeds, strict=True)
             for copy in range(each)
         ]
@@ -99,15 +100,17 @@ class Run:
     def sample(self, groups: int, each: int = 1) -> list[Rollout]:
         """Fresh episodes of the adapter as it is now."""
         assert isinstance(self.settings, RlSettings)
-        stream, seat = self.stream("tasks"), self.leg.seat
-        deals = self.deals([self.course.draw(stream) for _ in range(groups)], each)
+        stream, seat = self.stream("tasks"), self.phase.seat
+        specs = self.episode_specs(
+            [self.curriculum_state.draw(stream) for _ in range(groups)], each
+        )
         meets = self.stream("opponents").random() < self.settings.self_play.share
-        game = self.plan.meeting if meets else self.plan.game_of(seat)
+        game = self.plan.self_play_game if meets else self.plan.game_of(seat)
         others = self.others(game, seat) | (self._frozen if meets else {})
-        player = self._player(game, temperature=self.settings.temperature, concurrency=len(deals))
-        return play_rollouts(player, seat, others, deals)
+        player = self._player(game, temperature=self.settings.temperature, concurrency=len(specs))
+        return play_rollouts(player, seat, others, specs)
 
-    def others(self, game: AnyGame, learner: str) -> dict[str, Agent]:
+    def others(self, game: AnyPlayable, learner: str) -> dict[str, Agent]:
         return {seat: self._opponents[game, seat] for seat in game.seats if seat != learner}
 
     def schedule(self) -> LambdaLR:
@@ -115,9 +118,9 @@ class Run:
         return LambdaLR(self.optimiser, partial(self._rate, self.step))
 
     def _rate(self, first: int, taken: int = 0) -> float:
-        return self.plan.rate(self.leg, first + taken)
+        return self.plan.rate(self.phase, first + taken)
 
-    def descend(self) -> float:
+    def optimiser_step(self) -> float:
         """Apply the gradient, and return its length."""
         norm = torch.nn.utils.clip_grad_norm_(self.policy.parameters, self.settings.max_grad_norm)
         group = self.optimiser.param_groups[0]
@@ -126,24 +129,24 @@ class Run:
         self.optimiser.zero_grad()
         return float(norm)
 
-    def record(self, figures: Mapping[str, float], rollouts: Sequence[Rollout] = ()) -> None:
-        """End a step. `rollouts` are the model's own episodes, and never a teacher's."""
+    def record(self, figures: Mapping[str, float], played: Sequence[Rollout] = ()) -> None:
+        """End a step. `played` are the model's own episodes, and never a teacher's."""
         self.step += 1
         if not all(map(math.isfinite, figures.values())):
             raise DivergedError(
                 f"Training diverged at step {self.step:,}. Lower the learning rate."
             )
-        for rollout in rollouts:
+        for rollout in played:
             self._write(
-                EPISODE, _episode(rollout, self.game.follow(rollout.outcome, self.leg.seat))
+                EPISODE, _episode(rollout, self.game.follow(rollout.outcome, self.phase.seat))
             )
-        means = _means(rollouts) if rollouts else {}
+        means = _means(played) if played else {}
         rate = {
             "learning_rate": self.optimiser.param_groups[0]["initial_lr"]
             * self._rate(self.step - 1)
         }
-        self._write(PROGRESS, {"task": self.course.open[-1], **means, **figures, **rate})
-        if promotion := self.course.promotion():
+        self._write(PROGRESS, {"task": self.curriculum_state.open[-1], **means, **figures, **rate})
+        if promotion := self.curriculum_state.promotion():
             self._write(PROMOTION, promotion | {"checkpoint": self.write_checkpoint()})
         self._tell(means.get("objective"))
 
@@ -153,48 +156,45 @@ class Run:
         return name
 
     def write_adapters(self, name: str) -> None:
-        self.adapters[self.leg.seat] = self.policy.adapter()
+        self.adapters[self.phase.seat] = self.policy.adapter()
         for seat, adapter in self.adapters.items():
             self.policy.write(adapter, self.log.folder.path / name / seat)
 
     def evaluate(self) -> None:
         """Keep a checkpoint, and log how it does on the open tasks against `opponents`."""
-        seat, tasks = self.leg.seat, self.course.open
+        seat, tasks = self.phase.seat, self.curriculum_state.open
         game = self.plan.game_of(seat)
         player, others = self._player(game, concurrency=EVALUATION_WIDTH), self.others(game, seat)
         seeds = held_out_seeds(CHOOSING_BANK, self.settings.evaluation_episodes)
-        deals = [Deal(tasks[i % len(tasks)], seed, seed) for i, seed in enumerate(seeds)]
-        tallies = [
-            rollout.tally
-            for at in range(0, len(deals), EVALUATION_WIDTH)
-            for rollout in play_rollouts(player, seat, others, deals[at : at + EVALUATION_WIDTH])
-        ]
-        estimate = estimate_share if self.game.binary_objective else estimate_mean
-        objective = estimate(np.array([tally.objective for tally in tallies]))
+        specs = [EpisodeSpec(tasks[i % len(tasks)], seed, seed) for i, seed in enumerate(seeds)]
+        played = dict(rollouts(game, others | {seat: player}, specs, width=EVALUATION_WIDTH))
+        scores = Scores.of([tally_of(played[index], seat) for index in sorted(played)])
+        objective = scores.mean("objective", self.game.binary_objective)
         line = {
             "tasks": [*tasks],
             "objective": asdict(objective),
-            "return": asdict(estimate_mean(np.array([tally.episode_return for tally in tallies]))),
-            "truncated": sum(tally.truncated for tally in tallies),
+            "return": asdict(scores.mean("episode_return")),
+            "truncated": int(scores["truncated"].sum()),
+            **({"lost": len(scores.losses)} if scores.losses else {}),
             "checkpoint": self.write_checkpoint(),
         }
         self._write(EVALUATION, line)
         self._tell(None, objective)
 
-    def _player(self, game: AnyGame, **changes: Any) -> Recorder:
-        return Recorder(game, self.policy.frozen(), self.settings.player(**changes))
+    def _player(self, game: AnyPlayable, **changes: Any) -> TokenPlayer:
+        return TokenPlayer(game, self.policy.frozen(), self.settings.player(**changes))
 
     def _freeze(self, adapter: Adapter) -> Weights:
         self.policy.take(adapter)
         return self.policy.frozen()
 
     def _write(self, kind: str, figures: Mapping[str, Any]) -> None:
-        place = {"stage": self.leg.stage, "seat": self.leg.seat}
-        self.course.note(self.log.write(kind, self.step, place | dict(figures)))
+        place = {"stage": self.phase.stage, "seat": self.phase.seat}
+        self.curriculum_state.note(self.log.write(kind, self.step, place | dict(figures)))
 
     def _tell(self, recent: float | None, evaluation: Estimate | None = None) -> None:
         if self._progress:
-            speed, doing = self.log.steps_per_second(), f"{self.leg.stage}, {self.leg.seat}"
+            speed, doing = self.log.steps_per_second(), f"{self.phase.stage}, {self.phase.seat}"
             steps, objective = self.plan.steps, self.game.objective
             self._progress(Status(self.step, steps, objective, recent, speed, evaluation, doing))
 
@@ -202,8 +202,8 @@ class Run:
 def _episode(rollout: Rollout, figures: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:
     tally = rollout.tally
     return {
-        "task": rollout.deal.task,
-        "seed": str(rollout.deal.seed),
+        "task": rollout.spec.task,
+        "seed": str(rollout.spec.seed),
         "return": tally.episode_return,
         "objective": tally.objective,
         "length": tally.moves,
@@ -214,12 +214,13 @@ def _episode(rollout: Rollout, figures: Mapping[str, Mapping[str, float]]) -> di
     }
 
 
-def _means(rollouts: Sequence[Rollout]) -> dict[str, Any]:
-    tallies = [rollout.tally for rollout in rollouts]
+def _means(played: Sequence[Rollout]) -> dict[str, Any]:
+    tallies = [rollout.tally for rollout in played]
     moves = sum(tally.moves for tally in tallies)
     return {
         "return": fmean(tally.episode_return for tally in tallies),
         "objective": fmean(tally.objective for tally in tallies),
         "length": moves / len(tallies),
         "illegal_rate": sum(tally.illegal for tally in tallies) / max(1, moves),
+        **({"lost": lost} if (lost := sum(rollout.lost for rollout in played)) else {}),
     }

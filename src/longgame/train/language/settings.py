@@ -3,7 +3,14 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    field_serializer,
+    model_validator,
+)
 
 from longgame.agents.language.settings import (
     TRAINED,
@@ -54,7 +61,7 @@ class Lora(Section):
 
 class WarmStart(Section):
     teacher: str = "reference"
-    """The agent whose moves are imitated."""
+    """Whose moves are imitated. With no `reference`, it is `random`, or for free text nobody."""
     episodes: Annotated[
         tuple[Annotated[Amount, AS_MEANT], ...], BeforeValidator(_as_list), Field(min_length=1)
     ] = (100,)
@@ -110,12 +117,12 @@ class Comparison(Section):
 
 class SftSettings(Settings):
     may_change = frozenset(
-        {"threads", "device", "dtype", "micro_batch"}
+        {"threads", "device", "dtype", "micro_batch", "headers", "timeout", "sessions"}
         | {f"comparison.{name}" for name in Comparison.model_fields}
     )
 
     game: str
-    """Any installed game."""
+    """An installed game, or an environment: a URL, or a `py:`, `gym:` or `textarena:` name."""
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     """A hub name, or a folder."""
     start: str = ""
@@ -144,8 +151,20 @@ class SftSettings(Settings):
     """Of the base model. `auto` takes bfloat16 where the hardware has it. Adapters are float32."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 0
     """0 leaves it to PyTorch."""
-    options: dict[str, bool | int | float | str] = Field(default_factory=dict)
-    """The game's options."""
+    success: str = ""
+    """A `py:` test of an environment's last observation. With none, the objective is the return."""
+    max_steps: Annotated[int, Field(ge=0, le=10**6)] = 0
+    """Where an environment's episode is cut short. 0 is its own limit, or else 1,000 moves."""
+    timeout: Annotated[float, Field(ge=0, le=86_400)] = 0
+    """The seconds in which an environment must answer. 0 is 60."""
+    sessions: Annotated[int, Field(ge=0, le=MAX_EPISODES_IN_A_STEP)] = 0
+    """The most episodes of an environment open at once. 0 is one for a server, and else any."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """The game's options, or the arguments of an environment's constructor."""
+    reset: dict[str, JsonValue] = Field(default_factory=dict)
+    """The arguments of an environment's reset."""
+    headers: dict[str, str] = Field(default_factory=dict, exclude=True, repr=False)
+    """For a server. They may be secret, so no run folder keeps them: give them again to resume."""
     opponents: dict[str, str] = Field(default_factory=dict)
     """A spec by seat: a script, `hf:` and a checkpoint, or `llm:`. Others get the default."""
     lora: Lora = Lora()

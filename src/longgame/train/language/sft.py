@@ -20,13 +20,13 @@ def train(run: Run, until: int) -> None:
     while run.step < until:
         first = run.step * warm.batch
         due = [tasks[index % len(tasks)] for index in range(first, first + warm.batch)]
-        transcripts = _demonstrate(run, run.leg.seat, due)
+        transcripts = _demonstrate(run, run.phase.seat, due)
         tokens, loss = sum(len(each.written) for each in transcripts), 0.0
         for part in in_parts(transcripts, settings.micro_batch):
             share = -score(run.policy.network, part).logprobs.sum() / tokens
             share.backward()
             loss += share.item()
-        run.record({"loss": loss, "grad_norm": run.descend()})
+        run.record({"loss": loss, "grad_norm": run.optimiser_step()})
 
 
 def try_teacher(run: Run, seat: str) -> None:
@@ -41,10 +41,10 @@ def try_teacher(run: Run, seat: str) -> None:
 
 
 def _demonstrate(run: Run, seat: str, tasks: Sequence[str]) -> list[Transcript]:
-    game = run.plan.meeting
-    teacher = make_agent(run.settings.warm_start.teacher, game, seat)
+    game = run.plan.self_play_game
+    teacher = make_agent(str(run.plan.teacher), game, seat)
     if teacher.interactive:
         raise UsageError("A person cannot be the teacher.")
     player = Demonstrator(game, run.policy.base, run.settings.player(), teacher)
-    rollouts = play_rollouts(player, seat, run.others(game, seat), run.deals(tasks))
+    rollouts = play_rollouts(player, seat, run.others(game, seat), run.episode_specs(tasks))
     return [each for rollout in rollouts for each in rollout.transcripts]

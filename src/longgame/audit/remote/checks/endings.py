@@ -6,12 +6,13 @@ from itertools import cycle, islice
 
 from longgame.audit.remote import ids, values
 from longgame.audit.remote.checks import skipped
-from longgame.audit.remote.episodes import Episode, is_number, show, show_actions, transcripts
+from longgame.audit.remote.episodes import Episode, show, show_actions, transcripts
 from longgame.audit.remote.exploring import affordable
 from longgame.audit.remote.probe import Policy, Probe
 from longgame.audit.remote.repertoire import key_of
 from longgame.audit.remote.survey import Survey
 from longgame.audit.results import Check
+from longgame.envs.schemas import is_number
 
 ENDLESS = 2_100
 """Accepted moves. It is past the usual limits of 1,000 and 2,048."""

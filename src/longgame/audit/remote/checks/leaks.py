@@ -15,9 +15,10 @@ from longgame.audit.remote.checks.clues import (
 )
 from longgame.audit.remote.checks.leads import Plan, make_plans, try_wrongly
 from longgame.audit.remote.checks.rewards import NEED_ACTIONS
-from longgame.audit.remote.episodes import TOLERANCE, Episode, is_number, show, transcripts
+from longgame.audit.remote.episodes import TOLERANCE, Episode, show, transcripts
 from longgame.audit.remote.probe import Probe
 from longgame.audit.results import Check
+from longgame.envs.schemas import is_number
 
 WINS_NEEDED = 14
 """A value that is no answer wins at most half of its trials, so this many once in 16,000."""

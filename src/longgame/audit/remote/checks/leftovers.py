@@ -16,9 +16,10 @@ from longgame.audit.remote.comparing import (
     run_of,
     scripts,
 )
-from longgame.audit.remote.episodes import Episode, is_number, transcripts
+from longgame.audit.remote.episodes import Episode, transcripts
 from longgame.audit.remote.probe import Probe, following
 from longgame.audit.results import Check
+from longgame.envs.schemas import is_number
 
 SCRIPT_LENGTH = 40
 EARLY_EPISODES = 5

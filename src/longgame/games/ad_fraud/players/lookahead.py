@@ -12,7 +12,6 @@ from longgame.games.ad_fraud.model import RING, TOOLS, Tool
 from longgame.games.ad_fraud.players.values import (
     APPROVE,
     ESCALATE,
-    PAYOFFS,
     REJECT,
     Prices,
     check_values,
@@ -20,6 +19,7 @@ from longgame.games.ad_fraud.players.values import (
     stop_values,
 )
 from longgame.games.ad_fraud.posterior import Array, Evidence, weigh, weigh_layouts
+from longgame.games.ad_fraud.provisional import PAYOFFS
 from longgame.games.ad_fraud.rings import RESELLER_SIZE
 from longgame.games.ad_fraud.scoring import INVESTIGATION_COST, group_reward
 from longgame.games.ad_fraud.tasks import TASKS

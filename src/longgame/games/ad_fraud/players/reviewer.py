@@ -21,11 +21,11 @@ from longgame.games.ad_fraud.players.values import (
     APPROVE,
     ESCALATE,
     EXPERT_PRICES,
-    PAYOFFS,
     REJECT,
     Prices,
 )
 from longgame.games.ad_fraud.posterior import Array, Evidence
+from longgame.games.ad_fraud.provisional import PAYOFFS
 from longgame.games.ad_fraud.tasks import ACTIONS_PER_ARRIVAL, TASKS
 from longgame.games.ad_fraud.view import Review
 

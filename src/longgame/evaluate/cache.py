@@ -4,17 +4,20 @@ import hashlib
 import json
 import logging
 import re
+import sys
+import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_state_path
 
-from longgame.core import Episode, RecordError, UsageError
+from longgame.agents import Live
+from longgame.core import AnyPlayable, Episode, RecordError, UsageError
 from longgame.core.agent import Costly
 from longgame.core.episode import Json
 from longgame.core.files import FileKind, Saves
-from longgame.evaluate.jobs import Job
+from longgame.core.specs import module_in
 from longgame.match import read_episode, write_episode
 
 RESULT_FILE = "ladder.json"
@@ -24,7 +27,7 @@ LABEL_LENGTH = 40
 _log = logging.getLogger(__name__)
 
 
-class Shelf:
+class EpisodeCache:
     """Without a folder from the user, episodes are kept only until their ladder is whole."""
 
     def __init__(self, out: Path | str | None, *, is_needed: bool) -> None:
@@ -38,14 +41,27 @@ class Shelf:
         if is_needed or self._is_kept:
             LADDER.require_writable(self._root / RESULT_FILE)
 
-    def folder_for(self, job: Job, costs: Mapping[str, Costly]) -> Path:
+    def folder_for(
+        self,
+        game: AnyPlayable,
+        task: str,
+        seat: str,
+        specs: Mapping[str, str],
+        costs: Mapping[str, Costly],
+    ) -> Path:
         """Its name holds all that decides an episode but the seed, so no stale one is found."""
-        game = job.game
-        players = {at: costs[at].identity if at in costs else job.specs[at] for at in job.specs}
+        # Nothing tells one lambda from the next, so its episodes are never found again.
+        players: Json = {
+            at: uuid.uuid4().hex if isinstance(s, Live) else s for at, s in specs.items()
+        }
+        players |= {at: [s, stamp] for at, s in specs.items() if (stamp := _source_of(s))}
+        players |= {at: cost.identity for at, cost in costs.items()}
         options = game.options.model_dump(mode="json")
-        facts = json.dumps([game.name, game.rules_version, options, job.task, players])
+        facts = json.dumps(
+            [game.name + _source_of(game.name), game.rules_version, options, task, players]
+        )
         digest = hashlib.sha256(facts.encode()).hexdigest()[:16]
-        return self._root / _label(job.task) / f"{_label(re.split('[@,]', job.spec)[0])}-{digest}"
+        return self._root / _label(task) / f"{_label(re.split('[@,]', specs[seat])[0])}-{digest}"
 
     def find(self, folder: Path, seed: int) -> Episode | None:
         path = _path(folder, seed)
@@ -70,8 +86,8 @@ class Shelf:
             _log.warning("%s The ladder goes on, but could not resume.", self.saves.failure)
 
     def place(self, *, is_whole: bool) -> str | None:
-        """Where the episodes will be once the shelf is closed."""
-        return str(self._root) if self._is_kept or not is_whole else None
+        """Where the episodes will be once the cache is closed."""
+        return str(self._root) if self._is_kept or (self._used and not is_whole) else None
 
     def close(self, result: Json, *, is_whole: bool) -> None:
         if self._is_kept:
@@ -88,6 +104,14 @@ class Shelf:
                 with suppress(OSError):
                     folder.rmdir()
                     folder.parent.rmdir()
+
+
+def _source_of(spec: str) -> str:
+    """A digest of the module that a `py:` spec names, so that an edit to it is noticed."""
+    if not spec.startswith("py:"):
+        return ""
+    file = getattr(sys.modules.get(module_in(spec)), "__file__", None)
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file else uuid.uuid4().hex
 
 
 def _path(folder: Path, seed: int) -> Path:

@@ -1,13 +1,15 @@
-"""A server's JSON schema, reduced to a small and safe part of the language."""
+"""An environment's JSON schema, reduced to a small and safe part of the language."""
 
-from typing import Any
+import sys
+from typing import Any, TypeGuard
 
-from longgame.audit.remote.episodes import is_number
 from longgame.core.episode import Json
 
 MOST_DEPTH = 10
 MOST_NODES = 5_000
 MOST_BRANCHES = 64
+LARGEST_NUMBER = sys.float_info.max**0.5
+"""Sums of anything larger could overflow."""
 
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _SIZES = ("minLength", "maxLength", "minItems", "maxItems")
@@ -69,6 +71,34 @@ def alternatives(schema: Json) -> list[Json]:
         return [] if schema.get("type") == "null" else [schema]
     shared = {key: value for key, value in schema.items() if key != "anyOf"}
     return [each for option in schema["anyOf"] for each in alternatives(_merged(shared, option))]
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    is_numeric = isinstance(value, int | float) and not isinstance(value, bool)
+    return is_numeric and abs(value) < LARGEST_NUMBER  # type: ignore[arg-type]
+
+
+def fields_of(schema: Any) -> Json:
+    fields = schema.get("properties") if isinstance(schema, dict) else None
+    return fields if isinstance(fields, dict) else {}
+
+
+def takes_tools(schema: Json) -> bool:
+    """Whether an OpenEnv action schema may be that of an MCP environment."""
+    return fields_of(schema).keys() >= {"tool_name", "arguments"} or schema.get("title") == "Action"
+
+
+def tool_calls(listing: Json) -> Json | None:
+    """The schema that an MCP environment's tools make between them."""
+    calls: list[Json] = []
+    definitions: Json = {}
+    for tool in _listed(listing.get("tools")):
+        if isinstance(tool, dict) and isinstance(given := tool.get("input_schema"), dict):
+            definitions |= given["$defs"] if isinstance(given.get("$defs"), dict) else {}
+            parts = {"type": {"const": "call_tool"}, "tool_name": {"const": tool.get("name")}}
+            parts["arguments"] = given if fields_of(given) else {"const": {}}
+            calls.append({"properties": parts, "required": list(parts)})
+    return {"anyOf": calls, "$defs": definitions} if calls else None
 
 
 def _listed(value: Any) -> list[Any]:

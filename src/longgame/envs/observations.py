@@ -1,0 +1,139 @@
+"""Whatever an outside environment returns, as an `Observation` of plain data and text."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic_core import to_json
+
+from longgame.core import Observation, Outcome
+from longgame.core.episode import Json
+from longgame.core.errors import EnvError, quote
+
+MOST_BYTES = 2**20
+_MOVES = (
+    "legal_moves",
+    "legal_actions",
+    "valid_moves",
+    "valid_actions",
+    "available_actions",
+    "moves",
+)
+_SIGNALS = ("reward", "done", "terminated", "truncated")
+_OBSERVATION = ("observation", "obs", "state")
+
+
+class View(dict[str, Any]):
+    """What an agent is given: the observation's fields or, if it has none, `observation`."""
+
+    text = ""
+    moves: tuple[Any, ...] = ()
+    reward = 0.0
+
+    @classmethod
+    def of(cls, seen: Observation, reward: float) -> Self:
+        view = cls(seen.view if isinstance(seen.view, dict) else {"observation": seen.view})
+        view.text, view.moves, view.reward = seen.prompt or in_words(seen.view), seen.moves, reward
+        if seen.moves and not seen.prompt and not _listed(view):
+            view["legal_moves"] = list(seen.moves)
+            view.text += f"\nLegal moves: {json.dumps(seen.moves, ensure_ascii=False)}"
+        return view
+
+
+def as_data(value: object) -> Any:
+    """Plain JSON data, from arrays, dataclasses, models and ordinary objects too."""
+    try:
+        text = to_json(value, fallback=_plainer, inf_nan_mode="strings", bytes_mode="hex")
+    except ValueError as error:
+        raise EnvError(f"It returned something that cannot be made JSON: {error}.") from None
+    if len(text) > MOST_BYTES:
+        raise EnvError(f"It returned over {MOST_BYTES >> 20} MB of JSON at once.")
+    return json.loads(text)
+
+
+def _plainer(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    fields = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
+    return fields or str(value)
+
+
+def in_words(view: Any) -> str:
+    """Text stays as it is, so that a board or a program keeps its lines."""
+    if not isinstance(view, dict):
+        return view if isinstance(view, str) else json.dumps(view, ensure_ascii=False)
+    lines = [
+        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in view.items()
+        if value not in (None, "", {})
+    ]
+    return "\n".join(lines) or "(an empty observation)"
+
+
+def observed(
+    view: Any, reward: Any = None, done: Any = False, truncated: Any = False, info: Any = None
+) -> Observation:
+    """`info` is for debugging and may hold secrets, so an agent gets only its legal moves."""
+    view, info = as_data(view), as_data(info) if isinstance(info, Mapping) else {}
+    fields = view if isinstance(view, dict) else {}
+    try:
+        components = {} if reward is None else {"reward": float(reward)}
+    except (TypeError, ValueError):
+        raise EnvError(f"Its reward was {quote(reward)}, which is no number.") from None
+    is_cut = bool(truncated or (done and fields.get("truncated") is True))
+    details = {"info": info} if info else {}
+    outcome = Outcome("truncated" if is_cut else "done", {}, is_cut, details)
+    error = fields.get("error")
+    return Observation(
+        view,
+        moves=_listed(fields) or _listed(info),
+        error=error if error and isinstance(error, str) else None,
+        components=components,
+        outcome=outcome if done or truncated else None,
+    )
+
+
+def observed_in(reply: Any, *, is_step: bool) -> Observation:
+    """A reply in any of the usual shapes: Gymnasium's, Gym's, OpenEnv's, or one flat object."""
+    if isinstance(reply, tuple) or (is_step and isinstance(reply, list)):
+        match reply:
+            case [view, reward, terminated, truncated, info] if is_step:
+                return observed(view, reward, terminated, truncated and not terminated, info)
+            case [view, reward, done, *info] if is_step and len(info) <= 1:
+                return observed(view, reward, done, False, *info)
+            case [view, dict() as info] if not is_step:
+                return observed(view, info=info)
+    fields = as_data(reply)
+    signals = fields.keys() & _SIGNALS if isinstance(fields, dict) else set()
+    if not signals and is_step:
+        raise EnvError(
+            f"Its step returned {quote(fields)}. Return an observation, a reward and whether the "
+            "episode is done, as a tuple or as fields of those names."
+        )
+    if not isinstance(fields, dict):
+        return observed(fields)
+    view = {name: value for name, value in fields.items() if name not in (*_SIGNALS, "info")}
+    if len(view) == 1 and view.keys() <= {*_OBSERVATION}:
+        [view] = view.values()
+    elif isinstance(view.get("observation"), dict):
+        view = view["observation"]
+    done = fields.get("done") or fields.get("terminated")
+    truncated = fields.get("truncated") and not fields.get("terminated")
+    return observed(view, fields.get("reward"), done, truncated, fields.get("info"))
+
+
+def _listed(fields: Json) -> tuple[Any, ...]:
+    if isinstance(mask := fields.get("action_mask"), list):
+        return tuple(
+            index for index, is_legal in enumerate(mask) if is_legal is True or is_legal == 1
+        )
+    # Elsewhere, `moves` alone is as often the moves made so far.
+    names = _MOVES if "prompt" in fields else _MOVES[:-1]
+    return next((tuple(fields[n]) for n in names if isinstance(fields.get(n), list)), ())
+
+
+def small_seed(seed: int) -> int:
+    """Under 2**31, which every library takes. Training and held-out seeds stay apart."""
+    return seed if seed < 2**31 else (seed >> 63 << 30) + seed % 2**30

@@ -1,0 +1,114 @@
+"""One agent's results on some seeds, and every figure that is made of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longgame.core import Episode, Tally, Trace, Turn
+from longgame.core.agent import Lost
+from longgame.core.errors import LostEpisodeError
+from longgame.core.intervals import (
+    Estimate,
+    estimate_gap,
+    estimate_mean,
+    estimate_share,
+    estimate_share_difference,
+    estimate_share_gap,
+)
+from longgame.match import Match
+
+LEAST_FOR_AN_INTERVAL = 2
+_NUMBERS = ("episode_return", "objective", "moves", "illegal", "overrides", "truncated", "gave_up")
+_numbers_of = attrgetter(*_NUMBERS)
+
+
+@dataclass
+class ModelUse:
+    """What the model in one seat did, over all of a row's scored episodes."""
+
+    moves: int = 0
+    illegal: int = 0
+    overrides: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    def add(self, turn: Turn) -> None:
+        trace = turn.trace or Trace()
+        self.moves += 1
+        self.illegal += turn.error is not None
+        self.overrides += trace.override is not None
+        self.prompt_tokens += trace.prompt_tokens or 0
+        self.completion_tokens += trace.completion_tokens or 0
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`scores["objective"]` is that field of `Tally`, for each episode that was not lost."""
+
+    tallies: NDArray[np.void]
+    is_scored: NDArray[np.bool_]
+    """For each seed, whether it has a tally."""
+    losses: list[str]
+    models: Mapping[str, ModelUse] = field(default_factory=dict)
+    examples: Sequence[Episode] = ()
+    """A few of the episodes, where it is not known whether seeds fix them."""
+
+    @classmethod
+    def of(cls, results: Sequence[Tally | Lost], **more: Any) -> Self:
+        tallies = [each for each in results if isinstance(each, Tally)]
+        metrics = list(tallies[0].metrics) if tallies else []
+        layout = [
+            *((name, float) for name in _NUMBERS),
+            ("first_error", object),
+            ("metrics", [(name, float) for name in metrics]),
+        ]
+        rows = [
+            (*_numbers_of(each), each.first_error, tuple([each.metrics[name] for name in metrics]))
+            for each in tallies
+        ]
+        is_scored = np.array([isinstance(each, Tally) for each in results])
+        losses = [each.reason for each in results if isinstance(each, Lost)]
+        return cls(np.array(rows, layout), is_scored, losses, **more)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        tallies = np.concatenate([part.tallies for part in parts])
+        is_scored = np.concatenate([part.is_scored for part in parts])
+        losses = [loss for part in parts for loss in part.losses]
+        return cls(tallies, is_scored, losses, examples=parts[0].examples)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.tallies[name]
+
+    def mean(self, name: str, is_share: bool = False) -> Estimate:
+        _require_enough(len(self.tallies), self.losses)
+        return (estimate_share if is_share else estimate_mean)(self[name])
+
+    def rate(self, name: str) -> float:
+        """A count, as a share of the moves."""
+        return float(self[name].sum() / max(1.0, self["moves"].sum()))
+
+    def less(self, other: Self, name: str, is_share: bool = False, paired: bool = True) -> Estimate:
+        """If it is `paired`, it is taken seed by seed, on those that neither side lost."""
+        if other is self:
+            return Estimate(0.0, 0.0, 0.0)
+        losses, both = [*self.losses, *other.losses], self.is_scored & other.is_scored
+        if not paired:
+            _require_enough(min(len(self.tallies), len(other.tallies)), losses)
+            return (estimate_share_gap if is_share else estimate_gap)(self[name], other[name])
+        _require_enough(int(both.sum()), losses)
+        gaps = self[name][both[self.is_scored]] - other[name][both[other.is_scored]]
+        return (estimate_share_difference if is_share else estimate_mean)(gaps)
+
+
+def tally_of(ending: Match | Lost, seat: str) -> Tally | Lost:
+    return ending.tally(seat) if isinstance(ending, Match) else ending
+
+
+def _require_enough(scored: int, losses: list[str]) -> None:
+    if scored < LEAST_FOR_AN_INTERVAL:
+        raise LostEpisodeError(f"Too many episodes were lost to score the rest. {losses[0]}")

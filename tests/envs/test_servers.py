@@ -1,0 +1,67 @@
+"""Ranking on strangers' servers, and on their OpenEnv classes."""
+
+import re
+import socket
+
+import pytest
+
+from longgame import ladder, play
+from longgame.core import UsageError
+from support.models import mock_model
+from support.stranger_servers import doors_app, plain_app, serving
+
+KEY = "a-secret-key"
+
+
+def follow_the_sign(view, stream):
+    return view["sign"]
+
+
+def reading(body):
+    return '{"door": "%s"}' % re.search(r"sign: (\w+)", body["messages"][-1]["content"])[1]  # noqa: UP031
+
+
+def ranked(target, **settings):
+    with mock_model(reading) as mock:
+        agents = ["random", follow_the_sign, mock.spec("concurrency=4")]
+        return ladder(target, agents, episodes=12, **settings), mock
+
+
+@pytest.mark.parametrize("sessions", [None, 3])
+def test_a_live_openenv_server_that_allows_one_session_loses_no_episode(sessions):
+    with serving(doors_app) as url:
+        result, mock = ranked(f"{url}/ws", reset={"rooms": 4}, sessions=sessions)
+    random, *readers = result.rows
+    assert [(row.episode_return.low, row.lost) for row in readers] == [(4, 0)] * 2
+    assert 1 < random.episode_return.mean < 3
+    assert (result.paired, random.illegal_rate) == (True, 0)
+    assert '"enum": ["left", "right"]' in mock.requests[0]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize("name", ["Doors", "doors_app"])
+def test_an_openenv_class_or_app_is_served_for_its_episodes(name):
+    moves = iter(["up", "LEFT", {"door": "right"}, '{"door": "left"}'])
+    episode = play(f"py:support.stranger_servers:{name}", lambda *_: next(moves))
+    assert [turn.move for turn in episode.turns] == ["up", "left", "right", "left"]
+    assert "is not one of ['left', 'right']" in episode.turns[0].error
+    assert episode.outcome.reason == "done"
+
+
+def test_a_plain_server_with_one_episode_is_played_in_turn_and_its_key_is_kept_nowhere(tmp_path):
+    with serving(plain_app(KEY)) as url:
+        result, _ = ranked(url, headers={"X-Key": KEY}, out=tmp_path)
+        with pytest.raises(UsageError, match="limit of sessions"):
+            ladder(url, headers={"X-Key": KEY}, workers=2)
+        with pytest.raises(Exception, match="answered 401") as refused:
+            play(url, headers={"X-Key": "a-wrong-key"})
+    assert [row.episode_return.low for row in result.rows[1:]] == [3, 3]
+    assert not result.paired
+    assert "a-wrong-key" not in str(refused.value)
+    assert not any(KEY in path.read_text() for path in tmp_path.rglob("*.json*"))
+
+
+def test_an_address_at_which_nothing_listens_is_refused_at_once():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(UsageError, match="The connection failed"):
+            ladder(f"http://127.0.0.1:{unused.getsockname()[1]}")

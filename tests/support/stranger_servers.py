@@ -1,0 +1,86 @@
+"""Servers as strangers write them: with OpenEnv's own classes, and with plain FastAPI."""
+
+import random
+import socket
+import threading
+from contextlib import contextmanager
+from typing import Literal
+
+import uvicorn
+from fastapi import FastAPI, Header, HTTPException
+from openenv.core.env_server import Action, Environment, Observation, State, create_fastapi_app
+from pydantic import BaseModel
+
+
+class DoorAction(Action):
+    door: Literal["left", "right"]
+
+
+class DoorObservation(Observation):
+    sign: str = ""
+    room: int = 0
+
+
+class Doors(Environment):
+    """Follow the sign through three rooms. By OpenEnv's default, it allows one session."""
+
+    def reset(self, seed=None, episode_id=None, rooms=3, **_):
+        self.random, self.room, self.rooms = random.Random(seed), 0, rooms
+        return self.look(None)
+
+    def step(self, action: DoorAction, **_):
+        self.room += 1
+        return self.look(float(action.door == self.sign))
+
+    def look(self, reward):
+        self.sign = self.random.choice(["left", "right"])
+        done = self.room == self.rooms
+        return DoorObservation(sign=self.sign, room=self.room, reward=reward, done=done)
+
+    @property
+    def state(self):
+        return State()
+
+
+doors_app = create_fastapi_app(Doors, DoorAction, DoorObservation)
+
+
+class Pick(BaseModel):
+    door: Literal["left", "right"]
+
+
+def plain_app(key):
+    """One episode for all callers, and no seeds."""
+    app, episode = FastAPI(), {}
+
+    def look(reward, given):
+        if given != key:
+            raise HTTPException(401, f"{given} is not the key")
+        episode["sign"] = random.choice(["left", "right"])
+        seen = {"sign": episode["sign"]}
+        return {"observation": seen, "reward": reward, "done": episode["room"] == 3}
+
+    @app.post("/reset")
+    def reset(x_key: str = Header("")):
+        episode["room"] = 0
+        return look(0, x_key)
+
+    @app.post("/step")
+    def step(pick: Pick, x_key: str = Header("")):
+        episode["room"] += 1
+        return look(float(pick.door == episode["sign"]), x_key)
+
+    return app
+
+
+@contextmanager
+def serving(app):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_level="critical"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
