@@ -51,6 +51,18 @@ class Trace:
     override: Override | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    """Those of the completion's that went on thinking."""
+    cached_tokens: int | None = None
+    """Those of the prompt's that the provider had cached."""
+    cost: float | None = None
+    """In US dollars, where a price is known or given."""
+    model: str | None = None
+    """The name under which the provider answered."""
+    finish: Literal["cut_off", "refused"] | None = None
+    """Why a reply holds no move, if the model ran out of tokens or declined."""
+    is_fresh_start: bool | None = None
+    """Whether `prompt` began a new conversation, and did not go on with the last."""
 
 
 @dataclass(frozen=True, slots=True)
