@@ -19,7 +19,7 @@ from longgame.games.loot_survivor.engine.actions import OPEN_BUY, OPEN_DROP, OPE
 from longgame.games.loot_survivor.engine.damage import NECK_ITEM_THAT_WARDS
 from longgame.games.loot_survivor.game import SEAT, TASK
 from longgame.games.loot_survivor.players import Actions, BatchAgent
-from longgame.train.loot.statistics import CAUSES, causes_of_death
+from longgame.loot_learning.trainers.statistics import CAUSES, causes_of_death
 
 BANK, WORLDS = 1, 8192
 LEVELS = (2, 7, 10, 13, 16, 20, 30)

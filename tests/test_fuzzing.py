@@ -15,10 +15,10 @@ from longgame.agents.language.replies import move_in
 from longgame.agents.language.settings import LocalSettings, ServedSettings, read_address
 from longgame.core import LonggameError
 from longgame.core.files import require_writable
-from longgame.entries.archive import read_archive
-from longgame.entries.sources import open_source
 from longgame.evaluate import play, replay
 from longgame.games import game_class, game_names
+from longgame.loot_learning.formats.archive import read_archive
+from longgame.loot_learning.formats.sources import open_source
 from longgame.match.record import episode_bytes
 from longgame.research.plan import read_plan
 from longgame.serve.settings import read_settings

@@ -9,13 +9,13 @@ import longgame
 from longgame import entries
 from longgame.board.organiser import Organiser
 from longgame.board.standings import read_board
-from longgame.entries.sources import open_source
 from longgame.evaluate import play, replay
-from longgame.research.findings import read_findings
+from longgame.loot_learning.formats.sources import open_source
 from longgame.store import EpisodeStore, open_database
 from longgame.train import RunError, report
 from support.command import TESTS
 from support.entries import CONFIG, members, zipped
+from support.studies import read_findings
 
 FORMATS = TESTS / "formats"
 SAMPLE_XP = 29.64

@@ -11,8 +11,8 @@ import httpx
 from sqlalchemy import func, select
 
 from longgame.board.archives import archive_bytes
-from longgame.entries.archive import read_archive
-from longgame.entries.operations import PUBLIC_BANKS, score_model
+from longgame.entries import PUBLIC_BANKS, score_model
+from longgame.loot_learning.formats.archive import read_archive
 from longgame.store.tables import scorings
 from support.board import ROOT, WORLDS, brawler
 from support.nursery import has_ended

@@ -9,9 +9,9 @@ from sqlalchemy import select
 
 from longgame.board import queue, scoring, worker
 from longgame.board.evaluator import Allowance, Evaluator
-from longgame.board.jobs import Job, Refused
-from longgame.entries.archive import write_archive
-from longgame.entries.model import Model
+from longgame.board.jobs import Refused, ScoringJob
+from longgame.loot_learning.formats.architectures import StoredModel
+from longgame.loot_learning.formats.archive import write_archive
 from longgame.store import StoreError
 from longgame.store.tables import scorings
 from support.board import brawler, scored
@@ -21,7 +21,7 @@ from support.server import eventually
 
 def job_for(archive, **changes):
     fields = {"banks": ["1", "2", "3"], "worlds": 2, "rules_version": 1, "is_secret": False}
-    return Job(sha256=hashlib.sha256(archive).hexdigest(), **fields | changes)
+    return ScoringJob(sha256=hashlib.sha256(archive).hexdigest(), **fields | changes)
 
 
 def evaluators():
@@ -117,7 +117,7 @@ def test_weights_that_overflow_are_the_entrys_own_failing():
     huge = {
         name: np.full_like(each, 3e38) for name, each in model.tensors.items() if "proj" in name
     }
-    archive = write_archive(Model(model.architecture, model.tensors | huge))
+    archive = write_archive(StoredModel(model.architecture, model.tensors | huge))
     verdict = scoring.evaluate(job_for(archive), archive)
     assert (type(verdict), "overflow" in verdict.reason) == (Refused, True)
 

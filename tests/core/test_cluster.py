@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pytest
 
 from longgame import entries
-from longgame.entries.archive import write_archive
+from longgame.loot_learning.formats.archive import write_archive
 from longgame.research.ledger import Ledger
 from support.cluster import MEMBER, two_nodes
 from support.command import longgame, start_longgame

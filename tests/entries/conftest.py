@@ -1,6 +1,6 @@
 import pytest
 
-from longgame.entries.networks.base import single_threaded
+from longgame.loot_learning.networks.base import single_threaded
 
 
 @pytest.fixture(autouse=True)

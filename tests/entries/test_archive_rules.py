@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longgame.entries import EntryError
-from longgame.entries.archive import read_archive
+from longgame.loot_learning.formats.archive import read_archive
 from support.entries import CONFIG, WEIGHTS, joined_weights, members, split_weights, zipped
 
 GOOD = members()

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from longgame.entries.features import features
-from longgame.entries.networks import load_network
 from longgame.games.loot_survivor.batch import world_records
 from longgame.games.loot_survivor.engine.actions import OPEN_BUY, OPEN_DROP
-from longgame.train.loot.shuffling import shuffled
+from longgame.loot_learning.features import features
+from longgame.loot_learning.networks import load_network
+from longgame.loot_learning.trainers.shuffling import shuffled
 from support.entries import small_model, varied_worlds
 
 

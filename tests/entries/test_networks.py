@@ -5,15 +5,14 @@ import numpy as np
 import pytest
 import torch
 
-from longgame.entries.architectures import LEGAL, SIZES, Architecture
-from longgame.entries.archive import read_archive, write_archive
-from longgame.entries.model import Model
-from longgame.entries.networks import load_network, new_network
-from longgame.entries.networks.base import masked
-from longgame.entries.networks.dense import DenseNetwork
-from longgame.entries.networks.item_sums import item_sums, plain_item_sums
-from longgame.entries.networks.tied import TiedNetwork
-from longgame.entries.sampling import sample
+from longgame.loot_learning.agent import sample
+from longgame.loot_learning.formats.architectures import LEGAL, SIZES, Architecture, StoredModel
+from longgame.loot_learning.formats.archive import read_archive, write_archive
+from longgame.loot_learning.networks import load_network, new_network
+from longgame.loot_learning.networks.base import masked
+from longgame.loot_learning.networks.dense import DenseNetwork
+from longgame.loot_learning.networks.item_sums import item_sums, plain_item_sums
+from longgame.loot_learning.networks.tied import TiedNetwork
 from support.entries import small_model, varied_worlds
 from support.recordings import ABSENT, RECORDINGS
 
@@ -51,7 +50,7 @@ def test_every_legal_size_packs_and_plays(architecture, monkeypatch):
     monkeypatch.setattr(torch.nn.init, "orthogonal_", lambda weight, gain: weight)
     network, batch = new_network(architecture, 0), varied_worlds()
     assert (
-        read_archive(write_archive(Model(architecture, network.tensors()))).architecture
+        read_archive(write_archive(StoredModel(architecture, network.tensors()))).architecture
         == architecture
     )
     inputs = network.prepare(batch.obs[:2], batch.mask[:2])
@@ -100,7 +99,7 @@ def test_a_tied_network_is_an_ordinary_mlp_and_comes_back_tied(width, blocks):
     tied, batch = new_network(architecture, 0, scale_inputs=True, tie_market=True), varied_worlds()
     for weight in tied.parameters():
         weight += 0.05 * torch.randn(weight.shape, generator=noise)
-    model = read_archive(write_archive(Model(architecture, tied.tensors())))
+    model = read_archive(write_archive(StoredModel(architecture, tied.tensors())))
     plain, again = load_network(model, tie_market=False), load_network(model, scale_inputs=True)
     assert (type(plain), type(again)) == (DenseNetwork, TiedNetwork)
     inputs = tied.prepare(batch.obs, batch.mask), torch.zeros(512, 0)

@@ -8,15 +8,15 @@ import safetensors.numpy
 
 from longgame import entries
 from longgame.core import UsageError
-from longgame.entries import EntryError, operations
-from longgame.entries.agent import NetworkAgent
-from longgame.entries.archive import read_archive, write_archive
-from longgame.entries.checkpoint import write_checkpoint
-from longgame.entries.model import Model
-from longgame.entries.networks import load_network
-from longgame.entries.scoring import play_worlds
+from longgame.entries import EntryError
 from longgame.evaluate import ladder, play
 from longgame.games.loot_survivor.engine import actions as action
+from longgame.loot_learning.agent import NetworkAgent
+from longgame.loot_learning.formats.architectures import StoredModel
+from longgame.loot_learning.formats.archive import read_archive, write_archive
+from longgame.loot_learning.formats.checkpoint import write_checkpoint
+from longgame.loot_learning.networks import load_network
+from longgame.loot_learning.scoring import play_worlds
 from support.entries import small_model
 
 LEGAL = ("dm_mlp_v1", "dm_lstm_v1", "dm_transformer_v1")
@@ -31,10 +31,10 @@ def lstm(tmp_path):
 @pytest.fixture
 def shopaholic(tmp_path):
     """The champion, changed to shop whenever it can, and never to drop an item."""
-    model = operations.open_source("champion").model
+    model = entries.open_source("champion").model
     tensors = {name: tensor.copy() for name, tensor in model.tensors.items()}
     tensors["policy_head.bias"][[action.OPEN_BUY, action.OPEN_DROP]] += (1000, -1000)
-    (tmp_path / "loop.zip").write_bytes(write_archive(Model(model.architecture, tensors)))
+    (tmp_path / "loop.zip").write_bytes(write_archive(StoredModel(model.architecture, tensors)))
     return tmp_path / "loop.zip"
 
 
@@ -47,7 +47,7 @@ def test_the_champion_is_legal_and_beats_the_competitions_winner_with_no_truncat
 
 
 def test_a_banks_worlds_wrap_at_64_bits():
-    assert operations.bank_seeds(2**64 - 1, 2) == [2**64 - 1, 1_315_423_910]
+    assert entries.bank_seeds(2**64 - 1, 2) == [2**64 - 1, 1_315_423_910]
 
 
 def test_threads_never_change_a_score_and_width_hardly_does():
@@ -66,7 +66,7 @@ def test_a_finished_world_costs_no_network_time(loot, monkeypatch):
 
 
 def test_play_shows_the_very_games_that_were_scored(lstm, loot):
-    seeds = operations.bank_seeds(7, 12)
+    seeds = entries.bank_seeds(7, 12)
     played = [play(loot, f"entry:{lstm}", seed=seed).outcome.objectives for seed in seeds]
     mean = np.mean([objectives["adventurer"] for objectives in played])
     assert entries.score(lstm, [7], 12).mean_xp == pytest.approx(mean, abs=1e-3)
@@ -83,13 +83,13 @@ def test_truncation_is_called_a_disqualification_and_stops_a_handoff(shopaholic,
     result = entries.score(shopaholic, [1], 300)
     assert result.truncated > 0
     assert all(words in result.warning for words in ("disqualifies", "free loop", "section 21"))
-    monkeypatch.setattr(operations, "BANK_WORLDS", 100)
+    monkeypatch.setattr(entries, "BANK_WORLDS", 100)
     with pytest.raises(EntryError, match="Do not upload"):
         entries.handoff(shopaholic)
 
 
 def test_a_handoff_gives_safe_commands_and_leaves_three_decisions(lstm, monkeypatch):
-    monkeypatch.setattr(operations, "BANK_WORLDS", 10)
+    monkeypatch.setattr(entries, "BANK_WORLDS", 10)
     result = entries.handoff(lstm, "7; rm x")
     assert result.entry.sha256 == hashlib.sha256(lstm.read_bytes()).hexdigest()
     assert [shlex.split(step.command)[1:] for step in result.steps] == [
@@ -154,6 +154,8 @@ def test_finite_weights_whose_outputs_overflow_are_refused(tmp_path):
     huge = {
         name: np.full_like(model.tensors[name], 3e38) for name in model.tensors if "proj" in name
     }
-    (tmp_path / "a.zip").write_bytes(write_archive(Model(model.architecture, model.tensors | huge)))
+    (tmp_path / "a.zip").write_bytes(
+        write_archive(StoredModel(model.architecture, model.tensors | huge))
+    )
     with pytest.raises(EntryError, match="overflow"):
         entries.score(tmp_path / "a.zip", [1], 5)

@@ -5,13 +5,13 @@ import pytest
 
 from longgame.agents import make_agent
 from longgame.core import Request, Sitting, UsageError
-from longgame.entries.spec import source_of
 from longgame.evaluate import ladder
 from longgame.games.loot_survivor import Batch
 from longgame.games.loot_survivor.batch import load_worlds, world_records
 from longgame.games.loot_survivor.engine import actions as action
 from longgame.games.loot_survivor.engine.world import COMBAT
 from longgame.games.loot_survivor.rules import State
+from longgame.loot_learning.specs import source_of
 from support.entries import varied_worlds
 
 QUICK = "search:rollouts=8,explores=1,least_chance=0"
@@ -65,7 +65,7 @@ def test_two_choices_that_change_nothing_meet_the_same_luck(loot):
     search, root = make_agent("search:explores=3", loot), Batch([5])
     root.step([action.RAISE_STAT])
     twice = np.zeros(2, np.int64), np.full(2, action.EXPLORE)
-    dice = np.tile(search._dice(np.uint64(1)), (2, 1))
+    dice = np.tile(search._rollout_seeds(np.uint64(1)), (2, 1))
     totals = search._roll_out(root, *twice, dice, np.zeros((1, 0), np.float32))
     np.testing.assert_allclose(totals[0], totals[1], atol=0.01)
     assert totals[0].std() > 10

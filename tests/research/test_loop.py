@@ -6,8 +6,8 @@ import pytest
 
 from longgame import entries
 from longgame.core import UsageError
-from longgame.entries.checkpoint import write_checkpoint
-from longgame.research import ResearchError, evaluator, report, research
+from longgame.loot_learning.formats.checkpoint import write_checkpoint
+from longgame.research import research
 from longgame.research.ledger import Ledger
 from longgame.train import RunError
 from support.command import longgame, start_longgame
@@ -92,18 +92,6 @@ def test_the_report_needs_only_the_ledger_and_keeps_text_as_text(study, tmp_path
     assert f"{effect.low:+.1f} to {effect.high:+.1f}" in text
     assert r"\<b\>Less\</b\> \| is \*more\*" in text
     assert (tmp_path / "report.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_scores_are_never_compared_across_a_change_of_the_evaluator(study, monkeypatch):
-    monkeypatch.setattr(evaluator, "EVALUATOR_SOURCES", evaluator.EVALUATOR_SOURCES[1:])
-    with pytest.raises(ResearchError, match="cannot be compared"):
-        research(*study[:2])
-    assert report(study[1]).exists()
-
-
-def test_each_of_the_evaluators_sources_exists():
-    patterns = (*evaluator.EVALUATOR_SOURCES, *evaluator.TRAINER_SOURCES)
-    assert evaluator.digest_of([]) not in {evaluator.digest_of([each]) for each in patterns}
 
 
 @pytest.mark.parametrize(

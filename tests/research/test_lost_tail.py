@@ -8,9 +8,8 @@ from longgame.core import UsageError
 from longgame.core.files import SaveError
 from longgame.research import ResearchError, report, research
 from longgame.research import ledger as ledgers
-from longgame.research.findings import read_findings
 from support import command
-from support.studies import treatment
+from support.studies import read_findings, treatment
 
 PLAN = """
 baseline = "loot-quick"

@@ -14,9 +14,9 @@ from longgame.board.queue import claim_next
 from longgame.board.standings import read_board
 from longgame.board.submissions import Sender
 from longgame.core.intervals import estimate_mean
-from longgame.entries.archive import write_archive
-from longgame.entries.model import Model
 from longgame.games.loot_survivor.engine import actions as action
+from longgame.loot_learning.formats.architectures import StoredModel
+from longgame.loot_learning.formats.archive import write_archive
 from longgame.serve.base_app import new_app
 from longgame.serve.board_routes import add_competitions
 from longgame.serve.guards import Guard
@@ -30,7 +30,7 @@ ROOT = "/api/competitions/cup"
 def _biased(bias, note=0):
     model = small_model()
     tensors = model.tensors | {"policy_head.bias": np.float32(bias)}
-    return write_archive(Model(model.architecture, tensors, {"params": {"note": note}}))
+    return write_archive(StoredModel(model.architecture, tensors, {"params": {"note": note}}))
 
 
 @cache

@@ -8,12 +8,11 @@ from functools import cache
 
 import numpy as np
 
-from longgame.entries.architectures import SIZES, Architecture
-from longgame.entries.archive import write_archive
-from longgame.entries.model import Model
-from longgame.entries.networks import new_network
 from longgame.games.loot_survivor import Batch
 from longgame.games.loot_survivor.players import Reference, Uniform
+from longgame.loot_learning.formats.architectures import SIZES, Architecture, StoredModel
+from longgame.loot_learning.formats.archive import write_archive
+from longgame.loot_learning.networks import new_network
 
 WEIGHTS, CONFIG = "model.safetensors", "config.json"
 
@@ -25,7 +24,7 @@ def small_model(name="dm_mlp_v1"):
     network, noise = new_network(architecture, 1), np.random.default_rng(1)
     for weight in network.parameters():
         weight.data += weight.new_tensor(noise.normal(0, 0.05, weight.shape))
-    return Model(architecture, network.tensors())
+    return StoredModel(architecture, network.tensors())
 
 
 def members(name="dm_mlp_v1"):
@@ -56,8 +55,8 @@ def joined_weights(header, body, size=0):
 def varied_worlds():
     """Games of every age, with some random moves to open every menu."""
     seeds = np.arange(512, dtype=np.uint64)
-    batch, coins = Batch(seeds, autoreset=True), np.random.default_rng(0)
+    batch, rng = Batch(seeds, autoreset=True), np.random.default_rng(0)
     for step in range(300):
         chosen = [agent.choose(batch.obs, batch.mask, seeds) for agent in (Uniform(), Reference())]
-        batch.step(np.where(coins.random(512) < (0.5 if step > 295 else 0.01), *chosen))
+        batch.step(np.where(rng.random(512) < (0.5 if step > 295 else 0.01), *chosen))
     return batch

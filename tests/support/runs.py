@@ -2,6 +2,8 @@
 
 import json
 
+from longgame.train.trainers import recipe_folders
+
 TASKS = ("simple_saas", "data_processing")
 
 
@@ -38,3 +40,7 @@ def write_model_run(folder):
     (folder / "training_summary.jsonl").write_text("".join(lines))
     (folder / "comparison.json").write_text(json.dumps({"rows": rows[:4], "transfer": rows}))
     (folder / "run.json").write_text(json.dumps(description | {"settings": {}}))
+
+
+def recipe_names():
+    return sorted(path.stem for folder in recipe_folders() for path in folder.glob("*.toml"))

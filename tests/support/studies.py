@@ -1,5 +1,7 @@
 """Plans that run in seconds."""
 
+from longgame.research.report import findings_of, open_ledger
+
 BASE = """
 baseline = "loot-quick"
 
@@ -34,6 +36,10 @@ def treatment(name, settings, hypothesis="It helps."):
 
 
 SMOKE_ONLY = BASE + treatment("bolder", "optimiser.learning_rate = 0.008")
+
+
+def read_findings(folder):
+    return findings_of(open_ledger(folder))
 
 
 def measured(ledger):

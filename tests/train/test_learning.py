@@ -6,24 +6,23 @@ from longgame import entries
 from longgame.agents import make_agent
 from longgame.core import held_out_seeds
 from longgame.core.seeds import TRAINING_RANGE
-from longgame.entries.operations import PUBLIC_BANKS, bank_seeds
+from longgame.entries import PUBLIC_BANKS, bank_seeds
 from longgame.games.loot_survivor.batch import load_worlds, world_records
 from longgame.games.loot_survivor.engine import actions as action
 from longgame.games.loot_survivor.engine.world import BAG_PLACES, WORLD
 from longgame.games.loot_survivor.players import Uniform
+from longgame.loot_learning.trainers import distil
+from longgame.loot_learning.trainers.distil import Teacher
+from longgame.loot_learning.trainers.group import Group
+from longgame.loot_learning.trainers.loop import CHOOSING_BANK, learner_for
+from longgame.loot_learning.trainers.muon import Muon
+from longgame.loot_learning.trainers.ppo import estimate_advantages
+from longgame.loot_learning.trainers.rewards import Before, step_rewards
+from longgame.loot_learning.trainers.settings import RewardSettings
+from longgame.loot_learning.trainers.shuffling import shuffled
+from longgame.loot_learning.trainers.statistics import CAUSES, causes_of_death
 from longgame.train import train
 from longgame.train.folder import RunFolder
-from longgame.train.loot import distil
-from longgame.train.loot.checkpoints import CHOOSING_BANK
-from longgame.train.loot.group import Group
-from longgame.train.loot.loop import learner_for
-from longgame.train.loot.muon import Muon
-from longgame.train.loot.ppo import estimate_advantages
-from longgame.train.loot.rewards import Before, rewards
-from longgame.train.loot.settings import RewardSettings
-from longgame.train.loot.shuffling import shuffled
-from longgame.train.loot.statistics import CAUSES, causes_of_death
-from longgame.train.loot.teachers import Teacher
 from longgame.train.recipe import load_recipe
 from support.entries import varied_worlds
 
@@ -100,7 +99,7 @@ def test_deep_starts_have_fresh_dice_and_are_left_out_of_the_figures():
 def test_a_network_trained_without_macros_never_plays_one_where_they_are_legal(loot, tmp_path):
     train("loot-quick", tmp_path, BRIEF | {"steps": 1, "macros": False, "evaluation_worlds": 2})
     batch = varied_worlds()
-    logits = make_agent(f"entry:{tmp_path}", loot).judge(
+    logits = make_agent(f"entry:{tmp_path}", loot).predict(
         batch.obs, batch.mask, np.zeros((512, 0), "f")
     )
     macros = [action.FIGHT_MACRO, action.FLEE_MACRO, action.EXPLORE_MACRO]
@@ -123,19 +122,19 @@ def test_loop_weight_stops_shopping_with_a_full_bag_whoever_teaches(loop_weight,
     changes = {"worlds": 64, "rollout_steps": 1, "teacher": "random", "loop_weight": loop_weight}
     settings = load_recipe("loot-distil", STUDENT | changes)
     with learner_for(settings) as learner:
-        [group], lanes = learner.groups, np.arange(64)
+        [group], indices = learner.groups, np.arange(64)
         group.step(np.full(64, action.RAISE_STAT))
         full = group.worlds.copy()
         full["item"][:, 8:] = range(20, 35)
         full["filled"] |= BAG_PLACES
         teachers = [Teacher("random", settings, group)]
         for _ in range(30):
-            load_worlds(group.batch, lanes, full)
+            load_worlds(group.batch, indices, full)
             distil.iterate(settings, learner, teachers)
-        load_worlds(group.batch, lanes, full)
-        judgement, _ = learner.judge(learner.moment(group, group.show()))
+        load_worlds(group.batch, indices, full)
+        output, _ = learner.predict(learner.transition(group, group.show()))
     assert group.batch.mask[:, [action.OPEN_BUY, action.OPEN_DROP]].all()
-    assert ((judgement.log_chances[:, action.OPEN_BUY] < -10) == is_safe).all()
+    assert ((output.log_probs[:, action.OPEN_BUY] < -10) == is_safe).all()
 
 
 @pytest.mark.parametrize(("bag", "market"), [(True, False), (False, True), (True, True)])
@@ -152,9 +151,9 @@ def test_a_shuffled_action_picks_the_item_that_it_shows(bag, market):
 
 
 def test_advantages_match_their_definition_and_stop_at_the_end_of_a_game():
-    paid, values = torch.tensor([[1.0], [2], [4]]), torch.tensor([[0.5], [1], [3], [10]])
+    rewards, values = torch.tensor([[1.0], [2], [4]]), torch.tensor([[0.5], [1], [3], [10]])
     ended = torch.tensor([[False], [True], [False]])
-    found = estimate_advantages([*paid], [*values], [*ended], 0.999, 0.97)
+    found = estimate_advantages([*rewards], [*values], [*ended], 0.999, 0.97)
     expected = [1 + 0.999 - 0.5 + 0.999 * 0.97 * (2 - 1), 2 - 1, 4 + 9.99 - 3]
     assert torch.cat(found).tolist() == pytest.approx(expected)
 
@@ -188,8 +187,8 @@ def world(**fields):
 )
 def test_each_reward_pays_what_it_says(weights, move, after, expected):
     settings = RewardSettings(**{"xp": 0, **weights})
-    paid = rewards(settings, 0.5, Before.of(world()), np.array([move]), world(**after))
-    assert paid[0] == pytest.approx(expected)
+    rewards = step_rewards(settings, 0.5, Before.of(world()), np.array([move]), world(**after))
+    assert rewards[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

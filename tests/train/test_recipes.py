@@ -4,7 +4,9 @@ import pytest
 
 from longgame.core import UsageError
 from longgame.train import train
-from longgame.train.recipe import TRAINERS, as_toml, documented, load_recipe, recipe_names
+from longgame.train.recipe import as_toml, documented, load_recipe
+from longgame.train.trainers import find_trainer, trainer_names
+from support.runs import recipe_names
 
 DOCS = Path(__file__).parents[2] / "docs"
 PLAIN = 'trainer = "loot-ppo"  # café\nsteps = 1000\n\n[reward]\nxp = 0.5\n'
@@ -17,10 +19,10 @@ def test_a_shipped_recipe_can_be_shown_saved_and_read_back(name, tmp_path):
     assert load_recipe(tmp_path / "copy.toml") == settings
 
 
-@pytest.mark.parametrize("trainer", TRAINERS)
+@pytest.mark.parametrize("trainer", trainer_names())
 def test_every_setting_is_documented(trainer):
     page = "training-language-models.md" if trainer.startswith("lm-") else "training.md"
-    for key, meaning in documented(TRAINERS[trainer].settings):
+    for key, meaning in documented(find_trainer(trainer).settings):
         assert meaning
         assert f"`{key}`" in (DOCS / page).read_text()
 

@@ -8,10 +8,10 @@ import torch
 
 from longgame import entries
 from longgame.core import UsageError, held_out_seeds
-from longgame.entries.networks import load_network
-from longgame.entries.scoring import play_worlds
-from longgame.entries.sources import open_source
 from longgame.games.loot_survivor import Batch
+from longgame.loot_learning.formats.sources import open_source
+from longgame.loot_learning.networks import load_network
+from longgame.loot_learning.scoring import play_worlds
 from longgame.train import RunError, report, train
 from longgame.train.folder import CHOOSING_BANK, RunFolder
 from longgame.train.recipe import load_recipe

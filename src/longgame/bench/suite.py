@@ -14,7 +14,7 @@ from longgame.bench.timing import Measurement
 from longgame.core import UsageError
 from longgame.core.errors import require_between
 from longgame.core.extras import MissingExtraError, needing_extra
-from longgame.entries.operations import MAX_GAMES
+from longgame.entries import MAX_GAMES
 from longgame.games import game_class
 from longgame.games.loot_survivor.arrays import require_room
 

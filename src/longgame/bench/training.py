@@ -11,15 +11,15 @@ import numpy as np
 
 from longgame.bench.timing import Measurement, Workload, median_rates
 from longgame.core.cores import usable_cores
-from longgame.entries.agent import NetworkAgent
-from longgame.entries.networks import load_network
-from longgame.entries.operations import PUBLIC_BANKS, bank_seeds
-from longgame.entries.scoring import play_worlds
-from longgame.entries.sources import CHAMPION, open_source
+from longgame.entries import PUBLIC_BANKS, bank_seeds
 from longgame.games.loot_survivor import Batch
-from longgame.train.loot import ppo
-from longgame.train.loot.loop import learner_for
-from longgame.train.loot.settings import PpoSettings
+from longgame.loot_learning.agent import NetworkAgent
+from longgame.loot_learning.formats.sources import CHAMPION, open_source
+from longgame.loot_learning.networks import load_network
+from longgame.loot_learning.scoring import play_worlds
+from longgame.loot_learning.trainers import ppo
+from longgame.loot_learning.trainers.loop import learner_for
+from longgame.loot_learning.trainers.settings import PpoSettings
 from longgame.train.recipe import load_recipe
 
 SLICE_SECONDS = 0.7

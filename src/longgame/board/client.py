@@ -18,7 +18,7 @@ from longgame.board.terms import is_id, read_id
 from longgame.core import UsageError
 from longgame.core.errors import quote
 from longgame.core.extras import needing_extra
-from longgame.entries.zip_rules import MAX_ARCHIVE_BYTES, MIB
+from longgame.loot_learning.formats.archive import MAX_ARCHIVE_BYTES, MIB
 
 with needing_extra("board"):
     import httpx

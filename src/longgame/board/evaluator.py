@@ -11,7 +11,7 @@ from typing import Annotated
 import psutil
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from longgame.board.jobs import Fault, Job, Verdict
+from longgame.board.jobs import Fault, ScoringJob, Verdict
 from longgame.core.cores import usable_cores
 from longgame.core.numbers import TypedByHand
 
@@ -40,7 +40,7 @@ class Evaluator:
         self.allowance = allowance
         self._process: subprocess.Popen[bytes] | None = None
 
-    def run(self, job: Job, archive: bytes, is_wanted: Callable[[], bool]) -> Verdict | None:
+    def run(self, job: ScoringJob, archive: bytes, is_wanted: Callable[[], bool]) -> Verdict | None:
         """`is_wanted` is asked often. Once it says no, the job is dropped, with no verdict."""
         verdict = None
         process = self._started()
@@ -89,7 +89,7 @@ class Evaluator:
         return None
 
 
-def _ask(process: subprocess.Popen[bytes], job: Job, archive: bytes) -> Verdict:
+def _ask(process: subprocess.Popen[bytes], job: ScoringJob, archive: bytes) -> Verdict:
     assert process.stdin
     assert process.stdout
     with suppress(OSError, ValueError):

@@ -19,7 +19,7 @@ class _Message(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
-class Job(_Message):
+class ScoringJob(_Message):
     sha256: str
     banks: list[str] = Field(repr=False)
     worlds: int

@@ -1,5 +1,7 @@
 """All that a competition tells the world, as the server sends it and clients read it."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
@@ -7,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 from longgame.core import UsageError
 
 BOARD_VERSION = 1
+OBJECTIVE = "XP"
 MARKS = {"random": 27.0, "public_reference": 181.0}
 """The XP of random play, and of the public competition's reference network."""
 
@@ -129,3 +132,13 @@ class Board(_Model):
         if not 1 <= rank <= len(self.rows):
             raise UsageError(f"The board has no rank {rank}. Its rows: {len(self.rows):,}.")
         return self.rows[rank - 1]
+
+
+def commitment_of(seeds: Iterable[int], salt: str) -> str:
+    """The promise of which banks will decide the result, made as in the 2026 competition.
+
+    The seeds are in scoring order, and the salt is as it is written.
+    """
+    return hashlib.sha256(
+        f"{','.join(map(str, seeds))}|{salt}".encode(errors="surrogatepass")
+    ).hexdigest()

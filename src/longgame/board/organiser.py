@@ -14,7 +14,6 @@ with needing_extra("serve"):
     from sqlalchemy import Connection, Executable, func, select
 
     from longgame.board import terms
-    from longgame.board.commitment import commitment_of
     from longgame.board.competitions import (
         ENTRIES,
         NAMING,
@@ -27,14 +26,14 @@ with needing_extra("serve"):
     )
     from longgame.board.errors import BoardError
     from longgame.board.jobs import this_evaluator
-    from longgame.board.models import Board, Competition, Stage
+    from longgame.board.models import Board, Competition, Stage, commitment_of
     from longgame.board.queue import advance, shared_clock
     from longgame.board.standings import read_board
     from longgame.board.submissions import hash_token
     from longgame.core import UsageError
     from longgame.core.errors import quote, require_between, unknown_name
     from longgame.core.seeds import draw_seed
-    from longgame.entries.operations import BANK_WORLDS, PUBLIC_BANKS, read_banks
+    from longgame.entries import BANK_WORLDS, PUBLIC_BANKS, read_banks
     from longgame.games import game_class
     from longgame.store import StoreError, open_database
     from longgame.store.database import (

@@ -11,10 +11,9 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, Engine, func, select
 
 from longgame.board.competitions import ENTRIES, NAMING, banks_of, count_waiting, find, lock
-from longgame.board.jobs import Fault, Job, Refused, Scored, Verdict
+from longgame.board.jobs import Fault, Refused, Scored, ScoringJob, Verdict
 from longgame.board.models import Stage
-from longgame.board.standings import on_board
-from longgame.board.ties import mark_ties
+from longgame.board.standings import mark_ties, on_board
 from longgame.store.database import reading, writing
 from longgame.store.tables import Moment, competitions, scorings
 
@@ -32,7 +31,7 @@ class Claim:
     competition: str
     stage: Stage
     submission: str
-    job: Job
+    job: ScoringJob
 
     def renew(self) -> bool:
         """Extend the lease. False if the entry has gone to another worker."""
@@ -116,7 +115,7 @@ def claim_next(engine: Engine) -> Claim | None:
             select(scorings, *NAMING).select_from(ENTRIES).where(scorings.c.number == number)
         ).one()
         stored = find(connection, taken.competition)
-    job = Job(
+    job = ScoringJob(
         sha256=taken.sha256,
         banks=banks_of(stored, taken.stage),
         worlds=stored.worlds,

@@ -7,16 +7,15 @@ import threading
 from dataclasses import asdict
 from queue import SimpleQueue
 
-from longgame.board.jobs import Fault, Job, Refused, Scored, Verdict, this_evaluator
+from longgame.board.jobs import Fault, Refused, Scored, ScoringJob, Verdict, this_evaluator
 from longgame.board.models import Score
-from longgame.entries import EntryError
-from longgame.entries.archive import read_archive
-from longgame.entries.operations import Progress, score_model
+from longgame.entries import EntryError, Progress, score_model
 from longgame.games.loot_survivor import LootSurvivor
+from longgame.loot_learning.formats.archive import read_archive
 
 
 def evaluate(
-    job: Job, archive: bytes, threads: int | None = None, progress: Progress | None = None
+    job: ScoringJob, archive: bytes, threads: int | None = None, progress: Progress | None = None
 ) -> Verdict:
     """The same in any process, so it can be sent wherever there are cores. It never raises."""
     if job.rules_version != LootSurvivor.rules_version:
@@ -43,14 +42,14 @@ def main(threads: int) -> None:
     # Whatever a library prints must not pass for a verdict.
     verdicts = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    asked: SimpleQueue[tuple[Job, bytes]] = SimpleQueue()
+    asked: SimpleQueue[tuple[ScoringJob, bytes]] = SimpleQueue()
 
     def listen() -> None:
         # The pipe closes if the worker dies, even by `kill -9`, and that ends this process at once.
         try:
             pipe = sys.stdin.buffer
             for line in pipe:
-                asked.put((Job.model_validate_json(line), pipe.read(int(pipe.readline()))))
+                asked.put((ScoringJob.model_validate_json(line), pipe.read(int(pipe.readline()))))
         finally:
             os._exit(0)
 

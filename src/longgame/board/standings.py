@@ -1,16 +1,20 @@
 """The board: who ranks where, and who has held the record."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Engine, select
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, Engine, select
 
 from longgame.board.archives import archive_bytes
 from longgame.board.competitions import ENTRIES, NAMING, banks_of, describe, find
 from longgame.board.errors import BoardError, UnknownError
 from longgame.board.models import BOARD_VERSION, MARKS, Board, Record, Row, Score, Stage
 from longgame.board.terms import is_id
+from longgame.core.intervals import estimate_mean
 from longgame.store.database import reading
-from longgame.store.tables import scorings, submissions
+from longgame.store.tables import scored_games, scorings, submissions
 
 RANKING = scorings.c.mean_xp.desc(), submissions.c.submitted_at, submissions.c.number
 
@@ -83,3 +87,38 @@ def _records(ranked: Sequence[Row]) -> list[Record]:
         if not records or row.submitted_at < records[-1].submitted_at:
             records.append(Record.model_validate(row, from_attributes=True))
     return records[::-1]
+
+
+XP_TYPE = "<u4"
+
+
+def mark_ties(
+    connection: Connection, competition: str, stage: Stage, newcomer: int, xp: Sequence[int]
+) -> None:
+    """Keep a new scoring's games, and mark the entries that are statistically tied with the leader.
+
+    All play the same worlds, so they are compared world by world. Doing that as each is scored
+    leaves a board quick to read.
+    """
+    packed = zlib.compress(np.array(xp, XP_TYPE).tobytes())
+    connection.execute(scored_games.insert().values(scoring=newcomer, xp=packed))
+    board = on_board(competition, stage)
+    leader = connection.execute(
+        select(scorings).select_from(ENTRIES).where(board).order_by(*RANKING).limit(1)
+    ).one()
+    outdated = board if leader.number == newcomer else scorings.c.number == newcomer
+    connection.execute(scorings.update().where(outdated).values(tied_with_leader=False))
+    # A difference's interval is never wider than the two intervals together, so those that do not
+    # overlap the leader's need no closer look.
+    near = outdated, scorings.c.high >= leader.low, scorings.c.number != leader.number
+    best = _games(connection, leader.number)
+    for number in connection.scalars(select(scorings.c.number).where(*near)).all():
+        if estimate_mean(best - _games(connection, number)).low <= 0:
+            tied = scorings.update().where(scorings.c.number == number)
+            connection.execute(tied.values(tied_with_leader=True))
+
+
+def _games(connection: Connection, scoring: int) -> NDArray[np.float64]:
+    query = select(scored_games.c.xp).where(scored_games.c.scoring == scoring)
+    packed = connection.execute(query).scalar_one()
+    return np.frombuffer(zlib.decompress(packed), XP_TYPE).astype(np.float64)

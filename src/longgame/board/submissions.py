@@ -15,6 +15,7 @@ from longgame.board.errors import BoardError, TokenError, TooManyError, UnknownE
 from longgame.board.models import Result, Score, Submission
 from longgame.board.queue import enqueue
 from longgame.board.terms import is_id, spell_time
+from longgame.loot_learning.formats.archive import MAX_ARCHIVE_BYTES
 from longgame.store.database import checkpoint, reading, writing
 from longgame.store.tables import entrants, scorings, submissions
 
@@ -35,6 +36,7 @@ class Sender:
     competition: str
     token: str
     entries_per_hour: int
+    max_bytes: int = MAX_ARCHIVE_BYTES
 
     def admit(self) -> int:
         """Refuse an upload that could not be taken now, before any of it is read.

@@ -10,14 +10,13 @@ from statistics import fmean
 from typing import Literal
 
 from longgame import entries
-from longgame.board.commitment import commitment_of
-from longgame.board.jobs import Fault, Job, Refused
-from longgame.board.models import Board, Score
+from longgame.board.jobs import Fault, Refused, ScoringJob
+from longgame.board.models import Board, Score, commitment_of
 from longgame.board.scoring import evaluate
 from longgame.core import UsageError
 from longgame.core.errors import quote
 from longgame.core.seeds import read_seed
-from longgame.entries.operations import DECIMALS, Progress, read_banks
+from longgame.entries import DECIMALS, Progress, read_banks
 
 TOLERANCE = 0.25
 """In XP. Another processor rounds otherwise, which can flip a rare choice and so change a game."""
@@ -25,17 +24,17 @@ ROUNDING = 2 * 10.0**-DECIMALS
 
 
 @dataclass(frozen=True)
-class Check:
+class BoardCheck:
     id: str
     status: Literal["pass", "fail", "skip"]
     detail: str
 
 
-def check_commitment(seeds: Sequence[int | str], salt: str, commitment: str) -> Check:
+def check_commitment(seeds: Sequence[int | str], salt: str, commitment: str) -> BoardCheck:
     found = commitment_of([read_seed(seed) for seed in seeds], salt)
     if found == _read_digest(commitment):
-        return Check("commitment", "pass", f"The seeds and the salt give {found}.")
-    return Check("commitment", "fail", f"The seeds and the salt give {found}, not {commitment}.")
+        return BoardCheck("commitment", "pass", f"The seeds and the salt give {found}.")
+    return _failed("commitment", f"The seeds and the salt give {found}, not {commitment}.")
 
 
 def verify(
@@ -46,7 +45,7 @@ def verify(
     tolerance: float = TOLERANCE,
     threads: int | None = None,
     progress: Progress | None = None,
-) -> list[Check]:
+) -> list[BoardCheck]:
     """Check a board's commitment and its ranking, and score each of `archives` again.
 
     `commitment` is the one that you noted before the close. Without it, the board's own is taken.
@@ -65,52 +64,54 @@ def verify(
     ]
 
 
+def _failed(check: str, detail: str) -> BoardCheck:
+    return BoardCheck(check, "fail", detail)
+
+
 def _read_digest(text: str) -> str:
     if not re.fullmatch("[0-9a-f]{64}", digest := text.strip().lower()):
         raise UsageError(f"A commitment is 64 hexadecimal digits, not {quote(text)}.")
     return digest
 
 
-def _check_promise(board: Board, noted: str | None) -> Check:
+def _check_promise(board: Board, noted: str | None) -> BoardCheck:
     stated, reveal = board.competition.commitment, board.competition.reveal
     if noted is not None and _read_digest(noted) != stated:
-        return Check("commitment", "fail", f"The board now states another commitment, {stated}.")
+        return _failed("commitment", f"The board now states another commitment, {stated}.")
     if reveal is None:
         detail = f"The seeds and the salt are not published yet. Note the commitment, {stated}."
-        return Check("commitment", "fail" if board.stage == "final" else "skip", detail)
+        return BoardCheck("commitment", "fail" if board.stage == "final" else "skip", detail)
     if board.stage == "final" and board.banks != reveal.seeds:
-        return Check("commitment", "fail", "The final board's banks are not the revealed seeds.")
+        return _failed("commitment", "The final board's banks are not the revealed seeds.")
     check = check_commitment(reveal.seeds, reveal.salt, stated)
     if noted is None and check.status == "pass":
         return replace(check, detail=f"{check.detail} Compare it with the one that you noted.")
     return check
 
 
-def _check_ranking(board: Board) -> Check:
+def _check_ranking(board: Board) -> BoardCheck:
     for rank, row in enumerate(board.rows, 1):
         if row.rank != rank:
-            return Check("ranking", "fail", f"Row {rank:,} has the rank {row.rank:,}.")
+            return _failed("ranking", f"Row {rank:,} has the rank {row.rank:,}.")
         if set(row.per_seed) != set(board.banks):
-            return Check("ranking", "fail", f"Rank {rank:,} was scored on other banks.")
+            return _failed("ranking", f"Rank {rank:,} was scored on other banks.")
         if abs(fmean(row.per_seed.values()) - row.mean_xp) > ROUNDING:
-            return Check("ranking", "fail", f"Rank {rank:,} has not the mean of its banks.")
+            return _failed("ranking", f"Rank {rank:,} has not the mean of its banks.")
     for above, below in pairwise(board.rows):
         if (-below.mean_xp, below.submitted_at) < (-above.mean_xp, above.submitted_at):
-            return Check("ranking", "fail", f"Rank {below.rank:,} belongs above the one before.")
+            return _failed("ranking", f"Rank {below.rank:,} belongs above the one before.")
     detail = f"The {board.stage} board's rows are in order, each with the mean of its banks"
-    return Check("ranking", "pass", f"{detail}: {len(board.rows):,} of {board.ranked:,}.")
+    return BoardCheck("ranking", "pass", f"{detail}: {len(board.rows):,} of {board.ranked:,}.")
 
 
 def _check_score(
     board: Board, archive: bytes, tolerance: float, threads: int | None, progress: Progress | None
-) -> Check:
+) -> BoardCheck:
     sha256, competition = hashlib.sha256(archive).hexdigest(), board.competition
     rows = [row for row in board.rows if row.sha256 == sha256]
     if not rows:
-        return Check(
-            "score", "fail", f"No row of the {board.stage} board has the SHA-256 {sha256}."
-        )
-    job = Job(
+        return _failed("score", f"No row of the {board.stage} board has the SHA-256 {sha256}.")
+    job = ScoringJob(
         sha256=sha256,
         banks=board.banks,
         worlds=competition.worlds,
@@ -119,11 +120,11 @@ def _check_score(
     )
     entry, verdict = f"Rank {rows[0].rank:,}", evaluate(job, archive, threads, progress)
     if isinstance(verdict, Fault):
-        return Check("score", "fail", f"{entry} cannot be scored here. {verdict.fault}")
+        return _failed("score", f"{entry} cannot be scored here. {verdict.fault}")
     if isinstance(verdict, Refused):
-        return Check("score", "fail", f"{entry} is refused here. {verdict.reason}")
+        return _failed("score", f"{entry} is refused here. {verdict.reason}")
     gap = max(_widest_gap(verdict.score, row) for row in rows)
-    return Check(
+    return BoardCheck(
         "score",
         "pass" if gap <= tolerance else "fail",
         f"{entry} scores {verdict.score.mean_xp:.4f} here and {rows[0].mean_xp:.4f} on the board. "

@@ -7,7 +7,7 @@ import typer
 from longgame.cli.options import AsJson, Ray, Threads
 
 if TYPE_CHECKING:
-    from longgame.entries.operations import Entry, Score
+    from longgame.entries import Entry, Score
 
 app = typer.Typer(
     help="Pack, check, score and hand off Loot Survivor competition entries.",
@@ -31,7 +31,7 @@ def pack(
     """Write an archive, byte for byte the same each time."""
     from longgame import entries
     from longgame.cli.results import shown_if_unsaved
-    from longgame.entries.operations import Entry
+    from longgame.entries import Entry
 
     with shown_if_unsaved(Entry, lambda entry: _show_entry(entry, "Could not write", as_json)):
         _show_entry(entries.pack(source, out), "Wrote", as_json)
@@ -69,7 +69,7 @@ def score(
     from longgame.cli import terminal
     from longgame.core import UsageError
     from longgame.core.errors import quote
-    from longgame.entries.operations import PUBLIC_BANKS
+    from longgame.entries import PUBLIC_BANKS
 
     if more and not bank:
         raise UsageError(f"One entry is scored at a time. Is {quote(more[0])} meant for --bank?")

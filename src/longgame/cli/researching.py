@@ -32,7 +32,7 @@ def research(
     from longgame.cli.results import shown_if_unsaved
     from longgame.research import Findings, ResearchError
     from longgame.research import research as run
-    from longgame.research.traces import REPORT
+    from longgame.research.integrity import REPORT
 
     show = terminal.print_json if as_json else _show
     try:
@@ -64,6 +64,8 @@ def _tell(entry: dict[str, Any]) -> None:
         line = f"{entry['rung']} {entry['arm']}: {verdict}. {entry['reason']}"
     elif entry["kind"] == "rung":
         line = f"{entry['name']}: {entry['definition']['steps']:,} steps a run"
+    elif entry["kind"] == "evaluator":
+        line = f"The evaluator has changed. Runs that score as before: {len(entry['rescored'])}."
     else:
         return
     print(printable(line), file=sys.stderr, flush=True)

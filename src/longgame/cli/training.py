@@ -38,6 +38,7 @@ def train(
     from longgame.core import UsageError
     from longgame.train.recipe import as_toml, load_recipe
     from longgame.train.result import Trained
+    from longgame.train.trainers import find_trainer
 
     settings = arguments.key_values("setting", [*(changes or []), *(more or [])])
     checked = load_recipe(recipe, settings)
@@ -62,11 +63,11 @@ def train(
         raise
     show_result(result)
     if not as_json:
-        terminal.print_text(
-            f"Next: longgame report {result.folder}, or play with --agent {result.agent}"
-            if result.agent
-            else f"Next: longgame entry score {result.folder}, or longgame report {result.folder}"
-        )
+        steps = [f"longgame report {result.folder}"]
+        if command := find_trainer(checked.trainer).next_command:
+            steps.insert(0, f"{command} {result.folder}")
+        steps += [f"play with --agent {result.agent}"] if result.agent else []
+        terminal.print_text(f"Next: {', or '.join(steps)}")
 
 
 def _show(result: "Trained") -> None:

@@ -1,8 +1,7 @@
 """Research on Loot Survivor recipes: one hypothesis, one measured change, keep or discard."""
 
-from longgame.research.findings import Findings
 from longgame.research.ledger import ResearchError, is_study
 from longgame.research.loop import research
-from longgame.research.report import report
+from longgame.research.report import Findings, report
 
 __all__ = ["Findings", "ResearchError", "is_study", "report", "research"]

@@ -10,21 +10,19 @@ from longgame.core import held_out_seeds
 from longgame.core.episode import Json
 from longgame.core.extras import needing_extra
 from longgame.core.intervals import estimate_mean
-from longgame.entries.sources import open_source
 from longgame.games.loot_survivor import LootSurvivor
+from longgame.loot_learning.formats.sources import open_source
+from longgame.research.ledger import RUN, Ledger, ResearchError
 
 EVALUATOR_SOURCES = (
     "core/intervals.py",
     "core/seeds.py",
-    "entries/agent.py",
-    "entries/sampling.py",
-    "entries/scoring.py",
-    "entries/networks/base.py",
-    "entries/networks/dense.py",
-    "entries/networks/item_sums.py",
-    "entries/networks/senses.py",
-    "entries/networks/tied.py",
-    "entries/networks/tied_layer.py",
+    "loot_learning/agent.py",
+    "loot_learning/scoring.py",
+    *(
+        f"loot_learning/networks/{name}.py"
+        for name in ("base", "dense", "encoder", "item_sums", "tied")
+    ),
     "games/loot_survivor/batch.py",
     "games/loot_survivor/players.py",
     "games/loot_survivor/data/*.csv",
@@ -33,10 +31,10 @@ EVALUATOR_SOURCES = (
 )
 """The rules, the seeds, the sampling and the legal networks."""
 TRAINER_SOURCES = (
-    "entries/features/*.py",
-    "entries/networks/compact.py",
-    "entries/search.py",
-    "train/loot/*.py",
+    "loot_learning/features/*.py",
+    "loot_learning/networks/compact.py",
+    "loot_learning/search.py",
+    "loot_learning/trainers/*.py",
 )
 """What a researcher may change. Each run records their digest."""
 
@@ -56,8 +54,8 @@ def digest_of(patterns: Iterable[str]) -> str:
 def evaluate(file: Path, bank: int, worlds: int) -> Json:
     """On held-out seeds, among which is no world of the competition's banks."""
     with needing_extra("train"):
-        from longgame.entries.networks import load_network
-        from longgame.entries.scoring import play_worlds
+        from longgame.loot_learning.networks import load_network
+        from longgame.loot_learning.scoring import play_worlds
     opened = open_source(file)
     xp, truncated = play_worlds(load_network(opened.model), held_out_seeds(bank, worlds))
     return {
@@ -69,3 +67,34 @@ def evaluate(file: Path, bank: int, worlds: int) -> Json:
         "xp": asdict(estimate_mean(xp)),
         "truncated": int(truncated.sum()),
     }
+
+
+def require_same_scores(ledger: Ledger) -> list[str]:
+    """Refuse an evaluator that gives other scores than the ledger's. Return the files it scored.
+
+    They are each arm's best run: every kind of network, and the games that go deepest in the rules.
+    """
+    folder, frozen, now = ledger.path.parent, ledger.entries[0]["evaluator"], evaluator_version()
+
+    def refusal(evidence: str) -> ResearchError:
+        return ResearchError(
+            f"The evaluator was '{frozen}' when this study began, and is now '{now}'. {evidence}, "
+            "so scores cannot be compared across that. Undo the change, or name a new folder."
+        )
+
+    runs = sorted((run for run in ledger.find(RUN) if "xp" in run), key=lambda r: r["xp"]["mean"])
+    if runs and frozen.partition(",")[0] != now.partition(",")[0]:
+        raise refusal("The game's rules differ")
+    best = {run["arm"]: run for run in runs if _sha256(folder / run["file"]) == run["sha256"]}
+    if runs and not best:
+        raise refusal(f"No scored file, such as {runs[-1]['file']}, is left to check it on")
+    for run in best.values():
+        again = evaluate(folder / run["file"], int(run["bank"]), run["worlds"])
+        for key in ("xp", "truncated"):
+            if again[key] != run[key]:
+                raise refusal(f"For {run['file']}, {key} was {run[key]}, and is now {again[key]}")
+    return [run["file"] for run in best.values()]
+
+
+def _sha256(file: Path) -> str | None:
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None

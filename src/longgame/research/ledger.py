@@ -16,9 +16,9 @@ FORMAT_VERSION = 1
 LEDGER, HEAD = "ledger.jsonl", "ledger.head"
 MAX_LEDGER_BYTES = 64 << 20
 OPENING, ARM, RUNG, RUN, VERDICT = "opening", "arm", "rung", "run", "verdict"
-ARCHIVE, PUBLIC = "archive", "public"
+ARCHIVE, PUBLIC, EVALUATOR = "archive", "public", "evaluator"
 
-Entry = dict[str, Any]
+LedgerEntry = dict[str, Any]
 
 
 class ResearchError(LonggameError):
@@ -48,7 +48,7 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.path, self._head = folder / LEDGER, folder / HEAD
         self._sealed, digest = self._read_head()
-        self.entries: list[Entry] = []
+        self.entries: list[LedgerEntry] = []
         data = (
             read_within(self.path, MAX_LEDGER_BYTES, ResearchError) if self.path.exists() else b""
         )
@@ -61,16 +61,16 @@ class Ledger:
         if self._sealed and self.entries[self._sealed - 1]["digest"] != digest:
             raise lost_tail(folder, f"its line {self._sealed} is not the one that {HEAD} names")
 
-    def find(self, kind: str, **fields: object) -> Iterator[Entry]:
+    def find(self, kind: str, **fields: object) -> Iterator[LedgerEntry]:
         wanted = {"kind": kind, **fields}.items()
         return (each for each in self.entries if all(each.get(k) == v for k, v in wanted))
 
-    def first(self, kind: str, **fields: object) -> Entry | None:
+    def first(self, kind: str, **fields: object) -> LedgerEntry | None:
         return next(self.find(kind, **fields), None)
 
-    def add(self, kind: str, fields: Mapping[str, object]) -> Entry:
+    def add(self, kind: str, fields: Mapping[str, object]) -> LedgerEntry:
         time = datetime.now(UTC).isoformat(timespec="seconds")
-        entry: Entry = json.loads(json.dumps({"kind": kind, "time": time, **fields}))
+        entry: LedgerEntry = json.loads(json.dumps({"kind": kind, "time": time, **fields}))
         entry["digest"] = self._digest(entry)
         # The whole file is replaced by a longer one, so that no kill can leave half a line.
         text = "".join(f"{part}\n" for part in (self._text.rstrip(), json.dumps(entry)) if part)
@@ -97,14 +97,14 @@ class Ledger:
                 return head["lines"], head["digest"]
         raise ResearchError(f"{self._head} is damaged. Restore it from a copy, or delete it.")
 
-    def _digest(self, entry: Entry) -> str:
+    def _digest(self, entry: LedgerEntry) -> str:
         before = self.entries[-1]["digest"] if self.entries else ""
         text = json.dumps([before, entry | {"digest": None}], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
-    def _read(self, number: int, line: str) -> Entry:
+    def _read(self, number: int, line: str) -> LedgerEntry:
         try:
-            entry: Entry = dict(json.loads(line))
+            entry: LedgerEntry = dict(json.loads(line))
             if not self.entries and entry["format_version"] > FORMAT_VERSION:
                 raise ResearchError(
                     f"{self.path} has format version {entry['format_version']}, from a later "

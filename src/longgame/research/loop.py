@@ -11,10 +11,9 @@ from longgame.core.episode import Json
 from longgame.core.errors import require_between, require_known
 from longgame.core.files import Saves
 from longgame.core.workers import MAX_WORKERS, Workers, open_workers
-from longgame.research.findings import Findings, findings_of
 from longgame.research.ledger import PUBLIC, RUN, VERDICT, ResearchError
 from longgame.research.plan import BASELINE, RUNGS, SUBMIT
-from longgame.research.report import write_report
+from longgame.research.report import Findings, findings_of, write_report
 from longgame.research.rungs import distillation, missing_trials, winning_run
 from longgame.research.study import Listener, Study, opened
 from longgame.research.trials import Runner, Trial, run_trial

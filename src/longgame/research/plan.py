@@ -11,11 +11,11 @@ from pydantic import Field, ValidationError
 from longgame.core import LonggameError, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, quote, require_known
-from longgame.entries.architectures import LEGAL
-from longgame.entries.sources import open_source
-from longgame.entries.spec import source_of
-from longgame.train.loot.preflight import require_startable
-from longgame.train.loot.settings import DistilSettings, LootSettings
+from longgame.loot_learning.formats.architectures import LEGAL
+from longgame.loot_learning.formats.sources import open_source
+from longgame.loot_learning.specs import source_of
+from longgame.loot_learning.trainers.preflight import require_startable
+from longgame.loot_learning.trainers.settings import DistilSettings, LootSettings
 from longgame.train.recipe import NO_FIRST, flatten, load_recipe, read_toml
 from longgame.train.settings import Count, Section, Seed
 
@@ -91,14 +91,14 @@ class Arm:
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     terms: Terms
     arms: Mapping[str, Arm]
     """The baseline first."""
 
 
-def read_plan(source: Path | str) -> Plan:
-    written = read_toml("plan", source, SHIPPED)
+def read_plan(source: Path | str) -> StudyPlan:
+    written = read_toml("plan", source, [SHIPPED])
     try:
         terms = _checked(written)
         shared = flatten(terms.settings)
@@ -112,7 +112,7 @@ def read_plan(source: Path | str) -> Plan:
         _require_student(terms.submit.recipe)
     except UsageError as error:
         raise UsageError(f"{source}: {error}") from None
-    return Plan(terms, arms)
+    return StudyPlan(terms, arms)
 
 
 def _checked(written: Mapping[str, Any]) -> Terms:

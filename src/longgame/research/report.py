@@ -1,18 +1,104 @@
-"""A study's report: a table for each rung, and the learning curves."""
+"""What a study has found so far, from its ledger alone: as data, and as tables and curves."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 from longgame.charts.files import CHART
+from longgame.core.episode import Json
 from longgame.core.extras import needing_extra
 from longgame.core.files import FileKind
+from longgame.core.intervals import Estimate
 from longgame.core.text import in_markdown
-from longgame.research.findings import Findings, Row, findings_of, open_ledger
-from longgame.research.ledger import ARM, RUN, Entry, Ledger
+from longgame.research.integrity import REPORT, whole_ledger
+from longgame.research.ledger import (
+    ARCHIVE,
+    ARM,
+    LEDGER,
+    PUBLIC,
+    RUN,
+    VERDICT,
+    Ledger,
+    LedgerEntry,
+    ResearchError,
+)
 from longgame.research.plan import BASELINE, RUNGS
-from longgame.research.traces import REPORT
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    rung: str
+    arm: str
+    seeds: int
+    steps: int
+    """Of each run."""
+    xp: float | None
+    cpu_minutes: float | None
+    """Both are means over the runs that did not fail."""
+    effect: Estimate | None
+    """Over the baseline, paired by training seed."""
+    kept: bool | None
+    """None until there is a verdict, and for the baseline past the smoke rung."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    folder: str
+    evaluator: str
+    steps: int
+    """Spent in all."""
+    rows: list[ArmResult]
+    over_budget: list[str]
+    """The trials that are due, and that `max_steps` has no room for."""
+    archive: str | None
+    public: Json | None
+    """The one look at the public banks, with the fields of `entry score`."""
+
+
+def open_ledger(folder: Path) -> Ledger:
+    if not (ledger := whole_ledger(folder)).entries:
+        raise ResearchError(f"{folder} is not a study: it has no {LEDGER}.")
+    return ledger
+
+
+def findings_of(ledger: Ledger, over_budget: Sequence[str] = ()) -> Findings:
+    folder = ledger.path.parent
+    arms = dict.fromkeys(
+        [*(arm["name"] for arm in ledger.find(ARM)), *(run["arm"] for run in ledger.find(RUN))]
+    )
+    rows = [row for rung in RUNGS for arm in arms if (row := _row(ledger, rung, arm))]
+    archive, public = ledger.first(ARCHIVE), ledger.first(PUBLIC)
+    return Findings(
+        folder=str(folder),
+        evaluator=ledger.entries[0]["evaluator"],
+        steps=sum(run["steps"] for run in ledger.find(RUN)),
+        rows=rows,
+        over_budget=[*over_budget],
+        archive=str(folder / archive["file"]) if archive else None,
+        public=public and {k: v for k, v in public.items() if k not in ("kind", "time", "digest")},
+    )
+
+
+def _row(ledger: Ledger, rung: str, arm: str) -> ArmResult | None:
+    if not (runs := [*ledger.find(RUN, rung=rung, arm=arm)]):
+        return None
+    scored = [run for run in runs if "xp" in run]
+    verdict = ledger.first(VERDICT, rung=rung, arm=arm) or {}
+    return ArmResult(
+        rung=rung,
+        arm=arm,
+        seeds=len(runs),
+        steps=runs[0]["steps"],
+        xp=fmean(run["xp"]["mean"] for run in scored) if scored else None,
+        cpu_minutes=fmean(run["cpu_seconds"] for run in scored) / 60 if scored else None,
+        effect=Estimate(**verdict["effect"]) if "effect" in verdict else None,
+        kept=verdict.get("kept"),
+        reason=verdict.get("reason", ""),
+    )
+
 
 CURVES = "report.png"
 HEADINGS = ("Arm", "Seeds", "XP", "Effect", "95% interval", "CPU minutes", "Verdict")
@@ -45,7 +131,7 @@ def write_report(ledger: Ledger) -> Path:
     return folder / REPORT
 
 
-def cells(row: Row) -> list[str]:
+def cells(row: ArmResult) -> list[str]:
     effect = row.effect
     verdict = "" if row.kept is None else f"{'Kept' if row.kept else 'Discarded'}. {row.reason}"
     return [
@@ -88,7 +174,7 @@ def _lines(findings: Findings, ledger: Ledger, has_curves: bool) -> Iterator[str
     yield from _table(("Arm", "Hypothesis", "Settings"), "|---|---|---|", arms)
 
 
-def _changes(arm: Entry, baseline: Entry) -> str:
+def _changes(arm: LedgerEntry, baseline: LedgerEntry) -> str:
     own = arm["definition"]
     keys = [key for key in {**own, **baseline} if own.get(key) != baseline.get(key)]
     return ", ".join(f"{k}={own.get(k, 'default')}" for k in keys if not k.endswith("_sha256"))

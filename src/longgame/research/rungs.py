@@ -8,17 +8,17 @@ import numpy as np
 
 from longgame.core.episode import Json
 from longgame.core.intervals import estimate_mean
-from longgame.research.ledger import RUN, VERDICT, Entry, Ledger
-from longgame.research.plan import BASELINE, SCALE, SCREEN, SMOKE, SUBMIT, Plan, Screen
+from longgame.loot_learning.trainers.settings import LootSettings
+from longgame.research.ledger import RUN, VERDICT, Ledger, LedgerEntry
+from longgame.research.plan import BASELINE, SCALE, SCREEN, SMOKE, SUBMIT, Screen, StudyPlan
 from longgame.research.trials import Trial
-from longgame.train.loot.settings import LootSettings
 from longgame.train.recipe import NO_FIRST, load_recipe
 
 SCALED = 2
 """How many treatments climb from the screen."""
 
 
-def missing_trials(plan: Plan, ledger: Ledger, rungs: Sequence[str]) -> list[Trial]:
+def missing_trials(plan: StudyPlan, ledger: Ledger, rungs: Sequence[str]) -> list[Trial]:
     """Lower rungs first. No treatment is scaled until all have been screened."""
 
     def missing(rung: str, arms: Sequence[str]) -> list[Trial]:
@@ -38,13 +38,11 @@ def missing_trials(plan: Plan, ledger: Ledger, rungs: Sequence[str]) -> list[Tri
     return missing(SCALE, [BASELINE, *finalists])
 
 
-def new_verdicts(plan: Plan, ledger: Ledger) -> Iterator[Json]:
+def new_verdicts(plan: StudyPlan, ledger: Ledger) -> Iterator[Json]:
     for rung in (SMOKE, SCREEN, SCALE):
         terms = plan.terms.rung(rung)
-        seeds, baseline = (
-            terms.seeds if isinstance(terms, Screen) else 1,
-            _runs(ledger, rung, BASELINE),
-        )
+        seeds = terms.seeds if isinstance(terms, Screen) else 1
+        baseline = _runs(ledger, rung, BASELINE)
         for arm in plan.arms:
             runs, place = _runs(ledger, rung, arm), {"rung": rung, "arm": arm}
             if not runs or ledger.first(VERDICT, **place):
@@ -59,7 +57,7 @@ def new_verdicts(plan: Plan, ledger: Ledger) -> Iterator[Json]:
                 yield place | compare(runs, baseline)
 
 
-def compare(runs: Sequence[Entry], baseline: Sequence[Entry]) -> Json:
+def compare(runs: Sequence[LedgerEntry], baseline: Sequence[LedgerEntry]) -> Json:
     """A training seed is the unit of evidence, since games alone would hide a lucky run."""
     gains = [
         one["xp"]["mean"] - other["xp"]["mean"] for one, other in zip(runs, baseline, strict=True)
@@ -67,25 +65,21 @@ def compare(runs: Sequence[Entry], baseline: Sequence[Entry]) -> Json:
     effect = estimate_mean(np.array(gains))
     if truncated := sum(run["truncated"] for run in runs):
         reason = f"{truncated:,} of its games were truncated."
+    elif effect.low > 0:
+        reason = "It gains."
     else:
-        reason = (
-            "It gains."
-            if effect.low > 0
-            else "It loses."
-            if effect.high < 0
-            else "No clear effect."
-        )
+        reason = "It loses." if effect.high < 0 else "No clear effect."
     return {"kept": effect.low > 0 and not truncated, "reason": reason, "effect": asdict(effect)}
 
 
-def winning_run(plan: Plan, ledger: Ledger) -> Entry:
+def winning_run(plan: StudyPlan, ledger: Ledger) -> LedgerEntry:
     """The best run of the best treatment whose gain held at scale, or else of the baseline."""
     arm = next(iter(_ranked(plan, ledger, SCALE)), BASELINE)
     runs = _runs(ledger, SCALE, arm) or _runs(ledger, SCREEN, arm)
     return max(runs, key=lambda run: (not run["truncated"], run["xp"]["mean"]))
 
 
-def distillation(plan: Plan, teacher: Path, sha256: str) -> Trial:
+def distillation(plan: StudyPlan, teacher: Path, sha256: str) -> Trial:
     """The trial that makes a legal entry of a winner that is not one."""
     terms = plan.terms.submit
     settings = load_recipe(terms.recipe, NO_FIRST | {"teacher": f"entry:{teacher}"})
@@ -93,15 +87,15 @@ def distillation(plan: Plan, teacher: Path, sha256: str) -> Trial:
     return Trial(SUBMIT, f"student-of-{sha256[:8]}", 0, settings, terms.steps, terms.worlds)
 
 
-def _runs(ledger: Ledger, rung: str, arm: str) -> list[Entry]:
+def _runs(ledger: Ledger, rung: str, arm: str) -> list[LedgerEntry]:
     return sorted(ledger.find(RUN, rung=rung, arm=arm), key=lambda run: run["number"])
 
 
-def _kept(plan: Plan, ledger: Ledger, rung: str) -> list[str]:
+def _kept(plan: StudyPlan, ledger: Ledger, rung: str) -> list[str]:
     """A treatment that has been taken out of the plan climbs no further."""
     return [arm for arm in plan.arms if ledger.first(VERDICT, rung=rung, arm=arm, kept=True)]
 
 
-def _ranked(plan: Plan, ledger: Ledger, rung: str) -> list[str]:
+def _ranked(plan: StudyPlan, ledger: Ledger, rung: str) -> list[str]:
     effects = {each["arm"]: each.get("effect") for each in ledger.find(VERDICT, rung=rung)}
     return sorted(_kept(plan, ledger, rung), key=lambda arm: -(effects[arm] or {})["mean"])

@@ -9,29 +9,30 @@ from typing import Any
 
 from longgame import entries
 from longgame.core import UsageError
-from longgame.entries.operations import ENTRY, PUBLIC_BANKS
-from longgame.research.evaluator import evaluator_version
+from longgame.entries import ENTRY, PUBLIC_BANKS
+from longgame.research.evaluator import evaluator_version, require_same_scores
+from longgame.research.integrity import SUBMISSION, submitted_digest, whole_ledger
 from longgame.research.ledger import (
     ARCHIVE,
     ARM,
+    EVALUATOR,
     FORMAT_VERSION,
     OPENING,
     PUBLIC,
     RUN,
     RUNG,
     VERDICT,
-    Entry,
+    LedgerEntry,
     ResearchError,
     is_study,
 )
-from longgame.research.plan import BASELINE, Plan, read_plan
+from longgame.research.plan import BASELINE, StudyPlan, read_plan
 from longgame.research.report import require_room
 from longgame.research.rungs import new_verdicts
-from longgame.research.traces import SUBMISSION, submitted_digest, whole_ledger
 from longgame.research.trials import Trial
 from longgame.train.folder import locked
 
-Listener = Callable[[Entry], None]
+Listener = Callable[[LedgerEntry], None]
 
 _log = logging.getLogger(__name__)
 
@@ -49,15 +50,19 @@ def opened(source: Path | str, folder: Path, listener: Listener | None) -> Itera
 
 class Study:
     def __init__(
-        self, source: Path | str, plan: Plan, folder: Path, listener: Listener | None
+        self, source: Path | str, plan: StudyPlan, folder: Path, listener: Listener | None
     ) -> None:
         self.folder, self.ledger = folder.resolve(), whole_ledger(folder)
         self.ledger.seal()
         self._source, self._listener, self._complaint = source, listener, ""
+        self._evaluator = evaluator_version()
+        version = {"evaluator": self._evaluator}
         if not self.ledger.entries:
-            opening = {"format_version": FORMAT_VERSION, "evaluator": evaluator_version()}
-            self._add(OPENING, opening | {"seed": str(plan.terms.seed)})
-        self._require_evaluator(evaluator_version())
+            self._add(
+                OPENING, {"format_version": FORMAT_VERSION, **version, "seed": str(plan.terms.seed)}
+            )
+        if not any(self.ledger.first(kind, **version) for kind in (OPENING, EVALUATOR)):
+            self._add(EVALUATOR, {**version, "rescored": require_same_scores(self.ledger)})
         self.plan = self._admitted(plan)
         self._judge()
 
@@ -81,14 +86,17 @@ class Study:
             terms = self.plan.terms.rung(trial.rung).model_dump()
             self._add(RUNG, {"name": trial.rung, "definition": terms})
 
-    def record(self, run: Mapping[str, Any]) -> Entry:
-        if "evaluator" in run:
-            self._require_evaluator(run["evaluator"])
+    def record(self, run: Mapping[str, Any]) -> LedgerEntry:
+        if run.get("evaluator", self._evaluator) != self._evaluator:
+            raise ResearchError(
+                f"A runner's evaluator is '{run['evaluator']}', and not '{self._evaluator}'. "
+                "Give every machine the same Longgame, and run the study again."
+            )
         entry = self._add(RUN, run)
         self._judge()
         return entry
 
-    def submit(self, run: Entry, ray: str | None) -> None:
+    def submit(self, run: LedgerEntry, ray: str | None) -> None:
         """The archive is named in the ledger before the look, so no look can change the choice."""
         file = self.folder / SUBMISSION
         if not (chosen := self.ledger.first(ARCHIVE)):
@@ -100,7 +108,7 @@ class Study:
         score = entries.score(file, PUBLIC_BANKS, self.plan.terms.submit.worlds, ray=ray)
         self._add(PUBLIC, asdict(score))
 
-    def _admitted(self, plan: Plan) -> Plan:
+    def _admitted(self, plan: StudyPlan) -> StudyPlan:
         """Refuse a plan that changes what has been measured, and declare its new arms."""
         if str(plan.terms.seed) != self.ledger.entries[0]["seed"]:
             raise UsageError(f"{self.folder} holds a study with another seed. Name a new folder.")
@@ -123,25 +131,18 @@ class Study:
             )
         return plan
 
-    def _require_evaluator(self, version: str) -> None:
-        if version != (frozen := self.ledger.entries[0]["evaluator"]):
-            raise ResearchError(
-                f"The evaluator was '{frozen}' when this study began, and is now '{version}'. "
-                "Scores cannot be compared across that. Undo the change, or name a new folder."
-            )
-
     def _judge(self) -> None:
         for verdict in [*new_verdicts(self.plan, self.ledger)]:
             self._add(VERDICT, verdict)
 
-    def _add(self, kind: str, fields: Mapping[str, object]) -> Entry:
+    def _add(self, kind: str, fields: Mapping[str, object]) -> LedgerEntry:
         entry = self.ledger.add(kind, fields)
         if self._listener:
             self._listener(entry)
         return entry
 
 
-def _require_same(declared: Entry, now: Mapping[str, object], remedy: str) -> None:
+def _require_same(declared: LedgerEntry, now: Mapping[str, object], remedy: str) -> None:
     before = declared["definition"]
     for key in {**before, **now}:
         if before.get(key) != now.get(key):

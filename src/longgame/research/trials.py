@@ -7,13 +7,13 @@ from pathlib import Path
 from longgame.core.episode import Json
 from longgame.core.seeds import derive_seed
 from longgame.entries import EntryError, pack
-from longgame.entries.architectures import LEGAL
+from longgame.loot_learning.formats.architectures import LEGAL
+from longgame.loot_learning.trainers.settings import LootSettings
 from longgame.research.evaluator import TRAINER_SOURCES, digest_of, evaluate
+from longgame.research.integrity import ENTRY_FILE
 from longgame.research.ledger import ResearchError, is_study
-from longgame.research.traces import ENTRY_FILE
 from longgame.train import train_by
 from longgame.train.folder import EVALUATION, DivergedError, RunFolder
-from longgame.train.loot.settings import LootSettings
 
 LEAST_CHECKPOINTS = 4
 MAX_FAILURE_LENGTH = 300

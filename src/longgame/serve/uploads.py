@@ -12,7 +12,6 @@ from starlette.requests import ClientDisconnect, Request
 
 from longgame.board.models import Submission
 from longgame.board.submissions import Sender
-from longgame.entries.zip_rules import MAX_ARCHIVE_BYTES, MIB
 from longgame.serve.guards import BODY_SECONDS
 from longgame.serve.refusals import FULL, RefusalError
 from longgame.serve.settings import Limits
@@ -34,7 +33,7 @@ class Uploads:
         allowed = await run_in_threadpool(sender.admit)
         if request.headers.get("content-type", "").lower().startswith("multipart/"):
             raise RefusalError(415, f"A form is not read. {HOW_TO_SEND}")
-        _check_size(int(request.headers.get("content-length", 0)))
+        _check_size(int(request.headers.get("content-length", 0)), sender.max_bytes)
         if self._under_way[sender.token] >= allowed:
             raise RefusalError(429, "Your uploads under way use up this hour's entries.")
         if self._under_way.total() >= self.limits.uploads:
@@ -43,7 +42,7 @@ class Uploads:
         self._under_way += this_one
         try:
             with tempfile.TemporaryFile() as file:
-                await self._receive(request, file)
+                await self._receive(request, file, sender.max_bytes)
                 arrived_at = datetime.now(UTC)
                 async with self._storing:
                     return await run_in_threadpool(sender.submit, file, arrived_at)
@@ -53,13 +52,13 @@ class Uploads:
         finally:
             self._under_way -= this_one
 
-    async def _receive(self, request: Request, file: IO[bytes]) -> None:
+    async def _receive(self, request: Request, file: IO[bytes], max_bytes: int) -> None:
         seconds, clock = self.limits.upload_seconds, asyncio.get_running_loop().time
         deadline = clock() + seconds
         try:
             async with asyncio.timeout(min(seconds, BODY_SECONDS)) as patience:
                 async for chunk in request.stream():
-                    _check_size(file.tell() + len(chunk))
+                    _check_size(file.tell() + len(chunk), max_bytes)
                     file.write(chunk)
                     patience.reschedule(min(deadline, clock() + BODY_SECONDS))
         except TimeoutError:
@@ -71,6 +70,6 @@ class Uploads:
             raise RefusalError(422, f"The body is empty. {HOW_TO_SEND}")
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_ARCHIVE_BYTES:
-        raise RefusalError(413, f"An archive is at most {MAX_ARCHIVE_BYTES // MIB} MiB.")
+def _check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise RefusalError(413, f"An archive is at most {max_bytes // 2**20} MiB.")

@@ -13,7 +13,7 @@ from longgame.core import LonggameError, UsageError
 from longgame.core.extras import needing_extra
 from longgame.core.files import DRAFTS, FileKind, Saves, write_atomically, writing
 from longgame.core.seeds import derive_seed
-from longgame.train.recipe import as_toml, first_recipe, flatten
+from longgame.train.recipe import as_toml, first_stage, flatten
 from longgame.train.settings import Settings
 
 FORMAT_VERSION = 1
@@ -80,7 +80,7 @@ class RunFolder:
         others = (path for path in self.path.glob("[!.]*") if path != self.first)
         if not is_run and (self.path.is_file() or any(others)):
             raise UsageError(f"{self.path} is not a run, and not empty. Name a new folder.")
-        if not is_run and (self.first / DESCRIPTION).exists() and not first_recipe(settings):
+        if not is_run and (self.first / DESCRIPTION).exists() and not first_stage(settings):
             raise UsageError(
                 f"{self.path} holds the first stage of another recipe. Give that recipe to resume "
                 "it, or name a new folder."

@@ -1,81 +1,60 @@
 """Recipes: TOML files of settings, shipped by name or given by path."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import ValidationError
 
 from longgame.core import UsageError
-from longgame.core.errors import first_fault, quote, require_known, unknown_name
+from longgame.core.errors import first_fault, quote, unknown_name
 from longgame.core.files import require_possible
 from longgame.core.text import parse_toml
-from longgame.train.language import settings as language
-from longgame.train.loot import settings as loot
-from longgame.train.settings import Section, Settings
+from longgame.train.settings import Section, Settings, StagedSettings
+from longgame.train.trainers import find_trainer, recipe_folders, trainer_names
 
-SHIPPED = Path(__file__).with_name("recipes")
 MAX_TOML_BYTES = 100_000
 MAX_STAGES = 4
 NO_FIRST = {"first.recipe": False}
 """The change that leaves out a recipe's first recipe."""
 
 
-class Trainer(NamedTuple):
-    settings: type[Settings]
-    module: str
-    """Its `run` trains. It is imported only to train."""
-    extra: str
-
-
-TRAINERS: Mapping[str, Trainer] = {
-    "loot-ppo": Trainer(loot.PpoSettings, "longgame.train.loot.ppo", "train"),
-    "loot-distil": Trainer(loot.DistilSettings, "longgame.train.loot.distil", "train"),
-    "lm-sft": Trainer(language.SftSettings, "longgame.train.language.loop", "train-lm"),
-    "lm-grpo": Trainer(language.GrpoSettings, "longgame.train.language.loop", "train-lm"),
-    "lm-ppo": Trainer(language.PpoSettings, "longgame.train.language.loop", "train-lm"),
-}
-
-
-def recipe_names() -> list[str]:
-    return _names_in(SHIPPED)
-
-
 def load_recipe(recipe: Path | str, changes: Mapping[str, object] | None = None) -> Settings:
     """Check a recipe with its `changes`, whose keys are dotted as in `reward.xp`."""
-    settings = stage = _load(recipe, changes or {})
+    settings = stage = _load(recipe, changes or {}, {})
     for _ in range(MAX_STAGES):
-        if not (first := first_recipe(stage)):
+        if not (first := first_stage(stage)):
             return settings
-        try:
-            stage = _load(*first)
-        except UsageError as error:
-            raise UsageError(f"In the first recipe: {error}") from None
-        if not isinstance(stage, loot.LootSettings):
-            raise UsageError(f"The first recipe, {first[0]}, trains no Loot Survivor network.")
+        stage = first
     raise UsageError(f"{recipe} has more than {MAX_STAGES} stages. Is it its own first recipe?")
 
 
-def first_recipe(settings: Settings) -> tuple[str, dict[str, object]] | None:
-    """The recipe to train before this one, and its changes. It inherits the seed and the place."""
-    if not (isinstance(settings, loot.LootSettings) and settings.first):
+def first_stage(settings: Settings) -> Settings | None:
+    """What to train before this. It inherits the seed and the place, where it has such settings."""
+    if not (isinstance(settings, StagedSettings) and settings.first):
         return None
-    changes = settings.model_dump(include={"seed", *settings.may_change}) | settings.first
-    if "recipe" not in changes:
-        raise UsageError("The table first needs a recipe, as in first.recipe=loot-quick.")
-    return str(changes.pop("recipe")), changes
+    changes = dict(settings.first)
+    if not (recipe := str(changes.pop("recipe", ""))):
+        raise UsageError("The table first needs a recipe, as in first.recipe=NAME.")
+    try:
+        first = _load(recipe, changes, settings.model_dump(include={"seed", *settings.may_change}))
+    except UsageError as error:
+        raise UsageError(f"In the first recipe: {error}") from None
+    settings.require_follows(recipe, first)
+    return first
 
 
-def _load(recipe: Path | str, changes: Mapping[str, object]) -> Settings:
-    values = flatten(read_toml("recipe", recipe, SHIPPED)) | flatten(changes)
+def _load(recipe: Path | str, changes: Mapping[str, object], inherited: dict[str, Any]) -> Settings:
+    changes = flatten(changes)
+    values = flatten(read_toml("recipe", recipe, recipe_folders())) | changes
     if str(values.get("first.recipe")).lower() == "false":
         values = {key: value for key, value in values.items() if not key.startswith("first.")}
     if "trainer" not in values:
-        raise UsageError(f"{recipe} names no trainer. Choose from: {', '.join(TRAINERS)}.")
-    require_known("trainer", str(values["trainer"]), TRAINERS)
-    kind = TRAINERS[str(values["trainer"])].settings
+        raise UsageError(f"{recipe} names no trainer. Choose from: {', '.join(trainer_names())}.")
+    kind = find_trainer(str(values["trainer"])).settings
     known = [key for key, _ in documented(kind)]
+    values |= {key: inherited[key] for key in known if key in inherited and key not in changes}
     open_tables = kind.open_tables()
     nested: dict[str, Any] = {}
     for key, value in values.items():
@@ -128,10 +107,12 @@ def as_toml(settings: Settings) -> str:
     return "\n".join(entries(values, ""))
 
 
-def read_toml(kind: str, name: Path | str, shipped: Path) -> dict[str, Any]:
-    """A file, or one of those in the folder `shipped`, by its name."""
-    names = _names_in(shipped)
-    path = shipped / f"{name}.toml" if name in names else Path(name)
+def read_toml(kind: str, name: Path | str, folders: Collection[Path]) -> dict[str, Any]:
+    """A file, or by its name one of those shipped in `folders`."""
+    shipped = sorted(path for folder in folders for path in folder.glob("*.toml"))
+    path, *others = [path for path in shipped if path.stem == name] or [Path(name)]
+    if others:
+        raise UsageError(f"{name} could be {path} or {others[0]}. Give its path.")
     require_possible(path)
     try:
         with path.open("rb") as file:
@@ -139,11 +120,7 @@ def read_toml(kind: str, name: Path | str, shipped: Path) -> dict[str, Any]:
     except OSError as error:
         if path.suffix or len(path.parts) > 1 or path.exists():
             raise UsageError(f"Cannot read the {kind} {name}: {error.strerror}.") from None
-        raise UsageError(unknown_name(kind, name, names)) from None
+        raise UsageError(unknown_name(kind, name, sorted(each.stem for each in shipped))) from None
     if len(data) > MAX_TOML_BYTES:
         raise UsageError(f"{name} is longer than {MAX_TOML_BYTES:,} bytes.")
     return parse_toml(data, name)
-
-
-def _names_in(folder: Path) -> list[str]:
-    return sorted(path.stem for path in folder.glob("*.toml"))

@@ -38,6 +38,6 @@ class Trained:
     """The best checkpoint's objective, on the held-out seeds that chose it."""
     truncated: int
     agent: str | None = None
-    """The spec that plays a trained language model. Its last checkpoint counts as its best."""
+    """A spec that plays the result. A language model's last checkpoint counts as its best."""
     comparison: list[Json] | None = None
     """The rows of its `comparison.json`."""

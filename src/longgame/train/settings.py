@@ -37,3 +37,16 @@ class Settings(Section):
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json") | {"seed": str(self.seed)}
+
+
+class StagedSettings(Settings):
+    """Of a trainer that can build on another recipe's run, which it finds in `folder.first`."""
+
+    first: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """A `recipe` to train first, with any settings."""
+
+    def require_follows(self, recipe: str, first: Settings) -> None:
+        """Refuse a first recipe that is of no use. `--show` calls it, so it must be quick."""
+
+    def preflight(self) -> None:
+        """Refuse now what would otherwise be refused only once the first recipe is trained."""

@@ -33,7 +33,7 @@ def test_compiled_code_is_cached_until_any_rule_or_table_changes(tmp_path):
     assert (how, probe()) == ("compiled", ["cached", actions])
     edit(game / "data" / "items.csv", "Katana,1", "Katana,2")
     assert probe() == ["compiled", actions]
-    edit(game / "engine" / "dice.py", "0xBF58476D1CE4E5B9", "0xBF58476D1CE4E5BB")
+    edit(game / "engine" / "rng.py", "0xBF58476D1CE4E5B9", "0xBF58476D1CE4E5BB")
     how, new_actions = probe()
     assert how == "compiled"
     assert new_actions != actions

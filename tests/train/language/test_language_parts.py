@@ -18,8 +18,9 @@ from longgame.train.language.plan import RL, Plan
 from longgame.train.language.policy import Policy
 from longgame.train.language.ppo import advantages_of
 from longgame.train.language.scoring import score
-from longgame.train.recipe import load_recipe, recipe_names
+from longgame.train.recipe import load_recipe
 from support.networks import KINDS, tiny_model
+from support.runs import recipe_names
 
 LANGUAGE_RECIPES = [name for name in recipe_names() if not name.startswith("loot")]
 

@@ -15,7 +15,7 @@ from longgame.core.text import printable
 
 if TYPE_CHECKING:
     from longgame.board.organiser import Entrant, Waiting
-    from longgame.board.verifying import Check
+    from longgame.board.verifying import BoardCheck
 
 HASH_SHOWN = 12
 PHASES = {
@@ -91,7 +91,7 @@ def board(shown: Board, as_json: bool) -> None:
     )
 
 
-def checks(made: "Sequence[Check]", as_json: bool) -> None:
+def checks(made: "Sequence[BoardCheck]", as_json: bool) -> None:
     lines = [f"{check.status.upper()}  {check.id:<10}  {check.detail}" for check in made]
     either({"checks": made}, "\n".join(lines), as_json)
 
@@ -147,13 +147,9 @@ def _cells(row: Row) -> list[str]:
 
 
 def _cell(value: object) -> str:
-    return (
-        ("yes" if value else "no")
-        if isinstance(value, bool)
-        else ""
-        if value is None
-        else str(value)
-    )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)
 
 
 def _print_table(headings: list[str], rows: list[list[str]], left: Sequence[str]) -> None:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from longgame.core import UsageError
 from longgame.core.seeds import read_seed
+from longgame.games.loot_survivor.engine.intrinsics import CACHE_LINE
 from longgame.games.loot_survivor.engine.observation import MASK, OBSERVATION
-from longgame.games.loot_survivor.engine.prefetch import CACHE_LINE
 from longgame.games.loot_survivor.engine.world import WORLD
 
 BUFFER_TYPES: dict[str, DTypeLike] = {

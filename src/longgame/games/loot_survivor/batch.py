@@ -17,6 +17,7 @@ from longgame.games.loot_survivor.arrays import (
     read_only,
     require_room,
 )
+from longgame.games.loot_survivor.engine.market_generation import MARKET_QUEUE
 from longgame.games.loot_survivor.engine.step import (
     Buffers,
     narrow_actions,
@@ -24,8 +25,7 @@ from longgame.games.loot_survivor.engine.step import (
     start_worlds,
     step_worlds,
 )
-from longgame.games.loot_survivor.engine.stocking import DEPOT
-from longgame.games.loot_survivor.engine.team import Team
+from longgame.games.loot_survivor.engine.thread_pool import ThreadPool
 
 MAX_THREADS = 256
 
@@ -66,7 +66,7 @@ class Batch:
         self._allocate(len(seeds), require_flag("autoreset", autoreset), int(threads))
         self._arrays["worlds"]["macros"] = require_flag("macros", macros)
         self._arrays["worlds"]["flee_gate"] = require_flag("flee_gate", flee_gate)
-        start_worlds(self._buffers, self._depot, np.arange(len(seeds)), seeds)
+        start_worlds(self._buffers, self._queue, np.arange(len(seeds)), seeds)
 
     def __len__(self) -> int:
         return len(self._actions)
@@ -78,17 +78,17 @@ class Batch:
         )
         with self._lock:
             narrow_actions(chosen, self._actions)
-            if self._team is None:
-                step_worlds(self._buffers, self._depot, self._actions, self._autoreset)
+            if self._pool is None:
+                step_worlds(self._buffers, self._queue, self._actions, self._autoreset)
             else:
-                self._team.step()
+                self._pool.step()
 
     def reset(self, indices: ArrayLike, seeds: ArrayLike) -> None:
         """Start new games in some worlds."""
         chosen = checked_indices(indices, len(self), distinct=True)
         world_seeds = checked_seeds("seeds", seeds, len(chosen))
         with self._lock:
-            start_worlds(self._buffers, self._depot, chosen, world_seeds)
+            start_worlds(self._buffers, self._queue, chosen, world_seeds)
 
     def copy(self, indices: ArrayLike | None = None) -> Self:
         """A new batch of some worlds, repeats allowed, or of all. Their futures come along."""
@@ -124,9 +124,11 @@ class Batch:
         self._arrays = {name: aligned_zeros(worlds, dtype) for name, dtype in BUFFER_TYPES.items()}
         self._buffers = Buffers(**self._arrays)
         self._actions = aligned_zeros(worlds, np.int8)
-        depots = aligned_zeros(threads, DEPOT)
-        self._depot = depots[0]
-        self._team = Team(self._buffers, depots, self._actions, autoreset) if threads > 1 else None
+        queues = aligned_zeros(threads, MARKET_QUEUE)
+        self._queue = queues[0]
+        self._pool = (
+            ThreadPool(self._buffers, queues, self._actions, autoreset) if threads > 1 else None
+        )
 
         self.obs = read_only(self._arrays["observations"].view(np.float32).reshape(worlds, -1))
         self.mask = read_only(self._arrays["masks"].view(np.bool_).reshape(worlds, -1))

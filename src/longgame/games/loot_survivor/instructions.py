@@ -11,7 +11,7 @@ from longgame.games.loot_survivor.engine import (
     tables,
     world,
 )
-from longgame.games.loot_survivor.engine.dice import BYTE_VALUES
+from longgame.games.loot_survivor.engine.rng import BYTE_VALUES
 from longgame.games.loot_survivor.engine.step import STEP_LIMIT
 
 _ATTACKS, _ARMOURS = ("magic", "blade", "bludgeon"), ("cloth", "hide", "metal")

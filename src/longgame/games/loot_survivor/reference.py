@@ -24,8 +24,6 @@ from longgame.games.loot_survivor.engine.market import potion_price, price
 from longgame.games.loot_survivor.engine.observation import (
     Observation,
     SeenItem,
-)
-from longgame.games.loot_survivor.engine.reading import (
     Status,
     read_beast_power,
     read_greatness,

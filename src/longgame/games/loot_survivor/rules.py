@@ -6,8 +6,8 @@ import numpy as np
 
 from longgame.games.loot_survivor.arrays import BUFFER_TYPES
 from longgame.games.loot_survivor.engine.actions import EXPLORE, EXPLORE_MACRO
+from longgame.games.loot_survivor.engine.market_generation import MARKET_QUEUE
 from longgame.games.loot_survivor.engine.step import Buffers, start_worlds, step_worlds
-from longgame.games.loot_survivor.engine.stocking import DEPOT
 from longgame.games.loot_survivor.engine.world import WORLD
 
 
@@ -26,7 +26,7 @@ def new_state(seed: int, *, macros: bool, flee_gate: bool) -> State:
     arrays = _empty_arrays()
     arrays["worlds"]["macros"], arrays["worlds"]["flee_gate"] = macros, flee_gate
     indices, seeds = np.zeros(1, np.int64), np.array([seed], np.uint64)
-    start_worlds(Buffers(**arrays), np.zeros(1, DEPOT)[0], indices, seeds)
+    start_worlds(Buffers(**arrays), np.zeros(1, MARKET_QUEUE)[0], indices, seeds)
     return State(arrays["worlds"].tobytes(), arrays["observations"].tobytes())
 
 
@@ -35,7 +35,7 @@ def play(state: State, action: int) -> tuple[State, float]:
     arrays = _empty_arrays()
     for name, data in (("worlds", state.record), ("observations", state.obs)):
         arrays[name] = np.frombuffer(bytearray(data), BUFFER_TYPES[name])
-    step_worlds(Buffers(**arrays), np.zeros(1, DEPOT)[0], np.array([action], np.int8), False)
+    step_worlds(Buffers(**arrays), np.zeros(1, MARKET_QUEUE)[0], np.array([action], np.int8), False)
     explored = action in (EXPLORE, EXPLORE_MACRO) and not arrays["illegal"][0]
     after = State(arrays["worlds"].tobytes(), arrays["observations"].tobytes(), explored)
     return after, float(arrays["reward"][0])

@@ -4,7 +4,7 @@ from typing import Literal
 
 from fastapi import Response
 
-from longgame.board.models import Stage
+from longgame.board.models import OBJECTIVE, Stage
 from longgame.board.standings import read_board
 from longgame.serve.arena.site import chart_reply, new_router
 from longgame.serve.board_routes import Database, Id
@@ -16,14 +16,14 @@ router = new_router()
 def record(
     competition: Id, engine: Database, suffix: Literal["json", "png"], stage: Stage | None = None
 ) -> Response:
-    from longgame.charts.record import record_chart
+    from longgame.charts.arena import record_chart
 
     board = read_board(engine, competition, stage, 0)
     terms = board.competition
     records = [
-        {"entrant": each.entrant, "time": each.submitted_at.isoformat(), "XP": each.mean_xp}
+        {"entrant": each.entrant, "time": each.submitted_at.isoformat(), "mean": each.mean_xp}
         for each in board.records
     ]
     end = min(terms.closes_at, terms.closed_at or terms.now)
     span = terms.opens_at.isoformat(), (end if records else terms.closes_at).isoformat()
-    return chart_reply(record_chart(records, board.marks, span), suffix)
+    return chart_reply(record_chart(records, board.marks, span, OBJECTIVE), suffix)

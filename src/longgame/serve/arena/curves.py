@@ -15,7 +15,7 @@ from longgame.train.folder import EPISODE, EVALUATION, HANDOVER, PROGRESS, PROMO
 from longgame.train.recipe import flatten
 
 if TYPE_CHECKING:
-    from longgame.charts.live import Figure, Row
+    from longgame.charts.arena import Figure, Row
 
 MOST_DOTS = 800
 EVENTS = {PROMOTION: "promoted to {}", HANDOVER: "{} learns"}
@@ -29,7 +29,7 @@ Key = tuple[str, str | None]
 
 def figures(runs: Sequence[Run], objective: str, axis: Axis) -> list["Figure"]:
     """The held-out objective first, and then every number that the runs logged."""
-    from longgame.charts.live import Figure
+    from longgame.charts.arena import Figure
 
     found: dict[Key, Figure] = defaultdict(Figure)
     for run in runs:

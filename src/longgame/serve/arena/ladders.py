@@ -77,7 +77,7 @@ def chart(
     measure: Literal["objective", "return"],
     suffix: Literal["json", "png"],
 ) -> Response:
-    from longgame.charts.ladder import ladder_chart
+    from longgame.charts.arena import ladder_chart
 
     is_return = measure == "return"
     rungs = {

@@ -30,8 +30,7 @@ def _runs(site: Site, wing: Wing, ids: list[str] | None) -> tuple[list[Run], lis
 
 def _charts(wing: Wing, runs: list[Run], axis: Axis) -> Iterator[Json]:
     """The runs side by side, and then the plots that `longgame report` makes of the first model."""
-    from longgame.charts.live import live_chart
-    from longgame.charts.theme import themed
+    from longgame.charts.arena import live_chart, themed
     from longgame.train.plots import plots
 
     labels = [run.label for run in runs]

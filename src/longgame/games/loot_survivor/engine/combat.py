@@ -5,15 +5,6 @@ from longgame.games.loot_survivor.engine.damage import (
     damage_to_beast,
     jewelry_extra,
 )
-from longgame.games.loot_survivor.engine.dice import (
-    byte,
-    full,
-    hit_location,
-    is_critical,
-    passes_check,
-    short,
-    take_dice,
-)
 from longgame.games.loot_survivor.engine.items import award_item_xp
 from longgame.games.loot_survivor.engine.jit import routine, rule
 from longgame.games.loot_survivor.engine.levelling import (
@@ -22,7 +13,16 @@ from longgame.games.loot_survivor.engine.levelling import (
     go_to_upgrade_or_market,
     xp_reward,
 )
-from longgame.games.loot_survivor.engine.stocking import order_stock
+from longgame.games.loot_survivor.engine.market_generation import order_stock
+from longgame.games.loot_survivor.engine.rng import (
+    byte,
+    full,
+    hit_location,
+    is_critical,
+    passes_check,
+    short,
+    take_draws,
+)
 from longgame.games.loot_survivor.engine.tables import DEXTERITY, GOLD_RING, RING
 from longgame.games.loot_survivor.engine.world import World, beast_power, hurt, stat
 
@@ -45,13 +45,13 @@ def attack(world: World, most_times: int) -> None:
     for _ in range(most_times):
         if world.health == 0:
             return
-        dice = take_dice(world, ATTACK_DRAWS)
-        damage = damage_to_beast(world, is_critical(byte(dice, OWN_CRITICAL), world.luck))
+        rng = take_draws(world, ATTACK_DRAWS)
+        damage = damage_to_beast(world, is_critical(byte(rng, OWN_CRITICAL), world.luck))
         if damage >= world.beast_health:
-            _kill(world, short(dice, NAMING_ROLL))
+            _kill(world, short(rng, NAMING_ROLL))
             return
         world.beast_health -= damage
-        _beast_strikes(world, byte(dice, REPLY_CRITICAL), byte(dice, REPLY_LOCATION))
+        _beast_strikes(world, byte(rng, REPLY_CRITICAL), byte(rng, REPLY_LOCATION))
 
 
 @rule
@@ -61,13 +61,13 @@ def flee(world: World, most_times: int) -> None:
     for _ in range(most_times):
         if world.health == 0:
             return
-        dice = take_dice(world, FLEE_DRAWS)
-        if passes_check(byte(dice, ESCAPE_CHECK), stat(world, DEXTERITY), world.level):
+        rng = take_draws(world, FLEE_DRAWS)
+        if passes_check(byte(rng, ESCAPE_CHECK), stat(world, DEXTERITY), world.level):
             world.beast_health = 0
             gain_xp(world, ESCAPE_XP)
             go_to_upgrade_or_market(world)
             return
-        _beast_strikes(world, byte(dice, PURSUIT_CRITICAL), byte(dice, PURSUIT_LOCATION))
+        _beast_strikes(world, byte(rng, PURSUIT_CRITICAL), byte(rng, PURSUIT_LOCATION))
 
 
 @rule
@@ -75,8 +75,8 @@ def _pay_swap_penalty(world: World) -> None:
     """One free strike for the beast, however many slots were swapped."""
     if world.swap_locks:
         world.swap_locks = 0
-        dice = take_dice(world, PENALTY_DRAWS)
-        _beast_strikes(world, byte(dice, PENALTY_CRITICAL), byte(dice, PENALTY_LOCATION))
+        rng = take_draws(world, PENALTY_DRAWS)
+        _beast_strikes(world, byte(rng, PENALTY_CRITICAL), byte(rng, PENALTY_LOCATION))
 
 
 @rule
@@ -96,4 +96,4 @@ def _kill(world: World, naming_roll: int) -> None:
     go_to_upgrade_or_market(world)
     # The original's test for a new level. It differs from the plain one only at the XP cap.
     if world.xp - reward < world.level * world.level:
-        order_stock(world, full(take_dice(world, 1), 1))
+        order_stock(world, full(take_draws(world, 1), 1))

@@ -2,19 +2,8 @@
 
 import numpy as np
 
-from longgame.games.loot_survivor.engine.bits import has_member
 from longgame.games.loot_survivor.engine.damage import damage_from_ambush, damage_from_obstacle
-from longgame.games.loot_survivor.engine.dice import (
-    BYTE_VALUES,
-    Dice,
-    byte,
-    hit_location,
-    is_critical,
-    passes_check,
-    short,
-    take_dice,
-    word,
-)
+from longgame.games.loot_survivor.engine.intrinsics import has_member
 from longgame.games.loot_survivor.engine.inventory import (
     lowest_empty_bag_place,
     owns,
@@ -26,6 +15,17 @@ from longgame.games.loot_survivor.engine.levelling import (
     gain_xp,
     go_to_upgrade_or_market,
     xp_reward,
+)
+from longgame.games.loot_survivor.engine.rng import (
+    BYTE_VALUES,
+    RngState,
+    byte,
+    hit_location,
+    is_critical,
+    passes_check,
+    short,
+    take_draws,
+    word,
 )
 from longgame.games.loot_survivor.engine.tables import (
     BEST_RANK,
@@ -98,14 +98,14 @@ def explore(world: World) -> None:
     for half in range(HALVES):
         world.purchase_locks[half] = 0
     level = world.level
-    dice = take_dice(world, EXPLORE_DRAWS)
-    kind = BEAST + word(dice, ENCOUNTER_KIND) % ENCOUNTER_KINDS
+    rng = take_draws(world, EXPLORE_DRAWS)
+    kind = BEAST + word(rng, ENCOUNTER_KIND) % ENCOUNTER_KINDS
     if kind == BEAST:
-        _meet_beast(world, dice)
+        _meet_beast(world, rng)
     elif kind == OBSTACLE:
-        _meet_obstacle(world, dice)
+        _meet_obstacle(world, rng)
     else:
-        _discover(world, dice)
+        _discover(world, rng)
     # A point that an item yields without a new level waits for a later visit to Upgrade.
     if world.level > level:
         go_to_upgrade_or_market(world)
@@ -122,43 +122,43 @@ def _threat_level(world: World, roll: int) -> int:
 
 
 @rule
-def _meet_beast(world: World, dice: Dice) -> None:
-    beast = 1 + word(dice, BEAST_ID) % THREAT_COUNT
+def _meet_beast(world: World, rng: RngState) -> None:
+    beast = 1 + word(rng, BEAST_ID) % THREAT_COUNT
     world.encounter, world.encounter_id = BEAST, beast
     world.phase = COMBAT
     world.beast_rank, world.beast_type = THREAT_RANK[beast], THREAT_TYPE[beast]
-    world.beast_level = _threat_level(world, short(dice, BEAST_LEVEL))
-    health = 1 + short(dice, BEAST_HEALTH) % (BEAST_HEALTH_PER_LEVEL * world.level)
+    world.beast_level = _threat_level(world, short(rng, BEAST_LEVEL))
+    health = 1 + short(rng, BEAST_HEALTH) % (BEAST_HEALTH_PER_LEVEL * world.level)
     health = min(HEALTH_CAP, health + HEALTH_EXTRA[_band(world)])
     world.beast_health = world.beast_full_health = health
     world.beast_first_name = world.beast_second_name = 0
     if world.beast_level >= NAMED_BEAST_LEVEL:
-        world.beast_first_name = 1 + byte(dice, BEAST_FIRST_NAME) % FIRST_NAME_COUNT
-        world.beast_second_name = 1 + byte(dice, BEAST_SECOND_NAME) % SECOND_NAME_COUNT
-    if not passes_check(byte(dice, AMBUSH_CHECK), stat(world, WISDOM), world.level):
-        slot = hit_location(byte(dice, AMBUSH_LOCATION))
-        critical = is_critical(byte(dice, AMBUSH_CRITICAL), world.level)
+        world.beast_first_name = 1 + byte(rng, BEAST_FIRST_NAME) % FIRST_NAME_COUNT
+        world.beast_second_name = 1 + byte(rng, BEAST_SECOND_NAME) % SECOND_NAME_COUNT
+    if not passes_check(byte(rng, AMBUSH_CHECK), stat(world, WISDOM), world.level):
+        slot = hit_location(byte(rng, AMBUSH_LOCATION))
+        critical = is_critical(byte(rng, AMBUSH_CRITICAL), world.level)
         hurt(world, damage_from_ambush(world, slot, critical))
 
 
 @rule
-def _meet_obstacle(world: World, dice: Dice) -> None:
-    obstacle = 1 + word(dice, OBSTACLE_ID) % THREAT_COUNT
+def _meet_obstacle(world: World, rng: RngState) -> None:
+    obstacle = 1 + word(rng, OBSTACLE_ID) % THREAT_COUNT
     world.encounter, world.encounter_id = OBSTACLE, obstacle
-    power = THREAT_RANK[obstacle] * _threat_level(world, short(dice, OBSTACLE_LEVEL))
-    if not passes_check(byte(dice, DODGE_CHECK), stat(world, INTELLIGENCE), world.level):
-        slot = hit_location(byte(dice, OBSTACLE_LOCATION))
-        critical = is_critical(byte(dice, OBSTACLE_CRITICAL), world.level)
+    power = THREAT_RANK[obstacle] * _threat_level(world, short(rng, OBSTACLE_LEVEL))
+    if not passes_check(byte(rng, DODGE_CHECK), stat(world, INTELLIGENCE), world.level):
+        slot = hit_location(byte(rng, OBSTACLE_LOCATION))
+        critical = is_critical(byte(rng, OBSTACLE_CRITICAL), world.level)
         hurt(world, damage_from_obstacle(world, slot, critical, power, THREAT_TYPE[obstacle]))
     if world.health > 0:
         reward = xp_reward(power, world.level)
         gain_xp(world, reward)
-        award_item_xp(world, reward, short(dice, OBSTACLE_NAMING_ROLL))
+        award_item_xp(world, reward, short(rng, OBSTACLE_NAMING_ROLL))
 
 
 @rule
-def _discover(world: World, dice: Dice) -> None:
-    kind, size = byte(dice, FIND_KIND), byte(dice, FIND_SIZE)
+def _discover(world: World, rng: RngState) -> None:
+    kind, size = byte(rng, FIND_KIND), byte(rng, FIND_SIZE)
     if kind < FIRST_HEALING_ROLL:
         world.encounter = FOUND_GOLD
         world.gold += 1 + size % world.level
@@ -166,7 +166,7 @@ def _discover(world: World, dice: Dice) -> None:
         world.encounter = FOUND_HEALING
         heal(world, HEALING_PER_SIZE * (1 + size % world.level))
     else:
-        _find_item(world, ITEM_OF_FIND[RANK_OF_FIND[size] - 1, byte(dice, FIND_ITEM)])
+        _find_item(world, ITEM_OF_FIND[RANK_OF_FIND[size] - 1, byte(rng, FIND_ITEM)])
     gain_xp(world, DISCOVERY_XP)
 
 

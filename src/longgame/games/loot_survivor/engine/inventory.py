@@ -1,6 +1,6 @@
 """Gaining, swapping and dropping items."""
 
-from longgame.games.loot_survivor.engine.bits import lowest_member, without_lowest
+from longgame.games.loot_survivor.engine.intrinsics import lowest_member, without_lowest
 from longgame.games.loot_survivor.engine.items import is_jewelry, recount_bonuses
 from longgame.games.loot_survivor.engine.jit import routine, rule
 from longgame.games.loot_survivor.engine.levelling import go_to_upgrade_or_market

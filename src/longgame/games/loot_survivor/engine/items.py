@@ -1,6 +1,6 @@
 """What items gain with use, and what they give: specials, bonus stats and luck."""
 
-from longgame.games.loot_survivor.engine.bits import lowest_member, without_lowest
+from longgame.games.loot_survivor.engine.intrinsics import lowest_member, without_lowest
 from longgame.games.loot_survivor.engine.jit import routine, rule
 from longgame.games.loot_survivor.engine.tables import (
     CHARISMA,

@@ -1,6 +1,6 @@
 """Buying items and potions."""
 
-from longgame.games.loot_survivor.engine.bits import has_member
+from longgame.games.loot_survivor.engine.intrinsics import has_member
 from longgame.games.loot_survivor.engine.inventory import (
     exchange,
     lowest_empty_bag_place,

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from longgame.games.loot_survivor.engine.bits import lowest_member
-from longgame.games.loot_survivor.engine.dice import full, take_dice, word
+from longgame.games.loot_survivor.engine.intrinsics import lowest_member
 from longgame.games.loot_survivor.engine.inventory import clear_place, put_new_item
 from longgame.games.loot_survivor.engine.jit import routine, rule
-from longgame.games.loot_survivor.engine.stocking import order_stock
+from longgame.games.loot_survivor.engine.market_generation import order_stock
+from longgame.games.loot_survivor.engine.rng import full, take_draws, word
 from longgame.games.loot_survivor.engine.tables import (
     BOOK,
     CLUB,
@@ -47,11 +47,11 @@ def start_game(world: World, seed: np.uint64) -> None:
     world.over = False
 
     world.seed = world.counter = seed
-    dice = take_dice(world, NEW_GAME_DRAWS)
-    order_stock(world, full(dice, MARKET_KEY))
-    put_new_item(world, WEAPON, STARTING_WEAPONS[word(dice, WEAPON_DRAW) % len(STARTING_WEAPONS)])
+    rng = take_draws(world, NEW_GAME_DRAWS)
+    order_stock(world, full(rng, MARKET_KEY))
+    put_new_item(world, WEAPON, STARTING_WEAPONS[word(rng, WEAPON_DRAW) % len(STARTING_WEAPONS)])
     for draw in range(FIRST_STAT_DRAW, NEW_GAME_DRAWS + 1):
-        world.base[word(dice, draw) % STATS] += 1
+        world.base[word(rng, draw) % STATS] += 1
     world.xp, world.level = STARTING_XP, STARTING_LEVEL
     world.gold, world.points = STARTING_GOLD, STARTING_POINTS
     world.health = max_health(world) - STARTING_WOUND
@@ -60,5 +60,5 @@ def start_game(world: World, seed: np.uint64) -> None:
 
 @rule
 def restart_seed(seed: np.uint64) -> np.uint64:
-    """The seed of a lane's next game, which depends on that of its last game alone."""
+    """The seed of a world's next game, which depends on that of its last game alone."""
     return FIRST_RESTART_SEED | full(seed ^ RESTART_SALT, 1) >> np.uint64(2)

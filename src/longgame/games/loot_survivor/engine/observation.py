@@ -1,18 +1,20 @@
 """The 463 observed values and the mask. A step rewrites only the parts that have changed."""
 
-from typing import Annotated, cast
+import math
+from typing import Annotated, NamedTuple, cast
 
 import numpy as np
 
 from longgame.games.loot_survivor.engine.actions import ACTIONS, legal_actions
-from longgame.games.loot_survivor.engine.bits import lowest_member, without_lowest
 from longgame.games.loot_survivor.engine.forecast import Forecast, clear_forecast, write_forecast
+from longgame.games.loot_survivor.engine.intrinsics import lowest_member, without_lowest
 from longgame.games.loot_survivor.engine.items import refresh_luck, specials
 from longgame.games.loot_survivor.engine.jit import routine, rule
 from longgame.games.loot_survivor.engine.levelling import MAX_BASE_STAT, MAX_XP
 from longgame.games.loot_survivor.engine.records import Float32, Int8, Row, layout, offset_of
 from longgame.games.loot_survivor.engine.tables import (
     BEST_RANK,
+    CHARISMA,
     ITEM_COUNT,
     ITEM_IDS,
     ITEM_RANK,
@@ -224,3 +226,45 @@ def _clear_beast(world: World, seen: Observation) -> None:
     beast.full_health = beast.rank = beast.level = beast.type = zero
     beast.first_name = beast.second_name = zero
     clear_forecast(seen.forecast)
+
+
+class Status(NamedTuple):
+    """Whole numbers, read back from an observation by compiled players."""
+
+    health: int
+    max_health: int
+    level: int
+    gold: int
+    charisma: int
+
+
+@routine
+def whole(scaled: np.float32, scale: int) -> int:
+    return int(scaled * scale + 0.5)
+
+
+@routine
+def read_status(seen: Observation) -> Status:
+    return Status(
+        whole(seen.health, HEALTH_CAP),
+        whole(seen.max_health, HEALTH_CAP),
+        int(math.sqrt(whole(seen.xp, MAX_XP))),
+        whole(seen.gold, GOLD_SCALE),
+        read_stat(seen, CHARISMA),
+    )
+
+
+@routine
+def read_stat(seen: Observation, which: int) -> int:
+    return whole(seen.stats[which], MAX_BASE_STAT)
+
+
+@routine
+def read_greatness(item: SeenItem) -> int:
+    return 1 + whole(item.greatness, GREATNESS_SCALE)
+
+
+@routine
+def read_beast_power(seen: Observation) -> int:
+    level = round(math.pow(BEAST_LEVEL_SCALE, seen.beast.level)) - 1
+    return whole(seen.beast.rank, BEST_RANK) * level

@@ -4,9 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.games.loot_survivor.engine.actions import ACTIONS
-from longgame.games.loot_survivor.engine.bits import count_members, lowest_member, without_lowest
-from longgame.games.loot_survivor.engine.dice import GAMMA, word
+from longgame.games.loot_survivor.engine.intrinsics import (
+    count_members,
+    lowest_member,
+    without_lowest,
+)
 from longgame.games.loot_survivor.engine.jit import kernel
+from longgame.games.loot_survivor.engine.rng import GAMMA, word
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.games.loot_survivor.engine.jit import routine, rule
-from longgame.games.loot_survivor.engine.lanes import Lanes, in_every_lane, load, store
+from longgame.games.loot_survivor.engine.simd import Vector, broadcast, load, store
 from longgame.games.loot_survivor.engine.tables import lookup
 
 ROUNDS = 80
@@ -29,13 +29,13 @@ PADDING = lookup([0, 0, 1 << 63, *[0] * 12, 64 * MESSAGE_WORDS], np.uint64)
 
 
 @rule
-def _shift(x: Lanes, bits: int) -> Lanes:
-    return x >> in_every_lane(bits)
+def _shift(x: Vector, bits: int) -> Vector:
+    return x >> broadcast(bits)
 
 
 @rule
-def _rotate(x: Lanes, bits: int) -> Lanes:
-    return _shift(x, bits) | x << in_every_lane(64 - bits)
+def _rotate(x: Vector, bits: int) -> Vector:
+    return _shift(x, bits) | x << broadcast(64 - bits)
 
 
 @routine
@@ -45,9 +45,9 @@ def hash_lanes(w: NDArray[np.uint64]) -> None:
     `w` has a row for each round and a column for each lane.
     """
     for t in range(MESSAGE_WORDS, BLOCK_WORDS):
-        store(w, t, in_every_lane(PADDING[t]))
-    a, b, c, d = in_every_lane(H[0]), in_every_lane(H[1]), in_every_lane(H[2]), in_every_lane(H[3])
-    e, f, g, h = in_every_lane(H[4]), in_every_lane(H[5]), in_every_lane(H[6]), in_every_lane(H[7])
+        store(w, t, broadcast(PADDING[t]))
+    a, b, c, d = broadcast(H[0]), broadcast(H[1]), broadcast(H[2]), broadcast(H[3])
+    e, f, g, h = broadcast(H[4]), broadcast(H[5]), broadcast(H[6]), broadcast(H[7])
     for t in range(ROUNDS):
         if t >= BLOCK_WORDS:
             far, near = load(w, t - 15), load(w, t - 2)
@@ -58,9 +58,9 @@ def hash_lanes(w: NDArray[np.uint64]) -> None:
         sum1 = _rotate(e, 14) ^ _rotate(e, 18) ^ _rotate(e, 41)
         choice = g ^ (e & (f ^ g))
         majority = (a & b) | (c & (a | b))
-        t1 = h + in_every_lane(K[t]) + load(w, t) + choice + sum1
+        t1 = h + broadcast(K[t]) + load(w, t) + choice + sum1
         a, b, c, d, e, f, g, h = t1 + sum0 + majority, a, b, c, d + t1, e, f, g
-    store(w, 0, a + in_every_lane(H[0]))
-    store(w, 1, b + in_every_lane(H[1]))
-    store(w, 2, c + in_every_lane(H[2]))
-    store(w, 3, d + in_every_lane(H[3]))
+    store(w, 0, a + broadcast(H[0]))
+    store(w, 1, b + broadcast(H[1]))
+    store(w, 2, c + broadcast(H[2]))
+    store(w, 3, d + broadcast(H[3]))

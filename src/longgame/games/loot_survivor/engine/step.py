@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from longgame.games.loot_survivor.engine.actions import ACTIONS, NEVER_LEGAL, act
-from longgame.games.loot_survivor.engine.bits import has_member
+from longgame.games.loot_survivor.engine.intrinsics import has_member, prefetch
 from longgame.games.loot_survivor.engine.jit import announced, kernel, routine, rule
-from longgame.games.loot_survivor.engine.lanes import LANES
+from longgame.games.loot_survivor.engine.market_generation import (
+    MarketQueue,
+    stock_market,
+    take_order,
+)
 from longgame.games.loot_survivor.engine.new_game import restart_seed, start_game
 from longgame.games.loot_survivor.engine.observation import (
     BEAST_OFFSET,
@@ -17,10 +21,9 @@ from longgame.games.loot_survivor.engine.observation import (
     Observation,
     observe,
 )
-from longgame.games.loot_survivor.engine.prefetch import prefetch
 from longgame.games.loot_survivor.engine.records import Row
 from longgame.games.loot_survivor.engine.sha512 import hash_lanes
-from longgame.games.loot_survivor.engine.stocking import Depot, stock_market, take_order
+from longgame.games.loot_survivor.engine.simd import LANES
 from longgame.games.loot_survivor.engine.world import ALL_SHELVES, BAG_PLACES, WORN_PLACES, World
 
 STEP_LIMIT = 2048
@@ -43,7 +46,9 @@ class Buffers(NamedTuple):
 
 @announced
 @kernel
-def start_worlds(batch: Buffers, depot: Depot, indices: Row[int], seeds: Row[np.uint64]) -> None:
+def start_worlds(
+    batch: Buffers, queue: MarketQueue, indices: Row[int], seeds: Row[np.uint64]
+) -> None:
     for order in range(len(indices)):
         index = indices[order]
         world = batch.worlds[index]
@@ -51,8 +56,8 @@ def start_worlds(batch: Buffers, depot: Depot, indices: Row[int], seeds: Row[np.
         batch.reward[index] = 0
         batch.xp[index] = world.xp
         batch.illegal[index] = batch.terminated[index] = batch.truncated[index] = False
-        _finish_step(batch, depot, index)
-    fill_orders(batch, depot)
+        _finish_step(batch, queue, index)
+    fill_orders(batch, queue)
 
 
 @kernel
@@ -80,16 +85,16 @@ def narrow_actions(given: Row[int], actions: Row[int]) -> None:
 
 @announced
 @kernel
-def step_worlds(batch: Buffers, depot: Depot, actions: Row[int], autoreset: bool) -> None:
-    advance(batch, depot, actions, autoreset, 0, len(actions))
-    fill_orders(batch, depot)
+def step_worlds(batch: Buffers, queue: MarketQueue, actions: Row[int], autoreset: bool) -> None:
+    advance(batch, queue, actions, autoreset, 0, len(actions))
+    fill_orders(batch, queue)
 
 
 @routine
 def advance(
-    batch: Buffers, depot: Depot, actions: Row[int], autoreset: bool, start: int, stop: int
+    batch: Buffers, queue: MarketQueue, actions: Row[int], autoreset: bool, start: int, stop: int
 ) -> None:
-    """Step a run of worlds. Some may be left waiting in the depot, for `fill_orders`."""
+    """Step a run of worlds. Some may be left waiting in the queue, for `fill_orders`."""
     for index in range(start, stop):
         world, action = batch.worlds[index], actions[index]
         if world.over:
@@ -114,11 +119,11 @@ def advance(
         batch.truncated[index] = world.over & (not is_dead)
         if autoreset and world.over:
             start_game(world, restart_seed(world.seed))
-        _finish_step(batch, depot, index)
+        _finish_step(batch, queue, index)
 
 
 @rule
-def _finish_step(batch: Buffers, depot: Depot, index: int) -> None:
+def _finish_step(batch: Buffers, queue: MarketQueue, index: int) -> None:
     """Observe a world now, or, if it has ordered a stock, once the order is filled.
 
     The delay changes nothing, since no rule runs between a restock and the end of its step.
@@ -127,18 +132,18 @@ def _finish_step(batch: Buffers, depot: Depot, index: int) -> None:
     if not world.market_due:
         observe(world, batch.observations[index], batch.masks[index])
         return
-    take_order(depot, world, index)
+    take_order(queue, world, index)
     prefetch(batch.observations[index], MARKET_OFFSET, BEAST_OFFSET)
-    if depot.waiting == LANES:
-        fill_orders(batch, depot)
+    if queue.waiting == LANES:
+        fill_orders(batch, queue)
 
 
 @routine
-def fill_orders(batch: Buffers, depot: Depot) -> None:
-    if depot.waiting:
-        hash_lanes(depot.words)
-    for lane in range(depot.waiting):
-        index = depot.world_index[lane]
-        stock_market(batch.worlds[index], depot, lane)
+def fill_orders(batch: Buffers, queue: MarketQueue) -> None:
+    if queue.waiting:
+        hash_lanes(queue.words)
+    for lane in range(queue.waiting):
+        index = queue.world_index[lane]
+        stock_market(batch.worlds[index], queue, lane)
         observe(batch.worlds[index], batch.observations[index], batch.masks[index])
-    depot.waiting = 0
+    queue.waiting = 0

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
+from longgame.games.loot_survivor.engine.intrinsics import CACHE_LINE
 from longgame.games.loot_survivor.engine.jit import rule
-from longgame.games.loot_survivor.engine.prefetch import CACHE_LINE
 from longgame.games.loot_survivor.engine.records import (
     Flag,
     Index,
@@ -50,7 +50,7 @@ class World:
     """One game. The fields that most steps use come first, to share cache lines."""
 
     counter: UInt64
-    """The dice: the counter of a SplitMix64 generator."""
+    """The counter of a SplitMix64 generator."""
     legal: Int64
     """The set of legal actions."""
     gold: Int32

@@ -1,0 +1,96 @@
+"""`loot-ppo`: proximal policy optimisation, with illegal actions masked."""
+
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from longgame.loot_learning.agent import sample
+from longgame.loot_learning.trainers.group import Group
+from longgame.loot_learning.trainers.learner import Learner, PolicyOutput, Transition
+from longgame.loot_learning.trainers.loop import Iterate, train_in
+from longgame.loot_learning.trainers.rewards import Before, step_rewards
+from longgame.loot_learning.trainers.settings import PpoSettings
+from longgame.train.folder import RunFolder
+from longgame.train.result import Progress, Trained
+
+
+def run(settings: PpoSettings, folder: RunFolder, progress: Progress | None) -> Trained:
+    def prepare(learner: Learner) -> Iterate:
+        return partial(iterate, settings, learner)
+
+    start = str(folder.first) if settings.first else settings.start
+    return train_in(folder, settings, start, prepare, progress)
+
+
+def iterate(settings: PpoSettings, learner: Learner) -> dict[str, float]:
+    """Play one rollout, and learn from it."""
+    rollouts = learner.map(partial(_play, settings, learner), learner.groups)
+    advantages = torch.cat(
+        [transition.targets[-1] for rollout in rollouts for transition in rollout]
+    )
+    centre, spread = advantages.mean(), advantages.std(correction=0) + 1e-8
+    exploration = settings.exploration
+    entropy_weight = exploration.entropy_end
+    entropy_weight += (exploration.entropy_start - exploration.entropy_end) * learner.linear_decay()
+    barrier_weight = exploration.barrier * learner.linear_decay(exploration.barrier_until)
+
+    def loss(transition: Transition, new: PolicyOutput) -> tuple[Tensor, dict[str, Tensor]]:
+        actions, old_log_prob, old_value, advantage = transition.targets
+        games = len(actions)
+        log_ratio = new.log_probs.gather(1, actions)[:, 0] - old_log_prob
+        ratio, normalised = log_ratio.exp(), (advantage - centre) / spread
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        policy_loss = -torch.minimum(ratio * normalised, clipped * normalised).mean()
+        value_loss = (new.value - (old_value + advantage)).square().mean()
+        legal = new.log_probs * transition.legal
+        # An illegal action counts as certain here, and so adds nothing to either sum.
+        entropy, barrier = -(legal.exp() * legal).sum() / games, legal.sum() / games
+        total = policy_loss + settings.value_weight * value_loss
+        total = total - entropy_weight * entropy - barrier_weight * barrier
+        kl = (ratio - 1 - log_ratio).mean()
+        return total, {"entropy": entropy, "value_loss": value_loss, "kl": kl}
+
+    return learner.learn(rollouts, loss)
+
+
+def _play(settings: PpoSettings, learner: Learner, group: Group) -> list[Transition]:
+    bonus = learner.linear_decay(settings.reward.bonus_until)
+    transitions, values, rewards, dones = [], [], [], []
+    for _ in range(settings.rollout_steps):
+        shown = group.show()
+        transition = learner.transition(group, shown)
+        output, memory = learner.predict(transition)
+        group.memory[:] = memory.cpu().numpy()
+        chosen = sample(output.log_probs.cpu().numpy(), group.counters)
+        before, actions = Before.of(group.worlds), group.meant(shown, chosen)
+        done = group.step(actions)
+        rewards.append(
+            learner.tensor(step_rewards(settings.reward, bonus, before, actions, group.worlds))
+        )
+        group.restart(done)
+        picked = learner.tensor(chosen)[:, None]
+        transition.targets = picked, output.log_probs.gather(1, picked)[:, 0], output.value
+        transitions.append(transition)
+        values.append(output.value)
+        dones.append(learner.tensor(done))
+    values.append(learner.predict(learner.transition(group, group.show()))[0].value)
+    advantages = estimate_advantages(rewards, values, dones, settings.gamma, settings.gae_lambda)
+    for transition, advantage in zip(transitions, advantages, strict=True):
+        transition.targets += (advantage,)
+    return transitions
+
+
+def estimate_advantages(
+    rewards: list[Tensor],
+    values: list[Tensor],
+    dones: list[Tensor],
+    gamma: float,
+    gae_lambda: float,
+) -> list[Tensor]:
+    """Generalised advantages. A truncated game's XP is final too, so it has no future either."""
+    advantages = [torch.zeros_like(values[-1])]
+    for step in reversed(range(len(rewards))):
+        future = gamma * (values[step + 1] + gae_lambda * advantages[-1])
+        advantages.append(rewards[step] + future * ~dones[step] - values[step])
+    return advantages[:0:-1]

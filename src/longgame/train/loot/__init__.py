@@ -1,1 +1,0 @@
-"""The Loot Survivor trainers: PPO and distillation, on the compiled batch."""
