@@ -20,6 +20,9 @@ def arena(tmp_path_factory):
         (folder / f"{package}.py").write_text(f"raise ModuleNotFoundError(name='{package}')")
     with mock_model(lambda _: f"{MARKUP}\nMove: 2") as mock:
         listed = f'[[agents]]\nname = "talker"\ngame = "cards"\nspec = "{mock.spec()}"'
+        listed += (
+            '\n[[agents]]\nname = "broken"\ngame = "cards"\nspec = "py:support.served:blabber"'
+        )
         with serving(folder, listed) as live:
             yield live
 

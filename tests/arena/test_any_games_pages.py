@@ -78,6 +78,16 @@ def test_a_race_keeps_step_and_its_link_outlasts_it(visit, heist):
     visit.check_access()
 
 
+def test_a_lost_lane_is_shown_as_lost_beside_those_that_finish(visit):
+    page = visit.open("/games/cards/race?start&agent=reference&agent=bad")
+    for _ in range(2):
+        expect(page.locator(".lane .state").last).to_have_text("lost, not scored")
+        expect(page.locator(".notice")).to_contain_text("The agent in seat north failed")
+        visit.scrub_to_the_end()
+        expect(page.locator(".bar.settled")).to_have_count(1)
+        page.reload()
+
+
 def test_a_missing_model_is_explained_and_nobody_races_in_its_name(visit):
     visit.allow("424")
     page = visit.open("/games/heist/race?start")

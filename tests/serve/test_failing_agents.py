@@ -7,6 +7,10 @@ from collections import Counter
 
 import pytest
 
+from longgame import evaluate
+from longgame.agents.language.models import Reply, TooLong
+from longgame.agents.language.player import LanguagePlayer
+from longgame.agents.language.settings import LocalSettings
 from longgame.core import Agent, AgentError, Decision, Request, Script, Sitting
 from longgame.core.agent import Costly, Lost
 from longgame.match import Match
@@ -116,6 +120,29 @@ def test_batches_go_to_a_retryable_agent_and_to_a_local_model():
     assert (type(failed[0]), others) == (AgentError, play(Remembering())[1])
 
 
+class Cramped:
+    """A model whose context cannot hold the last prompt of a batch."""
+
+    def complete(self, prompts):
+        return [*[Reply("Move: 1", False, 0, 1, 1)] * (len(prompts) - 1), TooLong("It holds 8.")]
+
+
+def test_a_prompt_too_long_for_a_local_model_loses_one_episode_but_stops_a_ladder():
+    game = Cards()
+    agent = LanguagePlayer(game, Cramped(), LocalSettings(), Costly("hf", 8, is_remote=False))
+
+    async def visit():
+        desk = Desk("mine", agent)
+        asked = [desk.decide(Match(game, "short", seed).request("north")) for seed in range(3)]
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    *others, failed = asyncio.run(visit())
+    assert [each.move for each in others] == ["1", "1"]
+    assert isinstance(failed, AgentError)
+    with pytest.raises(AgentError, match=r"context cannot hold one view .* It holds 8"):
+        evaluate.ladder(game, [agent], episodes=3, workers=1)
+
+
 def test_a_call_that_hangs_is_left_behind(monkeypatch):
     monkeypatch.setattr(desks, "STUCK_SECONDS", 0.05)
     release = threading.Event()
@@ -151,6 +178,26 @@ def test_a_failed_farewell_stops_no_other():
 
     asyncio.run(visit())
     assert set(agent.asked) == {bad, late}
+
+
+def test_a_race_loses_only_the_lanes_whose_agents_fail_or_hang(impatient):
+    agents = ["blabber", "reference", "gated"]
+    with impatient.gate_closed():
+        path = "/api/races/" + impatient.create("races", game="cards", agents=agents, seed=3)["id"]
+        events = impatient.events(path)
+    lost = {event["lane"]: event["detail"] for event in events if event["event"] == "lane_lost"}
+    assert "failed" in lost[0]
+    assert "took over 2 seconds" in lost[2]
+    assert "SECRET" not in str(events)
+    facts = impatient.get(path)
+    assert [lane["lost"] for lane in facts["lanes"]] == [lost[0], None, lost[2]]
+    stored = impatient.get(f"/api/episodes/{facts['episodes'][1]['id']}")
+    assert facts["episodes"] == events[-1]["episodes"] == [None, stored, None]
+    alone = evaluate.play(Cards(), "reference", seed=3)
+    assert stored["seats"]["north"]["return"] == alone.returns["north"]
+
+    path = "/api/races/" + impatient.create("races", game="cards", agents=["blabber"] * 2)["id"]
+    assert impatient.events(path)[-1]["event"] == impatient.get(path)["status"] == "lost"
 
 
 def test_a_servers_agent_plays_on_beside_an_episode_that_hangs(impatient):

@@ -18,6 +18,7 @@ from longgame.store.tables import journal_entries, journals
 from support.server import Player, eventually, serving
 
 GATED = '[[agents]]\nname = "gated"\ngame = "cards"\nspec = "py:support.served:gated"\n'
+BLABBER = GATED.replace("gated", "blabber")
 
 
 def at(server, player):
@@ -166,6 +167,27 @@ def test_downtime_is_not_idleness_and_what_has_changed_is_reported(tmp_path):
         assert server.http.get(race).json()["episodes"] == [summary["id"]]
         assert server.open_episodes() == 1
     engine.dispose()
+
+
+def test_a_lost_lane_stays_lost_through_a_crash_and_after_the_end(tmp_path):
+    with serving(tmp_path, GATED + BLABBER, "--db=x.db") as server, server.gate_closed():
+        race = (
+            "/api/races/" + server.create("races", game="cards", agents=["blabber", "gated"])["id"]
+        )
+        before = first_events(server, race, 7)
+        server.process.kill()
+        server.process.wait()
+    assert before[-1]["event"] == "lane_lost"
+    seen = []
+    for _ in range(2):
+        with serving(tmp_path, GATED + BLABBER, "--db=x.db") as server:
+            seen.append((server.events(race), server.get(race)))
+            assert server.get("/api/counters")["episodes"] == 1
+            assert "blabber failed" not in server.log
+    (events, facts), again = seen
+    assert (events[:7], (events, facts)) == (before, again)
+    assert [bool(lane["lost"]) for lane in facts["lanes"]] == [True, False]
+    assert [bool(episode) for episode in facts["episodes"]] == [False, True]
 
 
 def test_of_two_servers_on_one_database_only_one_plays_a_match(database_url, tmp_path):

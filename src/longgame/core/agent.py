@@ -71,6 +71,8 @@ class Lost:
     """In place of a move: no reply came, through no fault of the player. It ends the episode."""
 
     reason: str
+    is_permanent: bool = False
+    """Playing it again would fail again, so a ladder stops. A server loses only this episode."""
 
 
 @dataclass(slots=True)

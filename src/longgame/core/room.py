@@ -40,7 +40,7 @@ class Room:
     title: str
     story: str
     folder: Path | None = None
-    """It holds `templates/` and `static/`. See docs/arena.md for the files that are looked for."""
+    """It holds `templates/` and `static/`. docs/architecture.md lists the files."""
     order: int = 1000
     """Its place on the home page."""
     rewards: tuple[Component, ...] = ()

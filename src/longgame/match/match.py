@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from longgame.core import (
+    AgentError,
     AnyPlayable,
     Decision,
     Episode,
@@ -105,7 +106,7 @@ class Match:
 
     def play(self, seat: str, decision: Decision) -> Step[Any]:
         if isinstance(move := decision.move, Lost):
-            raise LostEpisodeError(move.reason)
+            raise (AgentError if move.is_permanent else LostEpisodeError)(move.reason)
         if isinstance(move, str):
             # Reading text is slow. A listed move needs none, and the record must not repeat it.
             with suppress(IllegalMoveError):

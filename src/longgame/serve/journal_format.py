@@ -83,6 +83,8 @@ class Advised(_Line):
 class Lost(_Line):
     kind: Literal["lost"] = "lost"
     cause: str
+    lane: int | None = None
+    """Of a race whose other lanes go on."""
 
 
 Entry = Moved | Advised | Lost

@@ -58,12 +58,17 @@ class Advice(_Message):
     trace: Trace | None
 
 
-class Lane(_Message):
+class _Player(_Message):
     agent: str
     oracle: bool
 
 
-class Seat(Lane):
+class Lane(_Player):
+    lost: str | None
+    """Why the lane could not go on, if it could not."""
+
+
+class Seat(_Player):
     forfeited: bool
 
 
@@ -77,8 +82,8 @@ class _ShowFacts(_Message):
     shown: str | None
     """The seat whose side spectators see."""
     status: Literal["playing", "finished", "lost"]
-    episodes: list[Summary]
-    """Empty until it has finished."""
+    episodes: list[Summary | None]
+    """By lane, and null for one that was lost. Empty until it has finished."""
 
 
 class MatchFacts(_ShowFacts):

@@ -6,16 +6,18 @@ from typing import Self
 
 from longgame.core import Turn
 from longgame.core.episode import Json
-from longgame.serve.journal_format import Setup
+from longgame.serve.journal_format import Entry, Lost, Setup
+from longgame.serve.refusals import LostError
 from longgame.serve.saving import Journal
 from longgame.serve.shows import Show, setup_of
-from longgame.serve.tables import Lobby, Table, new_id
+from longgame.serve.tables import Lobby, Table, as_lost, new_id
 
 
 class Race(Show):
     """The lanes share their secrets, so none is stored or revealed until all have ended.
 
     In each round a racer moves, except in the first, and then its opponents do until it is due.
+    A lane that fails is lost alone, and the race only if every lane is.
     """
 
     kind = "race"
@@ -41,7 +43,11 @@ class Race(Show):
 
     def describe(self) -> Json:
         players = [table.players[self.seat] for table in self.tables]
-        lanes = [{"agent": player.spec, "oracle": player.oracle} for player in players]
+        causes = {lane: str(error) for lane, error in self.lost_lanes.items()}
+        lanes = [
+            {"agent": player.spec, "oracle": player.oracle, "lost": causes.get(lane)}
+            for lane, player in enumerate(players)
+        ]
         return self._common_facts() | {"lanes": lanes}
 
     def begin(self) -> None:
@@ -55,6 +61,12 @@ class Race(Show):
         self._due.discard(lane)
         self._finish_round(lane)
 
+    def replay(self, entry: Entry) -> None:
+        if isinstance(entry, Lost) and entry.lane is not None:
+            self._lose_lane(entry.lane, entry.cause)
+        else:
+            super().replay(entry)
+
     async def play(self) -> None:
         while self._busy:
             self.journal.require_held()
@@ -64,12 +76,28 @@ class Race(Show):
                         group.create_task(self._advance(lane, self._round))
             except ExceptionGroup as failures:
                 raise failures.exceptions[0] from None
+        if len(self.lost_lanes) == len(self.tables):
+            raise LostError(self.lost_lanes[0].cause)
 
     async def _advance(self, lane: int, number: int) -> None:
         while self._round == number and (seat := self._next_seat(lane)):
-            self.keep(lane, await self.tables[lane].let_agent_move(seat))
+            try:
+                turn = await self.tables[lane].let_agent_move(seat)
+            except Exception as error:
+                cause = as_lost(error).cause
+                self.journal.add(Lost(cause=cause, lane=lane).encode())
+                self._lose_lane(lane, cause)
+            else:
+                self.keep(lane, turn)
+
+    def _lose_lane(self, lane: int, cause: str) -> None:
+        self.lost_lanes[lane] = LostError(cause)
+        self._finish_round(lane)
+        self.tables[lane].close()
 
     def _next_seat(self, lane: int) -> str | None:
+        if lane in self.lost_lanes:
+            return None
         if lane in self._due:
             return self.seat
         return next((seat for seat in self.tables[lane].match.to_move if seat != self.seat), None)
@@ -79,12 +107,14 @@ class Race(Show):
         if self._next_seat(lane):
             return
         self.show_view(lane)
-        if outcome := self.tables[lane].match.outcome:
+        if error := self.lost_lanes.get(lane):
+            self.feed.add("lane_lost", lane=lane, detail=str(error))
+        elif outcome := self.tables[lane].match.outcome:
             objective = outcome.objectives[self.seat]
             self.feed.add("finish", lane=lane, reason=outcome.reason, objective=objective)
         self._busy.remove(lane)
         if not self._busy and not self.has_ended:
             self._round += 1
-            self._busy = {at for at, table in enumerate(self.tables) if table.match.to_move}
+            self._busy = self.open_lanes
             self._due = set(self._busy)
             self.feed.add("round", number=self._round)

@@ -41,12 +41,12 @@ async def rebuild(lobby: Lobby, show_id: str, kept: Kept) -> Show:
         await _replay(show, kept.entries)
     except UsageError as error:
         if any(stored):
-            raise FinishedError(list(setup.lanes)) from None
+            raise FinishedError([each["id"] for each in stored if each]) from None
         raise RefusalError(
             410, f"The {setup.kind} cannot go on here, and was not scored. {error}"
         ) from None
     if not kept.is_open:
-        show.conclude([summary for summary in stored if summary])
+        show.conclude(stored)
         show.close()
     return show
 

@@ -37,7 +37,8 @@ class Show(ABC):
         self.lost: LostError | None = None
         self.interruption: RefusalError | None = None
         """Why this server has stopped playing it, if it is to go on from its journal."""
-        self.stored: list[Summary] = []
+        self.lost_lanes: dict[int, LostError] = {}
+        self.stored: list[Summary | None] = []
 
     @abstractmethod
     def describe(self) -> Json:
@@ -45,7 +46,7 @@ class Show(ABC):
 
     @abstractmethod
     async def play(self) -> None:
-        """Return once every table's match has ended."""
+        """Return once every lane has ended or is lost."""
 
     @abstractmethod
     def after(self, lane: int, turn: Turn, digest: str | None) -> None:
@@ -57,7 +58,12 @@ class Show(ABC):
 
     @property
     def has_ended(self) -> bool:
-        return not any(table.match.to_move for table in self.tables)
+        return not self.open_lanes
+
+    @property
+    def open_lanes(self) -> set[int]:
+        lanes = {lane for lane, table in enumerate(self.tables) if table.match.to_move}
+        return lanes - self.lost_lanes.keys()
 
     @property
     def feeds(self) -> set[Feed]:
@@ -93,11 +99,11 @@ class Show(ABC):
         for feed in self.feeds:
             feed.add(kind, **fields)
 
-    def conclude(self, stored: list[Summary]) -> None:
-        self.stored = stored
+    def conclude(self, stored: list[Summary | None]) -> None:
         if self.lost:
             self.tell("lost", detail=str(self.lost))
         else:
+            self.stored = stored
             outcomes = [table.match.outcome for table in self.tables]
             self.tell("end", episodes=stored, outcomes=outcomes)
 
@@ -111,10 +117,14 @@ class Show(ABC):
     async def run(self) -> None:
         try:
             await self.play()
-            finished = [table.finished(self.kind) for table in self.tables]
-            summaries = [summary for summary, _ in finished]
+            finished = [
+                None if lane in self.lost_lanes else table.finished(self.kind)
+                for lane, table in enumerate(self.tables)
+            ]
+            summaries = [each[0] if each else None for each in finished]
             # A finished race's link is the only way to its lanes, so that journal stays.
-            self.journal.end(finished, None if self.kind == "race" else self._expiry())
+            expiry = None if self.kind == "race" else self._expiry()
+            self.journal.end([each for each in finished if each], expiry)
             await self.journal.stored()
             self.conclude(summaries)
         except asyncio.CancelledError:

@@ -9,7 +9,7 @@ from longgame.agents.language.models import Answer, Model, Prompt, TooLong
 from longgame.agents.language.replies import move_in, without_thinking
 from longgame.agents.language.schemas import reply_schema
 from longgame.agents.language.settings import Settings
-from longgame.core import Agent, AgentError, AnyPlayable, Decision, Outcome, Request, Sitting, Trace
+from longgame.core import Agent, AnyPlayable, Decision, Outcome, Request, Sitting, Trace
 from longgame.core.agent import Costly, Lost, Unreadable
 
 SEED_LIMIT = 2**24
@@ -72,11 +72,11 @@ class LanguagePlayer(Agent):
         if isinstance(answer, Lost):
             return Decision(answer)
         if isinstance(answer, TooLong):
-            # Playing it again would fail again, so this is no lost episode.
-            raise AgentError(
+            reason = (
                 f"The model's context cannot hold one view and a reply of {settings.reply_tokens:,}"
                 f" tokens. Enlarge it, lower max_tokens or use style=compact. {answer.reason}"
             )
+            return Decision(Lost(reason, is_permanent=True))
         prompt = talk.messages[-1]["content"]
         talk.hear(answer)
         move = move_in(answer.text, self.game)

@@ -15,6 +15,8 @@ export class Lane {
   frames = [];
   /** The end's `reason` and the seat's `objective`. */
   finish = null;
+  /** Why it could not go on. Such a lane has no `finish`. */
+  lost = null;
   /** These come last, since they hold the secrets. Only a record has the whole `episode`. */
   outcome = null;
   id = null;
@@ -66,6 +68,10 @@ export class Lane {
 
   isOverAt(index) {
     return this.finish !== null && index >= this.last;
+  }
+
+  isLostAt(index) {
+    return this.lost !== null && index >= this.last;
   }
 }
 
@@ -123,8 +129,12 @@ export class Broadcast {
         finish: (event) => {
           this.lanes[event.lane].finish = event;
         },
+        lane_lost: ({ lane, detail }) => {
+          this.lanes[lane].lost = detail;
+        },
         end: ({ episodes, outcomes }) => {
           for (const [at, lane] of this.lanes.entries()) {
+            if (lane.lost) continue;
             lane.advisers = episodes[at].seats[lane.seat].advisers;
             lane.end(outcomes[at], episodes[at].id);
           }

@@ -59,6 +59,8 @@ export async function racingPage({
       search,
     );
     const episodes = await broadcast.ended;
+    // Only the race's own link can show a lane that was lost.
+    if (episodes.includes(null)) return;
     const ids = episodes.map((episode) => episode.id);
     setAddress(
       {

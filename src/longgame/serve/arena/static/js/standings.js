@@ -48,9 +48,10 @@ export function createStandings(lanes, choose) {
         objective || turn?.move,
       );
       fill(row.total, figure(total));
+      const unfinished = lane.isLostAt(index) ? tag("lost, not scored", "warn") : tag("playing");
       fill(
         row.state,
-        isOver ? tag(words(lane.finish.reason), toneOfEnding(lane.finish)) : tag("playing"),
+        isOver ? tag(words(lane.finish.reason), toneOfEnding(lane.finish)) : unfinished,
       );
     }
   }

@@ -4,7 +4,7 @@ import { createBoard } from "./board.js";
 import { fill, h, toQuery } from "./dom.js";
 import { game } from "./game.js";
 import { ending, ledger, moveLog, reasoning } from "./panels.js";
-import { copyButton, link } from "./parts.js";
+import { copyButton, link, notice } from "./parts.js";
 import { createStandings } from "./standings.js";
 import { Transport } from "./transport.js";
 
@@ -41,7 +41,7 @@ export class Theatre {
 
   /** Call it when the lanes have grown. No lane is shown ahead of one that is still playing. */
   update() {
-    const running = this.lanes.filter((lane) => !lane.finish);
+    const running = this.lanes.filter((lane) => !lane.finish && !lane.lost);
     const lasts = (running.length ? running : this.lanes).map((lane) => lane.last);
     this.transport.reach(running.length ? Math.min(...lasts) : Math.max(...lasts), !running.length);
   }
@@ -56,7 +56,8 @@ export class Theatre {
     const { index, speed } = transport;
     const lane = lanes[this.#chosen];
     const isOver = lane.isOverAt(index);
-    const state = [index, this.#chosen, lane.id, lanes.map((each) => each.isOverAt(index))];
+    const ends = lanes.map((each) => each.isOverAt(index) || each.isLostAt(index));
+    const state = [index, this.#chosen, lane.id, ends];
     if (this.#drawn === String(state)) return;
     this.#drawn = String(state);
     this.#standings?.show(index, this.#chosen);
@@ -71,6 +72,6 @@ export class Theatre {
       copyButton("Copy the link to its replay", () => replayAddress(lane)),
       link("Download the record", `/api/episodes/${lane.id}/record`, { class: "small" }),
     ];
-    fill(this.#ending, isOver && ending(lane, record));
+    fill(this.#ending, isOver ? ending(lane, record) : lane.lost && notice(lane.lost, "warn"));
   }
 }
