@@ -18,8 +18,8 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "trl_grpo.py"
 
 
 @pytest.fixture(scope="module")
-def model(small_model, tmp_path_factory):
-    return letter_model(small_model, tmp_path_factory.mktemp("model"))
+def model(tmp_path_factory):
+    return letter_model(tmp_path_factory.mktemp("model"))
 
 
 @pytest.fixture(scope="module")

@@ -128,12 +128,12 @@ OPENINGS = ["Hello.", "Name three colours, and then name three animals.", "What 
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_batching_and_remembering_change_no_reply(kind, small_model, heist, tmp_path, monkeypatch):
+def test_batching_and_remembering_change_no_reply(kind, heist, tmp_path, monkeypatch):
     # Few enough that each row both grows in place and outgrows its room.
     monkeypatch.setattr("longgame.agents.language.packing.SPARE_TOKENS", 12)
-    network = tiny_model(kind, small_model, tmp_path, **KINDS[kind]).eval()
+    network = tiny_model(kind, tmp_path, **KINDS[kind]).eval()
     model = make_agent(f"hf:{tmp_path},dtype=float32,max_tokens=5", heist).model
-    tokenizer = transformers.AutoTokenizer.from_pretrained(small_model)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
     for messages in talk(model, OPENINGS):
         ids = torch.tensor([model.format.prompt(messages[:5])])
         plain = network.generate(
@@ -143,8 +143,8 @@ def test_batching_and_remembering_change_no_reply(kind, small_model, heist, tmp_
         assert messages[5]["content"] == expected
 
 
-def test_a_sample_follows_its_own_seed_at_any_batch_width(small_model, heist, tmp_path):
-    tiny_model("llama", small_model, tmp_path)
+def test_a_sample_follows_its_own_seed_at_any_batch_width(heist, tmp_path):
+    tiny_model("llama", tmp_path)
 
     def talks(settings):
         spec = f"hf:{tmp_path},dtype=float32,max_tokens=5,{settings}"
@@ -154,8 +154,8 @@ def test_a_sample_follows_its_own_seed_at_any_batch_width(small_model, heist, tm
     assert talks("temperature=1,top_p=0.0001") == talks("temperature=0")
 
 
-def test_an_adapter_is_loaded_on_its_base(small_model, heist, tmp_path):
-    tiny_model("llama", small_model, tmp_path / "base")
+def test_an_adapter_is_loaded_on_its_base(heist, tmp_path):
+    tiny_model("llama", tmp_path / "base")
     base = transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "base")
     lora = LoraConfig(init_lora_weights=False, lora_alpha=64, task_type="CAUSAL_LM")
     get_peft_model(base, lora).save_pretrained(tmp_path / "adapter")
@@ -166,8 +166,8 @@ def test_an_adapter_is_loaded_on_its_base(small_model, heist, tmp_path):
     assert plain != adapted
 
 
-def test_a_model_without_a_chat_template_plays_from_plain_text(small_model, heist, tmp_path):
-    tiny_model("llama", small_model, tmp_path, max_position_embeddings=40)
+def test_a_model_without_a_chat_template_plays_from_plain_text(heist, tmp_path):
+    tiny_model("llama", tmp_path, max_position_embeddings=40)
     (tmp_path / "chat_template.jinja").unlink()
     model = make_agent(f"hf:{tmp_path},max_tokens=5", heist).model
     prompts = [

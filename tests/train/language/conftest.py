@@ -25,10 +25,10 @@ def installed(site):
 
 
 @pytest.fixture(scope="package")
-def recipes(small_model, tmp_path_factory):
+def recipes(tmp_path_factory):
     """One for each trainer, on a model that trains in seconds."""
     folder = tmp_path_factory.mktemp("recipes")
-    model = letter_model(small_model, folder / "model")
+    model = letter_model(folder / "model")
     common = f"""
         game = "favourite"
         model = "{model}"

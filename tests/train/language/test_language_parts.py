@@ -39,10 +39,8 @@ def plain_logprobs(network, transcript):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_sharing_the_start_of_rows_changes_no_probability_and_no_gradient(
-    kind, small_model, tmp_path
-):
-    tiny_model(kind, small_model, tmp_path, **KINDS[kind], initializer_range=0.1)
+def test_sharing_the_start_of_rows_changes_no_probability_and_no_gradient(kind, tmp_path):
+    tiny_model(kind, tmp_path, **KINDS[kind], initializer_range=0.1)
     _, policy = adapted(tmp_path)
     long = list(range(10, 200))
     rows = [
@@ -62,11 +60,9 @@ def test_sharing_the_start_of_rows_changes_no_probability_and_no_gradient(
 
 
 @pytest.mark.parametrize("quantize", ["none", "nf4"])
-def test_a_fused_layer_gives_pefts_own_outputs_and_gradients(
-    quantize, small_model, tmp_path, monkeypatch
-):
+def test_a_fused_layer_gives_pefts_own_outputs_and_gradients(quantize, tmp_path, monkeypatch):
     sizes = {"hidden_size": 64, "intermediate_size": 64, "initializer_range": 0.1}
-    tiny_model("llama", small_model, tmp_path, attention_bias=True, **sizes)
+    tiny_model("llama", tmp_path, attention_bias=True, **sizes)
     row, found = Transcript([5, 6, 7, 8, 9], [range(2, 5)]), []
     for _ in range(2):
         _, policy = adapted(tmp_path, **{"lora.quantize": quantize, "device": "cpu"})
@@ -78,10 +74,8 @@ def test_a_fused_layer_gives_pefts_own_outputs_and_gradients(
 
 @pytest.mark.parametrize("quantize", ["none", "nf4"])
 @pytest.mark.parametrize("merge", [True, False])
-def test_a_snapshot_is_the_adapter_as_it_was(quantize, merge, small_model, tmp_path):
-    tiny_model(
-        "llama", small_model, tmp_path, hidden_size=64, intermediate_size=64, initializer_range=0.1
-    )
+def test_a_snapshot_is_the_adapter_as_it_was(quantize, merge, tmp_path):
+    tiny_model("llama", tmp_path, hidden_size=64, intermediate_size=64, initializer_range=0.1)
     _, policy = adapted(tmp_path, **{"lora.quantize": quantize})
     ids = torch.tensor([[5, 6, 7]])
     before, frozen = policy.network(input_ids=ids).logits, snapshot(policy.network, merge=merge)
@@ -92,10 +86,10 @@ def test_a_snapshot_is_the_adapter_as_it_was(quantize, merge, small_model, tmp_p
 
 @pytest.mark.parametrize("kind", ["llama", "lfm2"])
 def test_a_rollout_holds_the_very_tokens_that_were_sampled_in_their_true_context(
-    kind, small_model, heist, tmp_path
+    kind, heist, tmp_path
 ):
     """A random model writes tokens that no tokenizer would give back for their text."""
-    tiny_model(kind, small_model, tmp_path, **KINDS[kind], initializer_range=0.1)
+    tiny_model(kind, tmp_path, **KINDS[kind], initializer_range=0.1)
     settings, policy = adapted(tmp_path, max_tokens=5, patience=3)
     player = TokenPlayer(heist, policy.frozen(), settings.player(temperature=1))
     rollouts = play_rollouts(
@@ -112,10 +106,8 @@ def test_a_rollout_holds_the_very_tokens_that_were_sampled_in_their_true_context
 
 @pytest.mark.parametrize("has_template", [True, False])
 @pytest.mark.parametrize("name", game_names())
-def test_a_demonstration_marks_the_teachers_moves_and_nothing_else(
-    name, has_template, small_model, tmp_path
-):
-    tiny_model("llama", small_model, tmp_path, max_position_embeddings=10**5)
+def test_a_demonstration_marks_the_teachers_moves_and_nothing_else(name, has_template, tmp_path):
+    tiny_model("llama", tmp_path, max_position_embeddings=10**5)
     if not has_template:
         (tmp_path / "chat_template.jinja").unlink()
     (settings, policy), game = adapted(tmp_path), longgame.make(name)

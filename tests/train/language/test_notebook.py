@@ -10,12 +10,10 @@ TINY = {"steps": 1, "episodes": 2, "patience": 1, "max_tokens": 64, "evaluation_
 TINY |= {"warm_start.episodes": 2, "comparison.episodes": 2, "dtype": "float32"}
 
 
-def test_the_notebook_runs_from_top_to_bottom_at_a_tiny_size(small_model, tmp_path):
+def test_the_notebook_runs_from_top_to_bottom_at_a_tiny_size(tmp_path):
     notebook = nbformat.read(NOTEBOOK, as_version=4)
     (parameters,) = (c for c in notebook.cells if "parameters" in c.metadata.get("tags", []))
-    parameters.source += (
-        f"\nSETTINGS = {TINY | {'model': letter_model(small_model, tmp_path / 'm')}}"
-    )
+    parameters.source += f"\nSETTINGS = {TINY | {'model': letter_model(tmp_path / 'm')}}"
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     printed = "".join(output.get("text", "") for output in outputs)
