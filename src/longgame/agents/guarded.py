@@ -17,6 +17,7 @@ from longgame.core import (
     Request,
     Sitting,
     Trace,
+    Turn,
     UsageError,
 )
 from longgame.core.agent import Lost, Replacement
@@ -38,12 +39,7 @@ class Guarded(Agent):
         self.stand_in.begin(sitting)
 
     def decide(self, requests: Sequence[Request]) -> list[Decision]:
-        # The proposer gets views of its own, so that it cannot mislead the guardrails.
-        own = [
-            replace(r, view=deepcopy(r.view), replaced=self._replaced.pop(r.sitting, None))
-            for r in requests
-        ]
-        decisions = list(self.proposer.decide(own))
+        decisions = list(self.proposer.decide([self._for_proposer(r) for r in requests]))
         objections = {
             index: reason
             for index, (request, decision) in enumerate(zip(requests, decisions, strict=True))
@@ -61,9 +57,21 @@ class Guarded(Agent):
             self._replaced[requests[index].sitting] = Replacement(played, reason)
         return decisions
 
+    def restore(self, request: Request, turn: Turn) -> None:
+        self.proposer.restore(self._for_proposer(request), turn)
+        if turn.trace and (override := turn.trace.override):
+            # The stand-in is a script, which may keep a memory and draw from the stream.
+            self.stand_in.decide([replace(request, state=None)])
+            self._replaced[request.sitting] = Replacement(turn.move, override.reason)
+
     def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
         self.proposer.end(sitting, view, outcome)
         self.stand_in.end(sitting, view, outcome)
+
+    def _for_proposer(self, request: Request) -> Request:
+        """It gets a view of its own, so that it cannot mislead the guardrails."""
+        replaced = self._replaced.pop(request.sitting, None)
+        return replace(request, view=deepcopy(request.view), replaced=replaced)
 
     def _objection(self, view: Any, move: object) -> str | None:
         if isinstance(move, Lost) or is_giving_up(self.game, move):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from longgame.core.episode import Outcome, Trace
+from longgame.core.episode import Outcome, Trace, Turn
 from longgame.core.errors import quote
 from longgame.core.seeds import Stream, derive_seed
 
@@ -96,6 +96,10 @@ class Costly:
     concurrency: int
     is_remote: bool
     """A remote agent plays each episode at its own pace. A local one plays them as a batch."""
+    served_as: str | None = None
+    """The name under which a server answered the trial request, if it gave one."""
+    has_default_budget: bool = False
+    """Whether a reply's limit in tokens is our default, which the user did not choose."""
 
 
 class Agent(ABC):
@@ -115,6 +119,12 @@ class Agent(ABC):
     @abstractmethod
     def decide(self, requests: Sequence[Request]) -> Sequence[Decision]:
         """Return one decision for each request, in order."""
+
+    def restore(self, request: Request, turn: Turn) -> None:  # noqa: B027
+        """Called in place of `decide` for each recorded turn of an episode that is resumed.
+
+        It leaves the agent's memory and the sitting's stream as that decision left them.
+        """
 
     def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:  # noqa: B027
         """Called after an episode has ended, with the seat's last view."""

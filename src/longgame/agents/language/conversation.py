@@ -6,10 +6,10 @@ from collections import defaultdict
 from itertools import accumulate, chain, islice, zip_longest
 from typing import Any
 
-from longgame.agents.language.models import Message, Reply
+from longgame.agents.language.models import Message
 from longgame.agents.language.replies import without_thinking
 from longgame.agents.language.settings import Settings
-from longgame.core import AnyPlayable, Request
+from longgame.core import AnyPlayable, Request, Trace
 from longgame.core.episode import Json
 
 CHARACTERS_PER_TOKEN = 2.5
@@ -43,14 +43,17 @@ class Conversation:
     def is_fresh(self) -> bool:
         return len(self.messages) == 1
 
-    def tell(self, request: Request) -> None:
-        """Add what is new, or start afresh if that would make the history too long."""
+    def tell(self, request: Request, recorded: Trace | None = None) -> None:
+        """Add what is new, or start afresh if the history would be too long or the record did."""
         if self.messages:
             self._add("user", self._text(request, self._last_view))
             if self._story:
                 reply, news = (message["content"] for message in self.messages[-2:])
                 self._story.append(f"You answered: {reply}\n\n{news}")
-        if not self.messages or self._tokens > self._settings.history:
+        is_due = self._tokens > self._settings.history
+        if recorded and recorded.is_fresh_start is not None:
+            is_due = recorded.is_fresh_start
+        if is_due or not self.messages:
             self.start_afresh(request)
         self._last_view = request.view
 
@@ -71,12 +74,13 @@ class Conversation:
         gap = [f"({len(turns) - kept} turns are left out here.)"] * (kept < len(turns))
         return "\n\n".join([first, *gap, *turns[-kept:]])
 
-    def hear(self, reply: Reply) -> None:
+    def hear(self, trace: Trace) -> None:
         # A server that has cached a prefix may count only the rest.
-        self._tokens = max(reply.prompt_tokens or self._tokens, self._tokens / 2)
+        self._tokens = max(trace.prompt_tokens or self._tokens, self._tokens / 2)
         # A reply that was cut off may be all thinking, with no tag to show it. It is shortened and
         # not replaced, because small models copy a placeholder as their next move.
-        kept = without_thinking(reply.text)[: CUT_OFF_CHARACTERS if reply.is_cut_off else None]
+        most = CUT_OFF_CHARACTERS if trace.finish == "cut_off" else None
+        kept = without_thinking(trace.raw or "")[:most]
         self._add("assistant", kept or "(no move)")
 
     def _add(self, role: str, text: str) -> None:

@@ -26,6 +26,11 @@ class Reply:
     latency_ms: float
     prompt_tokens: int | None
     completion_tokens: int | None
+    reasoning_tokens: int | None = None
+    cached_tokens: int | None = None
+    cost: float | None = None
+    model: str | None = None
+    is_refusal: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class TooLong:
     """The prompt does not fit the model's context."""
 
     reason: str
+    cost: float | None = None
+    """Of a reply that the server gave all the same, and that was thrown away."""
 
 
 Answer = Reply | TooLong | Lost

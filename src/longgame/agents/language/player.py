@@ -1,15 +1,16 @@
 """An agent that puts each turn to a language model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from longgame.agents.language.conversation import Conversation
-from longgame.agents.language.models import Answer, Model, Prompt, TooLong
+from longgame.agents.language.models import Answer, Model, Prompt, Reply, TooLong
 from longgame.agents.language.replies import move_in, without_thinking
 from longgame.agents.language.schemas import reply_schema
 from longgame.agents.language.settings import Settings
-from longgame.core import Agent, AnyPlayable, Decision, Outcome, Request, Sitting, Trace
+from longgame.core import Agent, AnyPlayable, Decision, Outcome, Request, Sitting, Trace, Turn
 from longgame.core.agent import Costly, Lost, Unreadable
 
 SEED_LIMIT = 2**24
@@ -33,17 +34,25 @@ class LanguagePlayer(Agent):
         asked = [request for request in requests if self._is_worth_asking(request)]
         for request in asked:
             self._talks[request.sitting].tell(request)
-        answers = self._ask(asked)
-        too_long = [
-            request
-            for request in asked
-            if isinstance(answers[request.sitting], TooLong)
-            and not self._talks[request.sitting].is_fresh
-        ]
-        for request in too_long:
-            self._talks[request.sitting].start_afresh(request)
-        answers |= self._ask(too_long)
+        # One draw a turn, however many calls it takes, so that `restore` can repeat the draws.
+        seeds = {request.sitting: request.sitting.stream.below(SEED_LIMIT) for request in asked}
+        answers, wasted = self._ask(seeds), {}
+        for request in asked:
+            talk, answer = self._talks[request.sitting], answers[request.sitting]
+            if isinstance(answer, TooLong) and not talk.is_fresh:
+                talk.start_afresh(request)
+                wasted[request.sitting] = answer.cost
+        for sitting, answer in self._ask({each: seeds[each] for each in wasted}).items():
+            if isinstance(answer, Reply) and (cost := wasted[sitting]):
+                answer = replace(answer, cost=cost + (answer.cost or 0))
+            answers[sitting] = answer
         return [self._decision(request, answers.get(request.sitting)) for request in requests]
+
+    def restore(self, request: Request, turn: Turn) -> None:
+        if self._is_worth_asking(request) and turn.trace:
+            self._talks[request.sitting].tell(request, turn.trace)
+            request.sitting.stream.below(SEED_LIMIT)
+            self._talks[request.sitting].hear(turn.trace)
 
     def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
         self._talks.pop(sitting, None)
@@ -56,13 +65,12 @@ class LanguagePlayer(Agent):
         talk.illegal_in_a_row = talk.illegal_in_a_row + 1 if request.error else 0
         return talk.illegal_in_a_row < self.settings.patience
 
-    def _ask(self, requests: Sequence[Request]) -> dict[Sitting, Answer]:
-        talks = {request.sitting: self._talks[request.sitting] for request in requests}
+    def _ask(self, seeds: Mapping[Sitting, int]) -> dict[Sitting, Answer]:
         prompts = [
-            Prompt(sitting, talk.messages, sitting.stream.below(SEED_LIMIT), talk.schema)
-            for sitting, talk in talks.items()
+            Prompt(sitting, self._talks[sitting].messages, seed, self._talks[sitting].schema)
+            for sitting, seed in seeds.items()
         ]
-        return dict(zip(talks, self.model.complete(prompts) if prompts else [], strict=True))
+        return dict(zip(seeds, self.model.complete(prompts) if prompts else [], strict=True))
 
     def _decision(self, request: Request, answer: Answer | None) -> Decision:
         talk, settings = self._talks[request.sitting], self.settings
@@ -77,18 +85,28 @@ class LanguagePlayer(Agent):
                 f" tokens. Enlarge it, lower max_tokens or use style=compact. {answer.reason}"
             )
             return Decision(Lost(reason, is_permanent=True))
-        prompt = talk.messages[-1]["content"]
-        talk.hear(answer)
-        move = move_in(answer.text, self.game)
-        if answer.is_cut_off:
-            # Half a move can read as another one: `check 1` for `check 12`.
-            reason = f"The reply was cut off. It may have {settings.reply_tokens:,} tokens at most."
-            move = Unreadable(without_thinking(answer.text).rpartition("\n")[2], reason)
         trace = Trace(
-            prompt=prompt,
+            prompt=talk.messages[-1]["content"],
             raw=answer.text,
             latency_ms=round(answer.latency_ms, 1),
             prompt_tokens=answer.prompt_tokens,
             completion_tokens=answer.completion_tokens,
+            reasoning_tokens=answer.reasoning_tokens,
+            cached_tokens=answer.cached_tokens,
+            cost=answer.cost,
+            model=answer.model,
+            finish="cut_off" if answer.is_cut_off else "refused" if answer.is_refusal else None,
+            is_fresh_start=talk.is_fresh,
         )
-        return Decision(move, trace)
+        talk.hear(trace)
+        return Decision(self._move(answer), trace)
+
+    def _move(self, reply: Reply) -> Any:
+        if reply.is_cut_off:
+            # Half a move can read as another one: `check 1` for `check 12`.
+            most = self.settings.reply_tokens
+            reason = f"The reply was cut off. It may have {most:,} tokens at most."
+            return Unreadable(without_thinking(reply.text).rpartition("\n")[2], reason)
+        if reply.is_refusal:
+            return Unreadable(without_thinking(reply.text), "The model declined to answer.")
+        return move_in(reply.text, self.game)

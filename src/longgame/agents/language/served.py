@@ -4,11 +4,12 @@ import asyncio
 import re
 import time
 from collections.abc import Sequence
-from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import ValidationError
 
+from longgame.agents.language.completions import Completion
 from longgame.agents.language.models import Answer, Message, Prompt, Reply, TooLong
+from longgame.agents.language.prices import cost_of
 from longgame.agents.language.replies import without_thinking
 from longgame.agents.language.schemas import spelled_out
 from longgame.agents.language.settings import ServedSettings
@@ -32,47 +33,9 @@ _KEY_REFUSED = (401, 403)
 _NOT_FOUND = (404, 405)
 
 
-def _as_text(content: Any) -> Any:
-    if isinstance(content, list):
-        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-    return content or ""
-
-
-_Text = Annotated[str, BeforeValidator(_as_text)]
-
-
-class _Message(BaseModel):
-    content: _Text = ""
-    reasoning: _Text = ""
-    reasoning_content: _Text = ""
-
-    @property
-    def text(self) -> str:
-        thinking = self.reasoning or self.reasoning_content
-        text = f"<think>{thinking}</think>\n{self.content}" if thinking else self.content
-        # JSON can spell half a character, which no file or request could hold.
-        return text.encode(errors="backslashreplace").decode()
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Completion(BaseModel):
-    choices: Annotated[list[_Choice], Field(min_length=1)]
-    model: str | None = None
-    usage: _Usage | None = None
-
-
-def _completion_in(response: Response) -> _Completion | None:
+def _completion_in(response: Response) -> Completion | None:
     try:
-        completion = _Completion.model_validate(response.data)
+        completion = Completion.model_validate(response.data)
     except ValidationError:
         return None
     is_aborted = completion.choices[0].finish_reason in ("error", "abort")
@@ -120,13 +83,18 @@ class ServedModel:
                 raise AgentError(self._diagnosis(response, None))
             return Lost(f"{self._url} gave no completion: {response.complaint}.")
         self._has_played = True
-        choice, usage = completion.choices[0], completion.usage or _Usage()
+        choice, usage = completion.choices[0], completion.usage
         return Reply(
             choice.message.text,
             choice.finish_reason == "length",
             1000 * (time.perf_counter() - started),
             usage.prompt_tokens,
-            usage.completion_tokens,
+            usage.written,
+            usage.reasoning,
+            usage.cached,
+            cost_of(usage, [completion.model or self._name, self._name], self._url, self._settings),
+            completion.model or None,
+            bool(choice.message.refusal) or choice.finish_reason == "refusal",
         )
 
     async def _chat(
@@ -160,6 +128,7 @@ class ServedModel:
         if (completion := _completion_in(response)) is None:
             kind = AgentError if response.is_passing_fault else UsageError
             raise kind(self._diagnosis(response, listed))
+        self.served_as = completion.model or None
         same_name = re.escape(self._name) + r"(:latest|\.gguf|-[0-9-]{8,10})?"
         if listed == [completion.model] and not re.fullmatch(same_name, listed[0]):
             # llama.cpp answers to any name, and the ladder would credit the wrong model.

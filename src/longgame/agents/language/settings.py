@@ -23,8 +23,16 @@ class Settings(TypedByHand):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     full_reply_tokens: ClassVar[int]
-    neutral: ClassVar[set[str]] = {"concurrency", "timeout", "retries", "key_env"}
-    """These change how a reply is fetched, and not what it says."""
+    neutral: ClassVar[set[str]] = {
+        "concurrency",
+        "timeout",
+        "retries",
+        "key_env",
+        "input_price",
+        "output_price",
+        "cached_price",
+    }
+    """These change how a reply is fetched and priced, and not what it says."""
 
     style: Literal["full", "compact"] = "full"
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
@@ -59,6 +67,8 @@ class Settings(TypedByHand):
 
 Temperature = Annotated[float, Field(ge=0, le=2)]
 Device = Annotated[str, Field(pattern="^(auto|cpu|mps|cuda(:[0-9]{1,2})?)$")]
+Price = Annotated[float, Field(ge=0, le=1e6)]
+"""US dollars for a million tokens."""
 Quantization = Literal["none", "nf4"]
 
 
@@ -73,6 +83,9 @@ class ServedSettings(Settings):
     timeout: Annotated[float, Field(gt=0, le=86_400)] = 300
     retries: Annotated[int, Field(ge=0, le=100)] = 4
     key_env: Annotated[str, Field(pattern="^[A-Z_][A-Z0-9_]*$")] = KEY_VARIABLE
+    input_price: Price | None = None
+    output_price: Price | None = None
+    cached_price: Price | None = None
 
 
 class LocalSettings(Settings):

@@ -25,6 +25,9 @@ _making = threading.Lock()
 
 def make_served(game: AnyPlayable, seat: str, argument: str) -> Agent:
     address, settings = ServedSettings.read(argument)
+    prices = settings.input_price, settings.output_price
+    if None in prices and (*prices, settings.cached_price) != (None, None, None):
+        raise UsageError("Give both input_price and output_price, in dollars per million tokens.")
     name, url = read_address(address)
     with needing_extra("llm"):
         from longgame.agents.language.served import ServedModel
@@ -33,7 +36,13 @@ def make_served(game: AnyPlayable, seat: str, argument: str) -> Agent:
     if not key and settings.key_env != KEY_VARIABLE:
         raise UsageError("The environment variable that key_env names is not set.")
     model = _shared((name, url, key, settings), lambda: ServedModel(name, url, key, settings))
-    costly = Costly(f"llm:{name}@{url} {settings.identity}", settings.concurrency, is_remote=True)
+    costly = Costly(
+        f"llm:{name}@{url} {settings.identity}",
+        settings.concurrency,
+        is_remote=True,
+        served_as=model.served_as,
+        has_default_budget=settings.max_tokens is None,
+    )
     return LanguagePlayer(game, model, settings, costly, settings.constrained)
 
 
@@ -64,7 +73,12 @@ def _local(game: AnyPlayable, name: str, argument: str) -> Agent:
         (stamp, settings.device, settings.dtype, settings.quantize),
         lambda: load_weights(name, settings),
     )
-    costly = Costly(f"hf:{stamp} {settings.identity}", settings.concurrency, is_remote=False)
+    costly = Costly(
+        f"hf:{stamp} {settings.identity}",
+        settings.concurrency,
+        is_remote=False,
+        has_default_budget=settings.max_tokens is None,
+    )
     return LanguagePlayer(game, LocalModel(weights, settings), settings, costly)
 
 
