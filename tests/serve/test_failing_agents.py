@@ -14,8 +14,7 @@ from longgame.agents.language.settings import LocalSettings
 from longgame.core import Agent, AgentError, Decision, Request, Script, Sitting
 from longgame.core.agent import Costly, Lost
 from longgame.match import Match
-from longgame.serve import desks
-from longgame.serve.desks import Desk
+from longgame.serve.batcher import AgentBatcher
 from support.cards import Cards
 from support.server import PATIENCE
 
@@ -76,11 +75,11 @@ def play(agent, view=None, task="", patience=PATIENCE):
     """Two rounds of episodes that ask together. One has the given view and task."""
 
     async def rounds():
-        desk, moves = Desk("mine", agent), []
+        batcher, moves = AgentBatcher("mine", agent), []
         sittings = [Sitting.of(task * (i == BAD), i, "north") for i in range(EPISODES)]
         for _ in range(2):
             asked = [
-                desk.decide(Request(sitting, view if i == BAD else None))
+                batcher.decide(Request(sitting, view if i == BAD else None))
                 for i, sitting in enumerate(sittings)
             ]
             await asyncio.wait(asked[:BAD] + asked[BAD + 1 :], timeout=PATIENCE)
@@ -132,8 +131,8 @@ def test_a_prompt_too_long_for_a_local_model_loses_one_episode_but_stops_a_ladde
     agent = LanguagePlayer(game, Cramped(), LocalSettings(), Costly("hf", 8, is_remote=False))
 
     async def visit():
-        desk = Desk("mine", agent)
-        asked = [desk.decide(Match(game, "short", seed).request("north")) for seed in range(3)]
+        batcher = AgentBatcher("mine", agent)
+        asked = [batcher.decide(Match(game, "short", seed).request("north")) for seed in range(3)]
         return await asyncio.gather(*asked, return_exceptions=True)
 
     *others, failed = asyncio.run(visit())
@@ -144,7 +143,7 @@ def test_a_prompt_too_long_for_a_local_model_loses_one_episode_but_stops_a_ladde
 
 
 def test_a_call_that_hangs_is_left_behind(monkeypatch):
-    monkeypatch.setattr(desks, "STUCK_SECONDS", 0.05)
+    monkeypatch.setattr("longgame.serve.batcher.STUCK_SECONDS", 0.05)
     release = threading.Event()
     try:
         stuck, others = play(Remembering(), release.wait, patience=0)
@@ -170,11 +169,11 @@ def test_a_failed_farewell_stops_no_other():
     bad, good, late = (Sitting.of(task, 0, "north") for task in ("bad end", "", ""))
 
     async def visit():
-        desk = Desk("mine", agent)
-        await asyncio.gather(*(desk.decide(Request(each, None)) for each in (bad, good)))
+        batcher = AgentBatcher("mine", agent)
+        await asyncio.gather(*(batcher.decide(Request(each, None)) for each in (bad, good)))
         for each in (bad, good):
-            desk.leave(each, match)
-        await desk.decide(Request(late, None))
+            batcher.leave(each, match)
+        await batcher.decide(Request(late, None))
 
     asyncio.run(visit())
     assert set(agent.asked) == {bad, late}

@@ -9,8 +9,8 @@ from longgame.serve.refusals import RefusalError
 from longgame.serve.roster import Roster
 from longgame.serve.running import without_telemetry
 from longgame.serve.saving import Journal, Saver
+from longgame.serve.sessions import SessionPool
 from longgame.serve.settings import Limits
-from longgame.serve.tables import Lobby
 from longgame.store import EpisodeStore, open_database
 
 
@@ -30,12 +30,12 @@ def roster():
     return Roster()
 
 
-def finished(lobby):
-    game = lobby.roster.games["heist"]
-    [table] = lobby.open(game, "level_1", 1, {"crew": "remote"}, chosen_seed=True)
-    table.play("crew", None)
-    episode = table.finished("openenv")
-    table.close()
+def finished(pool):
+    game = pool.roster.games["heist"]
+    [session] = pool.open(game, "level_1", 1, {"crew": "remote"}, chosen_seed=True)
+    session.play("crew", None)
+    episode = session.finished("openenv")
+    session.close()
     return episode
 
 
@@ -51,17 +51,17 @@ def rename(saver, old, new):
 
 
 def test_no_episode_starts_while_too_many_wait_and_all_are_stored_later(saver, roster, monkeypatch):
-    lobby = Lobby(roster, saver, Limits())
-    monkeypatch.setattr(saving, "MAX_WAITING_BYTES", 9.5 * len(finished(lobby)[1]))
+    pool = SessionPool(roster, saver, Limits())
+    monkeypatch.setattr(saving, "MAX_WAITING_BYTES", 9.5 * len(finished(pool)[1]))
 
     async def main():
         rename(saver, "episodes", "hidden")
-        waiting = [save(saver, finished(lobby)) for _ in range(10)]
+        waiting = [save(saver, finished(pool)) for _ in range(10)]
         while saver.failures < 5:
             await asyncio.sleep(0.01)
         assert (saver.is_failing, saver.waiting_episodes) == (True, 10)
         with pytest.raises(RefusalError, match="full"):
-            finished(lobby)
+            finished(pool)
         rename(saver, "hidden", "episodes")
         await asyncio.gather(*(journal.stored() for journal in waiting))
         assert (saver.is_failing, saver.waiting_bytes) == (False, 0)
@@ -74,7 +74,7 @@ def test_far_into_an_outage_a_last_step_gives_its_result(saver, roster, monkeypa
     with without_telemetry():
         from longgame.serve import environment
     monkeypatch.setattr(environment, "OUTAGE_SECONDS", 0.05)
-    env = environment.GameEnvironment(Lobby(roster, saver, Limits()), roster.games["heist"])
+    env = environment.GameEnvironment(SessionPool(roster, saver, Limits()), roster.games["heist"])
 
     async def main():
         rename(saver, "episodes", "hidden")
@@ -90,12 +90,12 @@ def test_far_into_an_outage_a_last_step_gives_its_result(saver, roster, monkeypa
 
 
 def test_an_episode_that_can_never_be_written_holds_up_no_other(saver, roster):
-    lobby = Lobby(roster, saver, Limits())
+    pool = SessionPool(roster, saver, Limits())
 
     async def main():
-        summary, record = finished(lobby)
+        summary, record = finished(pool)
         save(saver, (summary.model_copy(update={"game": None}), record))
-        others = [save(saver, finished(lobby)) for _ in range(20)]
+        others = [save(saver, finished(pool)) for _ in range(20)]
         await asyncio.gather(*(journal.stored() for journal in others))
         assert (saver.is_failing, saver.waiting_episodes) == (True, 1)
 

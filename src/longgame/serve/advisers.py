@@ -8,7 +8,7 @@ from longgame.core.agent import Replacement
 from longgame.core.episode import Json
 from longgame.match import Match
 from longgame.match.match import spelled
-from longgame.serve.desks import Desk
+from longgame.serve.batcher import AgentBatcher
 from longgame.serve.refusals import RefusalError
 
 OVERRULED = "The player chose another move."
@@ -17,11 +17,11 @@ OVERRULED = "The player chose another move."
 class Adviser:
     """It is asked once a turn, and remembers the episode as it would if it were playing."""
 
-    def __init__(self, desk: Desk, match: Match, seat: str) -> None:
-        self.name = desk.player.spec
-        if desk.agent.oracle:
+    def __init__(self, batcher: AgentBatcher, match: Match, seat: str) -> None:
+        self.name = batcher.player.spec
+        if batcher.agent.oracle:
             raise UsageError(f"{self.name} is an oracle, so its advice would give secrets away.")
-        self._desk, self._match = desk, match
+        self._batcher, self._match = batcher, match
         self._sitting = Sitting.of(match.task, match.seed, seat)
         self._answer: asyncio.Future[Decision] | None = None
         self._advised: str | None = None
@@ -31,7 +31,7 @@ class Adviser:
         if self._answer is None:
             request = self._match.request(self._sitting.seat)
             request = replace(request, sitting=self._sitting, replaced=self._replaced)
-            self._answer = self._desk.decide(request)
+            self._answer = self._batcher.decide(request)
         answer = self._answer
         try:
             decision = await asyncio.wait_for(asyncio.shield(answer), patience)
@@ -55,4 +55,4 @@ class Adviser:
         self._answer = self._advised = None
 
     def leave(self) -> None:
-        self._desk.leave(self._sitting, self._match)
+        self._batcher.leave(self._sitting, self._match)

@@ -15,13 +15,13 @@ from longgame.serve.arena import add_arena
 from longgame.serve.base_app import new_app
 from longgame.serve.board_routes import add_competitions
 from longgame.serve.env_app import make_env_app
-from longgame.serve.episode_routes import InLobby
+from longgame.serve.episode_routes import PoolDep
 from longgame.serve.guards import Guard
 from longgame.serve.roster import Roster
 from longgame.serve.saving import Saver
+from longgame.serve.sessions import SessionPool
 from longgame.serve.settings import Settings
 from longgame.serve.stage import Stage
-from longgame.serve.tables import Lobby
 from longgame.store import EpisodeStore
 
 DESCRIPTION = "Matches, races and stored episodes. Each game's OpenEnv root is `/env/GAME`."
@@ -33,13 +33,13 @@ wrong_roots = APIRouter(include_in_schema=False)
 def create_app(
     store: EpisodeStore, settings: Settings, token: str | None = None, runs: Path | None = None
 ) -> FastAPI:
-    lobby = Lobby(Roster(settings.agents), Saver(store), settings.limits)
-    env_apps = {name: make_env_app(lobby, game) for name, game in lobby.roster.games.items()}
+    pool = SessionPool(Roster(settings.agents), Saver(store), settings.limits)
+    env_apps = {name: make_env_app(pool, game) for name, game in pool.roster.games.items()}
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            stack.push_async_callback(lobby.saver.close)
+            stack.push_async_callback(pool.saver.close)
             stack.push_async_callback(app.state.stage.stop)
             # OpenEnv expires idle sessions only if its lifespan runs, and mounting does not run it.
             for child in env_apps.values():
@@ -52,40 +52,40 @@ def create_app(
     app = new_app(
         "Longgame", DESCRIPTION, version("longgame"), lifespan=lifespan, dependencies=asks_for_token
     )
-    app.state.stage = Stage(lobby)
+    app.state.stage = Stage(pool)
     for routes in (match_routes.router, episode_routes.router, router):
         app.include_router(routes)
     add_competitions(app, store.engine, settings.limits)
     for name, child in env_apps.items():
         app.mount(f"/env/{name}", child)
-    add_arena(app, lobby, runs)
+    add_arena(app, pool, runs)
     app.include_router(wrong_roots)
     app.add_middleware(Guard, settings=settings, token=token)
     return app
 
 
 @router.get("/health")
-async def health(lobby: InLobby) -> Json:
+async def health(pool: PoolDep) -> Json:
     """The status is `degraded` while moves or finished episodes wait for the database."""
     return {
-        "status": "degraded" if lobby.saver.is_failing else "healthy",
-        "open_episodes": len(lobby.tables),
-        "unstored_episodes": lobby.saver.waiting_episodes,
-        "limits": lobby.limits,
+        "status": "degraded" if pool.saver.is_failing else "healthy",
+        "open_episodes": len(pool.sessions),
+        "unstored_episodes": pool.saver.waiting_episodes,
+        "limits": pool.limits,
     }
 
 
 @router.get("/api/games")
-async def list_games(lobby: InLobby) -> Json:
+async def list_games(pool: PoolDep) -> Json:
     """The games, with their tasks, their options' defaults, and the agents for each seat."""
-    return {"games": [_listing(lobby.roster, game) for game in lobby.roster.games.values()]}
+    return {"games": [_listing(pool.roster, game) for game in pool.roster.games.values()]}
 
 
 @wrong_roots.websocket("/ws")
 @wrong_roots.websocket("/env/{name}/ws")
 async def point_to_the_roots(socket: WebSocket) -> None:
     """OpenEnv's client shows an error that it is sent, but not why a handshake was refused."""
-    roots = ", ".join(f"/env/{name}" for name in socket.app.state.stage.lobby.roster.games)
+    roots = ", ".join(f"/env/{name}" for name in socket.app.state.stage.pool.roster.games)
     error = {"message": f"No game is served here. The roots are {roots}.", "code": "SESSION_ERROR"}
     await socket.accept()
     await socket.send_json({"type": "error", "data": error})

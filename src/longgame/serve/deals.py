@@ -11,7 +11,7 @@ from longgame.core.episode import Json
 from longgame.core.errors import require_known
 from longgame.core.seeds import draw_seed, read_seed, seed_in_split
 from longgame.serve.roster import REMOTE
-from longgame.serve.tables import Lobby, Table
+from longgame.serve.sessions import GameSession, SessionPool
 
 Seed = Annotated[int, BeforeValidator(read_seed, json_schema_input_type=int | str)]
 
@@ -33,9 +33,11 @@ class Deal(BaseModel):
     def task_in(self, game: AnyGame) -> str:
         return next(iter(game.tasks)) if self.task is None else self.task
 
-    def open(self, lobby: Lobby, game: AnyGame, *seatings: Mapping[str, str]) -> list[Table]:
+    def open(
+        self, pool: SessionPool, game: AnyGame, *seatings: Mapping[str, str]
+    ) -> list[GameSession]:
         is_chosen = self.seed is not None
-        return lobby.open(game, self.task_in(game), self._seed(), *seatings, chosen_seed=is_chosen)
+        return pool.open(game, self.task_in(game), self._seed(), *seatings, chosen_seed=is_chosen)
 
     def _seed(self) -> int:
         if self.seed is None:

@@ -13,8 +13,8 @@ from longgame.core.episode import Json
 from longgame.serve.base_app import new_app
 from longgame.serve.environment import GameEnvironment, SeatObservation, SeatState
 from longgame.serve.refusals import RefusalError
+from longgame.serve.sessions import SessionPool
 from longgame.serve.sockets import SocketGuard
-from longgame.serve.tables import Lobby
 
 PROTOCOL_VERSION = "1.0.0"
 """OpenEnv's validator reads the version of its HTTP standard from the OpenAPI document."""
@@ -28,18 +28,18 @@ class _Described(SeatObservation):
         return super().model_json_schema(mode="serialization")
 
 
-def make_env_app(lobby: Lobby, game: AnyGame) -> FastAPI:
+def make_env_app(pool: SessionPool, game: AnyGame) -> FastAPI:
     app = new_app(f"{game.name} over OpenEnv", game.summary, PROTOCOL_VERSION)
     # The game judges each move, and explains and prices a wrong one.
     described = Field(description="An action, or its text spelling.")
     move: Any = Annotated[str | game.action_type, SkipValidation, described]
     server = HTTPEnvServer(
-        partial(GameEnvironment, lobby, game),
+        partial(GameEnvironment, pool, game),
         create_model("Move", __base__=Action, move=move),
         create_model("Observation", __base__=_Described, view=game.view_type),
         concurrency_config=ConcurrencyConfig(
-            max_concurrent_envs=lobby.limits.open_episodes,
-            session_timeout=lobby.limits.idle_seconds,
+            max_concurrent_envs=pool.limits.open_episodes,
+            session_timeout=pool.limits.idle_seconds,
         ),
         env_name=game.name,
         state_cls=SeatState,
@@ -70,5 +70,5 @@ def make_env_app(lobby: Lobby, game: AnyGame) -> FastAPI:
             route: f"/env/{game.name}/{route}" for route in ("ws", "schema", "metadata", "docs")
         }
 
-    app.add_middleware(SocketGuard, limits=lobby.limits)
+    app.add_middleware(SocketGuard, limits=pool.limits)
     return app

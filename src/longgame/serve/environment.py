@@ -17,8 +17,8 @@ from longgame.serve.observations import Seen, seen_by
 from longgame.serve.refusals import RefusalError, explain_faults
 from longgame.serve.roster import REMOTE
 from longgame.serve.saving import Journal
+from longgame.serve.sessions import GameSession, SessionPool, as_lost
 from longgame.serve.sockets import bind_to_socket
-from longgame.serve.tables import Lobby, Table, as_lost
 
 OUTAGE_SECONDS = 30
 """How far into an outage a last step waits for its commit. OpenEnv's client gives up after 60."""
@@ -51,10 +51,10 @@ class GameEnvironment(Environment):  # type: ignore[misc]
     # OpenEnv would otherwise keep a thread for each session, though all play is on the loop.
     REQUIRES_SINGLE_THREAD_EXECUTOR = True
 
-    def __init__(self, lobby: Lobby, game: AnyGame) -> None:
+    def __init__(self, pool: SessionPool, game: AnyGame) -> None:
         super().__init__()
-        self._lobby, self._game = lobby, game
-        self._table: Table | None = None
+        self._pool, self._game = pool, game
+        self._session: GameSession | None = None
         self._seat = ""
         self._label: str | None = None
         self._ending: Journal | None = None
@@ -66,42 +66,42 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         self.leave()
         try:
             request = Reset.model_validate(arguments)
-            game = self._lobby.roster.game(self._game.name, request.options or {})
+            game = self._pool.roster.game(self._game.name, request.options or {})
             seating = request.seating(game, REMOTE)
-            await self._lobby.roster.load(game, seating)
-            [table] = request.open(self._lobby, game, seating)
+            await self._pool.roster.load(game, seating)
+            [session] = request.open(self._pool, game, seating)
         except ValidationError as error:
             raise UsageError(explain_faults(error.errors())) from None
         except (UsageError, RefusalError):
             raise
         except Exception as error:
             raise as_lost(error) from None
-        self._table, self._seat, self._label = table, request.seat_in(game), request.episode_id
-        return SeatObservation(**await self._advance(table, None))
+        self._session, self._seat, self._label = session, request.seat_in(game), request.episode_id
+        return SeatObservation(**await self._advance(session, None))
 
     async def step_async(self, action: Action, **_: Any) -> SeatObservation:
         return SeatObservation(**await self.play(action.move))
 
     async def play(self, move: object) -> Json:
-        if self._table is None:
+        if self._session is None:
             raise UsageError(NO_EPISODE)
         if self._ending:
             raise UsageError("The episode has ended, so there are no more moves. Call reset.")
-        return await self._advance(self._table, Decision(move))
+        return await self._advance(self._session, Decision(move))
 
-    async def _advance(self, table: Table, decision: Decision | None) -> Json:
+    async def _advance(self, session: GameSession, decision: Decision | None) -> Json:
         try:
             if decision is not None:
-                table.play(self._seat, decision)
-            while table.desks and (seat := table.agent_to_move()):
-                await table.let_agent_move(seat)
-            seen = seen_by(table.match, self._seat)
+                session.play(self._seat, decision)
+            while session.batchers and (seat := session.agent_to_move()):
+                await session.let_agent_move(seat)
+            seen = seen_by(session.match, self._seat)
             if seen["done"]:
-                self._ending = ending = Journal(self._lobby.saver, None)
-                ending.end([table.finished("openenv")])
-                table.close()
+                self._ending = ending = Journal(self._pool.saver, None)
+                ending.end([session.finished("openenv")])
+                session.close()
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(OUTAGE_SECONDS - self._lobby.saver.seconds_behind):
+                    async with asyncio.timeout(OUTAGE_SECONDS - self._pool.saver.seconds_behind):
                         await ending.stored()
         except Exception as error:
             self.leave()
@@ -109,9 +109,9 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         return seen
 
     def leave(self) -> None:
-        table, self._table, self._ending = self._table, None, None
-        if table is not None:
-            table.close()
+        session, self._session, self._ending = self._session, None, None
+        if session is not None:
+            session.close()
 
     def close(self) -> None:
         # OpenEnv calls this from a thread. A session that is bound to a socket ends with that.
@@ -126,16 +126,16 @@ class GameEnvironment(Environment):  # type: ignore[misc]
 
     @property
     def state(self) -> SeatState:
-        if (table := self._table) is None:
+        if (session := self._session) is None:
             return SeatState()
         return SeatState(
-            episode_id=self._label or table.id,
-            step_count=table.match.moves_made(self._seat),
-            task=table.match.task,
+            episode_id=self._label or session.id,
+            step_count=session.match.moves_made(self._seat),
+            task=session.match.task,
             seat=self._seat,
             done=self._ending is not None,
-            seed=str(table.match.seed) if self._ending else None,
-            stored_as=table.id if self._ending and self._ending.is_stored else None,
+            seed=str(session.match.seed) if self._ending else None,
+            stored_as=session.id if self._ending and self._ending.is_stored else None,
         )
 
     def get_metadata(self) -> EnvironmentMetadata:

@@ -12,7 +12,7 @@ from longgame.core.errors import require_known
 from longgame.core.numbers import AS_MEANT
 from longgame.evaluate.episodes import replay_record
 from longgame.serve.refusals import RefusalError
-from longgame.serve.tables import Lobby, is_id
+from longgame.serve.sessions import SessionPool, is_id
 from longgame.store import Summary
 from longgame.store.episodes import Played
 
@@ -24,16 +24,16 @@ T = TypeVar("T")
 router = APIRouter(prefix="/api", tags=["Episodes"])
 
 
-async def _lobby(request: Request) -> Lobby:
-    lobby: Lobby = request.app.state.stage.lobby
-    return lobby
+async def _pool(request: Request) -> SessionPool:
+    pool: SessionPool = request.app.state.stage.pool
+    return pool
 
 
 async def _episode_id(given: Annotated[str, Path(alias="id")]) -> str:
     return _found(given if is_id(given) else None)
 
 
-InLobby = Annotated[Lobby, Depends(_lobby)]
+PoolDep = Annotated[SessionPool, Depends(_pool)]
 EpisodeId = Annotated[str, Depends(_episode_id)]
 
 
@@ -47,21 +47,21 @@ class Page(BaseModel):
 
 @router.get("/episodes")
 def list_episodes(
-    lobby: InLobby,
+    pool: PoolDep,
     game: str | None = None,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE), AS_MEANT] = 50,
     before: Annotated[int | None, Query(ge=0, lt=2**63), AS_MEANT] = None,
 ) -> Page:
     """Finished episodes, the newest first."""
     if game is not None:
-        require_known("game", game, lobby.roster.games)
-    episodes, following = lobby.saver.store.page(limit, before=before, game=game)
+        require_known("game", game, pool.roster.games)
+    episodes, following = pool.saver.store.page(limit, before=before, game=game)
     return Page(episodes=episodes, next=following)
 
 
 @router.get("/episodes/{id}")
-def get_episode(episode_id: EpisodeId, lobby: InLobby) -> Summary:
-    return _found(lobby.saver.store.summary(episode_id))
+def get_episode(episode_id: EpisodeId, pool: PoolDep) -> Summary:
+    return _found(pool.saver.store.summary(episode_id))
 
 
 @router.get(
@@ -69,16 +69,16 @@ def get_episode(episode_id: EpisodeId, lobby: InLobby) -> Summary:
     response_class=Response,
     responses={200: {"content": {RECORD_TYPE: {}}}},
 )
-def download(episode_id: EpisodeId, lobby: InLobby) -> Response:
+def download(episode_id: EpisodeId, pool: PoolDep) -> Response:
     """The episode as the file that `longgame replay` reads."""
     saved_as = {"Content-Disposition": f'attachment; filename="{episode_id}.jsonl"'}
-    return Response(_found(lobby.saver.store.record(episode_id)), 200, saved_as, RECORD_TYPE)
+    return Response(_found(pool.saver.store.record(episode_id)), 200, saved_as, RECORD_TYPE)
 
 
 @router.get("/episodes/{id}/replay")
-def replay(episode_id: EpisodeId, lobby: InLobby) -> Response:
+def replay(episode_id: EpisodeId, pool: PoolDep) -> Response:
     """The episode with every view whole, checked against the rules by playing it again."""
-    return replay_reply(_found(lobby.saver.store.record(episode_id)), episode_id)
+    return replay_reply(_found(pool.saver.store.record(episode_id)), episode_id)
 
 
 def replay_reply(record: bytes, name: str) -> Response:
@@ -95,17 +95,17 @@ def replay_reply(record: bytes, name: str) -> Response:
 
 
 @router.get("/counters")
-def counters(lobby: InLobby) -> Json:
+def counters(pool: PoolDep) -> Json:
     """How many episodes are stored and how they ended: in all, and by how they were `played`."""
-    played = {kind: _counted(lobby, kind) for kind in get_args(Played)}
-    return _counted(lobby, None) | {"played": played}
+    played = {kind: _counted(pool, kind) for kind in get_args(Played)}
+    return _counted(pool, None) | {"played": played}
 
 
-def _counted(lobby: Lobby, played: Played | None) -> Json:
-    stored = lobby.saver.store.endings(played)
+def _counted(pool: SessionPool, played: Played | None) -> Json:
+    stored = pool.saver.store.endings(played)
     totals, games = Counter(episodes=0), {}
-    for name in sorted({*stored, *lobby.roster.games}):
-        endings, game = stored.get(name, {}), lobby.roster.games.get(name)
+    for name in sorted({*stored, *pool.roster.games}):
+        endings, game = stored.get(name, {}), pool.roster.games.get(name)
         counted = game.counted_endings if game else {}
         counts = {counter: endings.get(reason, 0) for counter, reason in counted.items()}
         counts["episodes"] = sum(endings.values())

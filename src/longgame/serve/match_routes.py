@@ -16,9 +16,9 @@ from longgame.serve.matches import HostedMatch
 from longgame.serve.races import Race
 from longgame.serve.refusals import FinishedError, RefusalError
 from longgame.serve.roster import REMOTE
+from longgame.serve.sessions import is_id
 from longgame.serve.shows import Show
 from longgame.serve.stage import Stage
-from longgame.serve.tables import is_id
 
 MAX_WAIT_SECONDS = 60
 
@@ -48,7 +48,7 @@ _EVENTS: dict[int | str, Json] = {
 
 @router.post("/matches", status_code=201, response_model=messages.CreatedMatch, tags=["Matches"])
 async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
-    game = stage.lobby.roster.game(body.game, body.options or {})
+    game = stage.pool.roster.game(body.game, body.options or {})
     seating = fill_seats(game, {game.seats[0]: REMOTE, **(body.seats or {})})
     remote = [seat for seat, name in seating.items() if name == REMOTE]
     shown = body.show if body.show is not None or remote else game.seats[0]
@@ -61,11 +61,11 @@ async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
             )
     elif body.private:
         raise UsageError("A private match needs `show`: the seat that its pass shows.")
-    await stage.lobby.roster.load(game, seating)
-    [table] = body.open(stage.lobby, game, seating)
+    await stage.pool.roster.load(game, seating)
+    [session] = body.open(stage.pool, game, seating)
     tokens = {seat: secrets.token_urlsafe(24) for seat in remote}
     spectator_pass = secrets.token_urlsafe(24) if body.private else None
-    match = HostedMatch.new(stage.lobby, table, shown, tokens, spectator_pass)
+    match = HostedMatch.new(stage.pool, session, shown, tokens, spectator_pass)
     await stage.start(match)
     return await _facts(match) | {"tokens": tokens, "spectator_pass": spectator_pass}
 
@@ -123,12 +123,12 @@ async def watch_match(
 
 @router.post("/races", status_code=201, response_model=messages.RaceFacts, tags=["Races"])
 async def create_race(body: messages.NewRace, stage: OnStage) -> Json:
-    game = stage.lobby.roster.game(body.game, body.options or {})
+    game = stage.pool.roster.game(body.game, body.options or {})
     if REMOTE in body.agents:
         raise UsageError("Only the server's agents race. A remote player needs a match.")
     seatings = [body.seating(game, agent) for agent in body.agents]
-    await stage.lobby.roster.load(game, *seatings)
-    race = Race.new(stage.lobby, body.open(stage.lobby, game, *seatings), body.seat_in(game))
+    await stage.pool.roster.load(game, *seatings)
+    race = Race.new(stage.pool, body.open(stage.pool, game, *seatings), body.seat_in(game))
     await stage.start(race)
     return await _facts(race)
 
@@ -146,7 +146,7 @@ async def watch_race(race_id: ShowId, stage: OnStage, seen: LastEventId = 0) -> 
 async def find_show(stage: Stage, kind: type[ShowT], show_id: str) -> ShowT:
     if isinstance(show := await stage.find(show_id), kind):
         return show
-    store = stage.lobby.saver.store
+    store = stage.pool.saver.store
     stored = await run_in_threadpool(store.summary, show_id) if is_id(show_id) else None
     if stored:
         raise FinishedError([show_id])

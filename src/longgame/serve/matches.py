@@ -1,4 +1,4 @@
-"""A match: remote players and the server's agents at one table."""
+"""A match: remote players and the server's agents in one session."""
 
 import hashlib
 import json
@@ -17,8 +17,8 @@ from longgame.serve.journal_format import Advised, Setup
 from longgame.serve.observations import seen_by
 from longgame.serve.refusals import LostError, RefusalError
 from longgame.serve.saving import Journal
+from longgame.serve.sessions import GameSession, SessionPool, as_lost
 from longgame.serve.shows import Show, setup_of
-from longgame.serve.tables import Lobby, Table, as_lost
 
 AGENT_WAIT_SECONDS = 2
 """Any reply waits this long for the server's agents, so that a script's turn does not show."""
@@ -31,10 +31,10 @@ class HostedMatch(Show):
     kind = "match"
 
     def __init__(
-        self, lobby: Lobby, tables: Sequence[Table], setup: Setup, journal: Journal
+        self, pool: SessionPool, sessions: Sequence[GameSession], setup: Setup, journal: Journal
     ) -> None:
-        super().__init__(lobby, tables, setup, journal)
-        self.table, self.match = tables[0], tables[0].match
+        super().__init__(pool, sessions, setup, journal)
+        self.session, self.match = sessions[0], sessions[0].match
         self._advisers: dict[str, Adviser] = {}
         self._digests: dict[str, list[str]] = {seat: [] for seat in setup.token_hashes}
         """For each remote seat, of the moves that it has sent."""
@@ -45,27 +45,27 @@ class HostedMatch(Show):
     @classmethod
     def new(
         cls,
-        lobby: Lobby,
-        table: Table,
+        pool: SessionPool,
+        session: GameSession,
         shown: str | None,
         tokens: Mapping[str, str],
         spectator_pass: str | None,
     ) -> Self:
         setup = setup_of(
-            [table],
+            [session],
             kind=cls.kind,
             shown=shown,
             token_hashes={seat: _hash(token) for seat, token in tokens.items()},
             pass_hash=spectator_pass and _hash(spectator_pass),
         )
-        match = cls(lobby, [table], setup, Journal(lobby.saver, table.id, setup.encode()))
+        match = cls(pool, [session], setup, Journal(pool.saver, session.id, setup.encode()))
         match.begin()
         return match
 
     def describe(self) -> Json:
         seats = {
             seat: {"agent": p.spec, "oracle": p.oracle, "forfeited": seat in self.match.gave_up}
-            for seat, p in self.table.players.items()
+            for seat, p in self.session.players.items()
         }
         to_move = () if self.lost else self._awaited()
         return self._common_facts() | {"seats": seats, "to_move": to_move}
@@ -110,25 +110,25 @@ class HostedMatch(Show):
 
     def _play(self, seat: str, decision: Decision | None, digest: str | None = None) -> None:
         try:
-            self.keep(0, self.table.play(seat, decision), digest)
+            self.keep(0, self.session.play(seat, decision), digest)
         except Exception as error:
             self._failure = as_lost(error)
             self.changed.fire()
 
     async def advise(self, seat: str, name: str) -> Json:
         game = require_game(self.match.game)
-        await self.lobby.roster.load(game, {seat: name})
+        await self.pool.roster.load(game, {seat: name})
         self._require_in_play(seat)
         self._require_turn(seat)
         adviser = self._advisers.get(seat)
         if adviser is None or adviser.name != name:
-            chosen = Adviser(self.lobby.roster.desk(game, seat, name), self.match, seat)
+            chosen = Adviser(self.pool.roster.batcher(game, seat, name), self.match, seat)
             if adviser:
                 adviser.leave()
             adviser = self._advisers[seat] = chosen
         turn = len(self._digests[seat])
-        advice = await adviser.advise(self.lobby.limits.idle_seconds)
-        if self.table.note_adviser(seat, name):
+        advice = await adviser.advise(self.pool.limits.idle_seconds)
+        if self.session.note_adviser(seat, name):
             self.journal.add(Advised(seat=seat, agent=name).encode())
         await self.journal.flush()
         return {"turn": turn} | advice
@@ -141,7 +141,7 @@ class HostedMatch(Show):
             left = asked_at + patience - time.monotonic()
             if self._failure or self.has_ended:
                 # Nobody hears of the end before the episode is in the database.
-                if left <= 0 and self.lobby.saver.is_failing:
+                if left <= 0 and self.pool.saver.is_failing:
                     raise RefusalError(503, NOT_STORED_YET)
                 await self.changed.wait(1)
             elif seat not in self.match.to_move and left > 0:
@@ -200,8 +200,8 @@ class HostedMatch(Show):
     async def play(self) -> None:
         while self.match.to_move and not self._failure:
             self.journal.require_held()
-            if seat := self.table.agent_to_move():
-                self.keep(0, await self.table.let_agent_move(seat))
+            if seat := self.session.agent_to_move():
+                self.keep(0, await self.session.let_agent_move(seat))
             else:
                 await self._wait_for_players()
         if self._failure:
@@ -220,7 +220,7 @@ class HostedMatch(Show):
 
     def _announce(self) -> None:
         """After any move: start the clocks of those to move, and tell whoever waits."""
-        to_move, deadline = self.match.to_move, time.monotonic() + self.lobby.limits.idle_seconds
+        to_move, deadline = self.match.to_move, time.monotonic() + self.pool.limits.idle_seconds
         self._deadlines = {seat: self._deadlines.get(seat, deadline) for seat in to_move}
         if (awaited := self._awaited()) and awaited != self._announced:
             self._announced = awaited

@@ -8,7 +8,7 @@ from functools import partial
 from longgame.agents import make_agent
 from longgame.core import Agent, AnyGame, LonggameError
 from longgame.core.episode import Json
-from longgame.serve.desks import Desk
+from longgame.serve.batcher import AgentBatcher
 from longgame.serve.refusals import RefusalError
 from longgame.serve.threads import in_thread
 
@@ -26,7 +26,7 @@ class Models:
     """A model that cannot be loaded is refused with the reason. Nothing plays in its name."""
 
     def __init__(self) -> None:
-        self._desks: dict[Key, Desk] = {}
+        self._batchers: dict[Key, AgentBatcher] = {}
         self._loading: dict[Key, asyncio.Task[str | None]] = {}
         self._states: dict[tuple[str, str], Json] = {}
 
@@ -38,13 +38,13 @@ class Models:
         """Its `status` (`idle`, `loading`, `ready` or `unavailable`), and any `problem`."""
         return self._states.get((game.name, name), {"status": "idle", "problem": None})
 
-    def desk(self, game: AnyGame, seat: str, name: str) -> Desk | None:
-        return self._desks.get(_key(game, seat, name))
+    def batcher(self, game: AnyGame, seat: str, name: str) -> AgentBatcher | None:
+        return self._batchers.get(_key(game, seat, name))
 
     async def load(self, game: AnyGame, seat: str, name: str) -> None:
         """Any other name is left alone. A load that failed is tried again."""
         key, model = _key(game, seat, name), name.removeprefix(GUARDED)
-        if key in self._desks or model not in self.names(game, seat):
+        if key in self._batchers or model not in self.names(game, seat):
             return
         if key not in self._loading:
             self._loading[key] = asyncio.create_task(self._load(game, seat, name))
@@ -60,7 +60,7 @@ class Models:
         if isinstance(made, str):
             self._states[model] = {"status": "unavailable", "problem": made}
             return made
-        self._desks[key] = Desk(name, made)
+        self._batchers[key] = AgentBatcher(name, made)
         self._states[model] = {"status": "ready", "problem": None}
         return None
 

@@ -9,8 +9,8 @@ from longgame.core.episode import Json
 from longgame.serve.journal_format import Entry, Lost, Setup
 from longgame.serve.refusals import LostError
 from longgame.serve.saving import Journal
+from longgame.serve.sessions import GameSession, SessionPool, as_lost, new_id
 from longgame.serve.shows import Show, setup_of
-from longgame.serve.tables import Lobby, Table, as_lost, new_id
 
 
 class Race(Show):
@@ -23,26 +23,26 @@ class Race(Show):
     kind = "race"
 
     def __init__(
-        self, lobby: Lobby, tables: Sequence[Table], setup: Setup, journal: Journal
+        self, pool: SessionPool, sessions: Sequence[GameSession], setup: Setup, journal: Journal
     ) -> None:
-        super().__init__(lobby, tables, setup, journal)
+        super().__init__(pool, sessions, setup, journal)
         assert setup.shown is not None
         self.seat = setup.shown
         self._round = 0
-        self._busy = set(range(len(tables)))
+        self._busy = set(range(len(sessions)))
         """The lanes that have not finished the round."""
         self._due: set[int] = set()
         """Those whose racer has yet to move in it."""
 
     @classmethod
-    def new(cls, lobby: Lobby, tables: Sequence[Table], seat: str) -> Self:
-        setup = setup_of(tables, kind=cls.kind, shown=seat)
-        race = cls(lobby, tables, setup, Journal(lobby.saver, new_id(), setup.encode()))
+    def new(cls, pool: SessionPool, sessions: Sequence[GameSession], seat: str) -> Self:
+        setup = setup_of(sessions, kind=cls.kind, shown=seat)
+        race = cls(pool, sessions, setup, Journal(pool.saver, new_id(), setup.encode()))
         race.begin()
         return race
 
     def describe(self) -> Json:
-        players = [table.players[self.seat] for table in self.tables]
+        players = [session.players[self.seat] for session in self.sessions]
         causes = {lane: str(error) for lane, error in self.lost_lanes.items()}
         lanes = [
             {"agent": player.spec, "oracle": player.oracle, "lost": causes.get(lane)}
@@ -53,7 +53,7 @@ class Race(Show):
     def begin(self) -> None:
         super().begin()
         self.feed.add("round", number=0)
-        for lane in range(len(self.tables)):
+        for lane in range(len(self.sessions)):
             self._finish_round(lane)
 
     def after(self, lane: int, turn: Turn, digest: str | None) -> None:
@@ -76,13 +76,13 @@ class Race(Show):
                         group.create_task(self._advance(lane, self._round))
             except ExceptionGroup as failures:
                 raise failures.exceptions[0] from None
-        if len(self.lost_lanes) == len(self.tables):
+        if len(self.lost_lanes) == len(self.sessions):
             raise LostError(self.lost_lanes[0].cause)
 
     async def _advance(self, lane: int, number: int) -> None:
         while self._round == number and (seat := self._next_seat(lane)):
             try:
-                turn = await self.tables[lane].let_agent_move(seat)
+                turn = await self.sessions[lane].let_agent_move(seat)
             except Exception as error:
                 cause = as_lost(error).cause
                 self.journal.add(Lost(cause=cause, lane=lane).encode())
@@ -93,14 +93,14 @@ class Race(Show):
     def _lose_lane(self, lane: int, cause: str) -> None:
         self.lost_lanes[lane] = LostError(cause)
         self._finish_round(lane)
-        self.tables[lane].close()
+        self.sessions[lane].close()
 
     def _next_seat(self, lane: int) -> str | None:
         if lane in self.lost_lanes:
             return None
         if lane in self._due:
             return self.seat
-        return next((seat for seat in self.tables[lane].match.to_move if seat != self.seat), None)
+        return next((seat for seat in self.sessions[lane].match.to_move if seat != self.seat), None)
 
     def _finish_round(self, lane: int) -> None:
         """If a lane has no more to do in this round, show it. The last one starts the next."""
@@ -109,7 +109,7 @@ class Race(Show):
         self.show_view(lane)
         if error := self.lost_lanes.get(lane):
             self.feed.add("lane_lost", lane=lane, detail=str(error))
-        elif outcome := self.tables[lane].match.outcome:
+        elif outcome := self.sessions[lane].match.outcome:
             objective = outcome.objectives[self.seat]
             self.feed.add("finish", lane=lane, reason=outcome.reason, objective=objective)
         self._busy.remove(lane)

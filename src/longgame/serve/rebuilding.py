@@ -14,8 +14,8 @@ from longgame.serve.races import Race
 from longgame.serve.refusals import FinishedError, RefusalError
 from longgame.serve.roster import REMOTE
 from longgame.serve.saving import Journal
+from longgame.serve.sessions import GameSession, SessionPool
 from longgame.serve.shows import Show
-from longgame.serve.tables import Lobby, Table
 from longgame.store.journals import Kept
 
 ENTRIES_BETWEEN_PAUSES = 32
@@ -23,21 +23,21 @@ ENTRIES_BETWEEN_PAUSES = 32
 _log = logging.getLogger(__name__)
 
 
-async def rebuild(lobby: Lobby, show_id: str, kept: Kept) -> Show:
+async def rebuild(pool: SessionPool, show_id: str, kept: Kept) -> Show:
     """No agent is asked again. What cannot be played as it began is refused, with the cause."""
     try:
         setup = Setup.model_validate(json.loads(kept.setup))
     except ValidationError:
         raise RefusalError(410, "It cannot go on here: a newer Longgame began it.") from None
-    read = lobby.saver.store.summary
+    read = pool.saver.store.summary
     stored = [] if kept.is_open else [await asyncio.to_thread(read, each) for each in setup.lanes]
     try:
-        game = _game(lobby, setup)
-        tables = await (_open_tables if kept.is_open else _ended_tables)(lobby, game, setup)
-        for table, episode_id in zip(tables, setup.lanes, strict=True):
-            table.id = episode_id
-        journal = Journal(lobby.saver, show_id, written=len(kept.entries))
-        show = (Race if setup.kind == "race" else HostedMatch)(lobby, tables, setup, journal)
+        game = _game(pool, setup)
+        sessions = await (_open_sessions if kept.is_open else _ended_sessions)(pool, game, setup)
+        for session, episode_id in zip(sessions, setup.lanes, strict=True):
+            session.id = episode_id
+        journal = Journal(pool.saver, show_id, written=len(kept.entries))
+        show = (Race if setup.kind == "race" else HostedMatch)(pool, sessions, setup, journal)
         await _replay(show, kept.entries)
     except UsageError as error:
         if any(stored):
@@ -51,8 +51,8 @@ async def rebuild(lobby: Lobby, show_id: str, kept: Kept) -> Show:
     return show
 
 
-def _game(lobby: Lobby, setup: Setup) -> AnyGame:
-    if (game := lobby.roster.games.get(setup.game)) is None:
+def _game(pool: SessionPool, setup: Setup) -> AnyGame:
+    if (game := pool.roster.games.get(setup.game)) is None:
         raise UsageError(f"This server does not have the game {setup.game}.")
     if game.rules_version != setup.rules_version:
         raise UsageError(
@@ -60,28 +60,31 @@ def _game(lobby: Lobby, setup: Setup) -> AnyGame:
             f"and this server has version {game.rules_version}."
         )
     is_default = game.options.model_dump(mode="json") == setup.options
-    return game if is_default else lobby.roster.game(game.name, setup.options)
+    return game if is_default else pool.roster.game(game.name, setup.options)
 
 
-async def _open_tables(lobby: Lobby, game: AnyGame, setup: Setup) -> list[Table]:
+async def _open_sessions(pool: SessionPool, game: AnyGame, setup: Setup) -> list[GameSession]:
     seatings = [{seat: p.spec for seat, p in lane.items()} for lane in setup.lanes.values()]
-    await lobby.roster.load(game, *seatings)
+    await pool.roster.load(game, *seatings)
     for seat, player in (each for lane in setup.lanes.values() for each in lane.items()):
         try:
             is_same = (
-                player.spec == REMOTE or lobby.roster.desk(game, seat, player.spec).player == player
+                player.spec == REMOTE
+                or pool.roster.batcher(game, seat, player.spec).player == player
             )
         except UsageError:
             is_same = False
         if not is_same:
             raise UsageError(f"This server does not list {player.spec}, its agent in seat {seat}.")
-    return lobby.open(game, setup.task, setup.seed, *seatings, chosen_seed=setup.chosen_seed)
+    return pool.open(game, setup.task, setup.seed, *seatings, chosen_seed=setup.chosen_seed)
 
 
-async def _ended_tables(lobby: Lobby, game: AnyGame, setup: Setup) -> list[Table]:
-    """These need no agents, and no place in the lobby."""
+async def _ended_sessions(pool: SessionPool, game: AnyGame, setup: Setup) -> list[GameSession]:
+    """These need no agents, and no place in the pool."""
     return [
-        Table(lobby, Match(game, setup.task, setup.seed, record=True), lane, {}, setup.chosen_seed)
+        GameSession(
+            pool, Match(game, setup.task, setup.seed, record=True), lane, {}, setup.chosen_seed
+        )
         for lane in setup.lanes.values()
     ]
 

@@ -11,7 +11,7 @@ from longgame.core.episode import Json
 from longgame.core.errors import quote, require_known, unknown_name
 from longgame.evaluate import play
 from longgame.games import game_class, game_names
-from longgame.serve.desks import Desk
+from longgame.serve.batcher import AgentBatcher
 from longgame.serve.models import GUARDED, Models
 from longgame.serve.settings import ListedAgent
 
@@ -26,9 +26,9 @@ class Roster:
     def __init__(self, listed: Iterable[ListedAgent] = ()) -> None:
         self.games = _working_games()
         self.models = Models()
-        self._listed: dict[tuple[str, str, str], dict[str, Desk]] = {}
+        self._listed: dict[tuple[str, str, str], dict[str, AgentBatcher]] = {}
         self._defaults = {
-            (game, seat, name): Desk(name, make_agent(name, game, seat))
+            (game, seat, name): AgentBatcher(name, make_agent(name, game, seat))
             for game in self.games.values()
             for seat in game.seats
             for name in [game.default_agent(seat)]
@@ -47,25 +47,25 @@ class Roster:
     def names(self, game: AnyGame, seat: str) -> list[str]:
         return [*_scripts(game, seat), *self.models.names(game, seat), *self.listed(game, seat)]
 
-    def listed(self, game: AnyGame, seat: str) -> Mapping[str, Desk]:
+    def listed(self, game: AnyGame, seat: str) -> Mapping[str, AgentBatcher]:
         return self._listed.get(_place(game, seat), {})
 
     async def load(self, game: AnyGame, *seatings: Mapping[str, str]) -> None:
-        """Load any shipped model that is named, so that it has a desk."""
+        """Load any shipped model that is named, so that it has a batcher."""
         for seating in seatings:
             for seat, name in seating.items():
                 if name not in self.listed(game, seat):
                     await self.models.load(game, seat, name)
 
-    def desk(self, game: AnyGame, seat: str, name: str) -> Desk:
+    def batcher(self, game: AnyGame, seat: str, name: str) -> AgentBatcher:
         """A listed agent is shared by all of its episodes, and so is a default opponent, whose
         moves then take one trip to a thread together. Any other script is made afresh."""
-        if desk := self._defaults.get((game, seat, name)):
-            return desk
+        if batcher := self._defaults.get((game, seat, name)):
+            return batcher
         if is_script(game, seat, name):
-            return Desk(name, make_agent(name, game, seat))
-        if desk := self.listed(game, seat).get(name) or self.models.desk(game, seat, name):
-            return desk
+            return AgentBatcher(name, make_agent(name, game, seat))
+        if batcher := self.listed(game, seat).get(name) or self.models.batcher(game, seat, name):
+            return batcher
         raise UsageError(
             f"{unknown_name(f'{seat} agent', name, self.names(game, seat))} "
             "A server plays only built-in agents, and those that its operator has listed."
@@ -75,15 +75,15 @@ class Roster:
         game = self.game(entry.game, entry.options)
         for seat in entry.seats or game.seats:
             require_known(f"{game.name} seat", seat, game.seats)
-            desks = self._listed.setdefault(_place(game, seat), {})
-            if entry.name in (REMOTE, *desks) or is_script(game, seat, entry.name):
+            batchers = self._listed.setdefault(_place(game, seat), {})
+            if entry.name in (REMOTE, *batchers) or is_script(game, seat, entry.name):
                 raise UsageError(f"The seat {seat} of {game.name} has one of that name already.")
             agent = make_agent(entry.spec, game, seat)
             if agent.interactive:
                 raise UsageError(
                     "A person plays through the match API, not at the server's terminal."
                 )
-            desks[entry.name] = Desk(entry.name, agent)
+            batchers[entry.name] = AgentBatcher(entry.name, agent)
 
 
 def _working_games() -> dict[str, AnyGame]:

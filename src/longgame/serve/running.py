@@ -18,7 +18,7 @@ from longgame.board.worker import working
 from longgame.core import LonggameError, UsageError
 from longgame.core.errors import quote, require_between
 from longgame.core.extras import needing_extra
-from longgame.serve.desks import idle_seconds
+from longgame.serve.batcher import idle_seconds
 from longgame.serve.settings import Limits, Settings, read_settings, with_hosts
 from longgame.serve.stalls import Stalls
 from longgame.store import EpisodeStore, open_database

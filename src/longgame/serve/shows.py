@@ -12,7 +12,7 @@ from longgame.serve.feeds import Feed
 from longgame.serve.journal_format import Advised, Entry, Lost, Moved, Setup, checksum_of
 from longgame.serve.refusals import ELSEWHERE, RESTARTING, LostError, RefusalError
 from longgame.serve.saving import Journal
-from longgame.serve.tables import Lobby, Table, as_lost
+from longgame.serve.sessions import GameSession, SessionPool, as_lost
 from longgame.store import Summary
 
 _log = logging.getLogger(__name__)
@@ -24,10 +24,10 @@ class Show(ABC):
     kind: str
 
     def __init__(
-        self, lobby: Lobby, tables: Sequence[Table], setup: Setup, journal: Journal
+        self, pool: SessionPool, sessions: Sequence[GameSession], setup: Setup, journal: Journal
     ) -> None:
         assert journal.id is not None
-        self.id, self.lobby, self.tables = journal.id, lobby, tables
+        self.id, self.pool, self.sessions = journal.id, pool, sessions
         self.setup, self.journal = setup, journal
         self.shown = setup.shown
         """The seat whose side spectators see, if any."""
@@ -62,7 +62,7 @@ class Show(ABC):
 
     @property
     def open_lanes(self) -> set[int]:
-        lanes = {lane for lane, table in enumerate(self.tables) if table.match.to_move}
+        lanes = {lane for lane, session in enumerate(self.sessions) if session.match.to_move}
         return lanes - self.lost_lanes.keys()
 
     @property
@@ -75,22 +75,22 @@ class Show(ABC):
     def keep(self, lane: int, turn: Turn | None, digest: str | None = None) -> None:
         """Add a new move to the journal, and show it."""
         if turn is not None:
-            stream = self.tables[lane].match.sittings[turn.seat].stream.counter
+            stream = self.sessions[lane].match.sittings[turn.seat].stream.counter
             self.journal.add(Moved.of(lane, turn, stream, digest).encode())
             self.after(lane, turn, digest)
 
     def replay(self, entry: Entry) -> None:
         match entry:
             case Moved(lane=lane, seat=seat):
-                table = self.tables[lane]
+                session = self.sessions[lane]
                 is_idle = entry.gave_up == "forfeited"
-                turn = table.play(seat, None if is_idle else entry.decision())
+                turn = session.play(seat, None if is_idle else entry.decision())
                 if checksum_of(turn) != entry.checksum:
                     raise ValueError("The view or the reward differs.")
-                table.match.sittings[seat].stream.counter = entry.stream
+                session.match.sittings[seat].stream.counter = entry.stream
                 self.after(lane, turn, entry.digest)
             case Advised():
-                self.tables[0].note_adviser(entry.seat, entry.agent)
+                self.sessions[0].note_adviser(entry.seat, entry.agent)
             case Lost():
                 self.lost = LostError(entry.cause)
 
@@ -104,22 +104,22 @@ class Show(ABC):
             self.tell("lost", detail=str(self.lost))
         else:
             self.stored = stored
-            outcomes = [table.match.outcome for table in self.tables]
+            outcomes = [session.match.outcome for session in self.sessions]
             self.tell("end", episodes=stored, outcomes=outcomes)
 
     def close(self) -> None:
         for feed in self.feeds:
             feed.close()
         self.changed.fire()
-        for table in self.tables:
-            table.close()
+        for session in self.sessions:
+            session.close()
 
     async def run(self) -> None:
         try:
             await self.play()
             finished = [
-                None if lane in self.lost_lanes else table.finished(self.kind)
-                for lane, table in enumerate(self.tables)
+                None if lane in self.lost_lanes else session.finished(self.kind)
+                for lane, session in enumerate(self.sessions)
             ]
             summaries = [each[0] if each else None for each in finished]
             # A finished race's link is the only way to its lanes, so that journal stays.
@@ -148,7 +148,7 @@ class Show(ABC):
         self.conclude([])
 
     def _expiry(self) -> datetime:
-        return datetime.now(UTC) + timedelta(seconds=self.lobby.limits.idle_seconds)
+        return datetime.now(UTC) + timedelta(seconds=self.pool.limits.idle_seconds)
 
     def _common_facts(self) -> Json:
         return {
@@ -164,7 +164,7 @@ class Show(ABC):
 
     def show_view(self, lane: int) -> None:
         if self.shown is not None:
-            match = self.tables[lane].match
+            match = self.sessions[lane].match
             sight, components = match.sight(self.shown), match.earned(self.shown)
             self.gallery.add(
                 "view", lane=lane, view=sight.view, text=sight.text, components=components
@@ -184,8 +184,8 @@ class Show(ABC):
             )
 
 
-def setup_of(tables: Sequence[Table], **more: object) -> Setup:
-    match = tables[0].match
+def setup_of(sessions: Sequence[GameSession], **more: object) -> Setup:
+    match = sessions[0].match
     return Setup.model_validate(
         {
             "game": match.game.name,
@@ -193,8 +193,8 @@ def setup_of(tables: Sequence[Table], **more: object) -> Setup:
             "options": match.game.options.model_dump(mode="json"),
             "task": match.task,
             "seed": match.seed,
-            "chosen_seed": tables[0].chosen_seed,
-            "lanes": {table.id: table.players for table in tables},
+            "chosen_seed": sessions[0].chosen_seed,
+            "lanes": {session.id: session.players for session in sessions},
             **more,
         }
     )

@@ -21,7 +21,7 @@ MESSAGES_BETWEEN_PAUSES = 16
 _ERROR_START = '{"type":"error"'
 
 
-class Session(Protocol):
+class SocketEnv(Protocol):
     async def play(self, move: object) -> Json: ...
 
     def leave(self) -> None: ...
@@ -30,7 +30,7 @@ class Session(Protocol):
 _current: ContextVar["_Socket | None"] = ContextVar("socket", default=None)
 
 
-def bind_to_socket(session: Session) -> bool:
+def bind_to_socket(session: SocketEnv) -> bool:
     """Let the current socket step a session and end it, unless the session outlives its sockets."""
     if socket := _current.get():
         socket.session = session
@@ -67,7 +67,7 @@ class _Socket:
         self._receive, self._send, self._limits = receive, send, limits
         self._bucket = Bucket(limits.messages_per_second)
         self._count = 0
-        self.session: Session | None = None
+        self.session: SocketEnv | None = None
         self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
         self._waiting_since: float | None = None
         self._is_idle = self._is_gone = False
@@ -117,7 +117,7 @@ class _Socket:
         # What it sent before it went would be played for nobody.
         return {"type": "websocket.disconnect", "code": 1006}
 
-    async def _step(self, session: Session, move: object) -> None:
+    async def _step(self, session: SocketEnv, move: object) -> None:
         """Answer a plain step as OpenEnv would, without the four models that it builds for one."""
         try:
             seen = await session.play(move)

@@ -8,8 +8,8 @@ from typing import Any
 from longgame.serve.feeds import EventStream, Feed
 from longgame.serve.rebuilding import rebuild
 from longgame.serve.refusals import DATABASE_DOWN, ELSEWHERE, FULL, RESTARTING, RefusalError
+from longgame.serve.sessions import SessionPool, is_id
 from longgame.serve.shows import Show
-from longgame.serve.tables import Lobby, is_id
 from longgame.store import StoreError
 
 ENDED_SHOWS_KEPT = 1024
@@ -30,8 +30,8 @@ _log = logging.getLogger(__name__)
 class Stage:
     """The shows that are running, and those that have lately ended."""
 
-    def __init__(self, lobby: Lobby) -> None:
-        self.lobby, self._journals = lobby, lobby.saver.journals
+    def __init__(self, pool: SessionPool) -> None:
+        self.pool, self._journals = pool, pool.saver.journals
         self.audience: set[EventStream] = set()
         self._shows: dict[str, Show] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -51,7 +51,7 @@ class Stage:
     async def start(self, show: Show) -> None:
         self._shows[show.id] = show
         self._tasks[show.id] = asyncio.create_task(self._run(show))
-        # A task cancelled before its first step would never free its tables.
+        # A task cancelled before its first step would never free its sessions.
         await asyncio.sleep(0)
 
     async def find(self, show_id: str) -> Show | None:
@@ -72,9 +72,9 @@ class Stage:
         return loading.result()
 
     def stream(self, feed: Feed, seen: int) -> EventStream:
-        if len(self.audience) >= self.lobby.limits.spectators:
+        if len(self.audience) >= self.pool.limits.spectators:
             raise RefusalError(503, FULL)
-        return EventStream(feed, seen, self.audience, self.lobby.limits.idle_seconds)
+        return EventStream(feed, seen, self.audience, self.pool.limits.idle_seconds)
 
     async def stop(self) -> None:
         """Leave every open show to its journal. Those that have ended get a moment to be stored."""
@@ -87,11 +87,11 @@ class Stage:
             for task in late:
                 task.cancel()
             await asyncio.gather(*late)
-        for table in self.lobby.tables:
-            table.stop_waiting()
+        for session in self.pool.sessions:
+            session.stop_waiting()
 
     async def _load(self, show_id: str) -> Show | None:
-        if self.lobby.saver.is_writing(show_id):
+        if self.pool.saver.is_writing(show_id):
             raise RefusalError(503, DATABASE_DOWN)
         kept = await asyncio.to_thread(self._journals.read, show_id)
         if kept and kept.is_open:
@@ -106,7 +106,7 @@ class Stage:
         if kept is None:
             return None
         try:
-            show = await rebuild(self.lobby, show_id, kept)
+            show = await rebuild(self.pool, show_id, kept)
         except Exception:
             # A server with the right rules and agents can still play it.
             await asyncio.to_thread(self._journals.release, show_id)
@@ -154,7 +154,7 @@ class Stage:
                 self._retire(show)
 
     def _retire(self, show: Show) -> None:
-        loop, linger = asyncio.get_running_loop(), self.lobby.limits.idle_seconds
+        loop, linger = asyncio.get_running_loop(), self.pool.limits.idle_seconds
         self._ended[show.id] = loop.call_later(linger, self._forget, show.id)
         self._ended_bytes += sum(feed.size for feed in show.feeds)
         while len(self._ended) > ENDED_SHOWS_KEPT or self._ended_bytes > ENDED_BYTES_KEPT:

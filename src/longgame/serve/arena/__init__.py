@@ -7,11 +7,11 @@ from fastapi import FastAPI
 from longgame.serve.arena import audits, competitions, ladders, pages, scripts, training
 from longgame.serve.arena.site import Site
 from longgame.serve.arena.statics import Statics
-from longgame.serve.tables import Lobby
+from longgame.serve.sessions import SessionPool
 
 
-def add_arena(app: FastAPI, lobby: Lobby, runs: Path | None) -> None:
-    app.state.site = site = Site(lobby, runs)
+def add_arena(app: FastAPI, pool: SessionPool, runs: Path | None) -> None:
+    app.state.site = site = Site(pool, runs)
     # The last has the route that takes any page's name.
     for part in (competitions, ladders, audits, training, scripts, pages):
         app.include_router(part.router, include_in_schema=False)

@@ -30,7 +30,7 @@ def home(site: OnSite) -> Response:
 
 @router.get("/games/models")
 async def models(site: OnSite) -> Json:
-    roster = site.lobby.roster
+    roster = site.pool.roster
     return {
         "models": [
             {"game": wing.room.title, "name": name, **roster.models.state(wing.game, name)}
@@ -48,7 +48,7 @@ class Wanted(BaseModel):
 
 @router.post("/games/{game}/models", status_code=204)
 async def load_model(wing: InWing, site: OnSite, wanted: Wanted) -> None:
-    roster = site.lobby.roster
+    roster = site.pool.roster
     await roster.load(roster.game(wing.name, wanted.options), {wanted.seat: wanted.agent})
 
 
@@ -67,7 +67,7 @@ async def rules(wing: InWing, site: OnSite) -> Response:
     return site.page(
         wing,
         "rules",
-        choices=choices(site.lobby.roster, game),
+        choices=choices(site.pool.roster, game),
         instructions={seat: game.instructions(game.view(state, seat)) for seat in game.seats},
         earned=await site.workshop.result(_mean_components, game),
         sampled=SAMPLED_EPISODES,

@@ -25,7 +25,7 @@ router = new_router()
 
 async def _variant(wing: InWing, site: OnSite, options: str = "{}") -> AnyGame:
     try:
-        return site.lobby.roster.game(wing.name, _OPTIONS.validate_json(options))
+        return site.pool.roster.game(wing.name, _OPTIONS.validate_json(options))
     except ValidationError:
         raise UsageError("The options must be a JSON object.") from None
 
@@ -44,7 +44,7 @@ InCase = Annotated[Case, Depends(_case)]
 
 @router.get("/games/{game}/choices")
 async def list_choices(game: Variant, site: OnSite) -> Json:
-    return choices(site.lobby.roster, game)
+    return choices(site.pool.roster, game)
 
 
 @router.get("/games/{game}/verdict")

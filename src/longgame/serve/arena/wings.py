@@ -90,7 +90,7 @@ def _options(game: AnyGame) -> list[Json]:
 
 def _agents(roster: Roster, game: AnyGame, seat: str) -> list[Json]:
     scripts = {**game.baselines(seat), **game.exploits(seat)}
-    listed = {name: desk.agent for name, desk in roster.listed(game, seat).items()}
+    listed = {name: batcher.agent for name, batcher in roster.listed(game, seat).items()}
     kinds = {
         "model": [name for name in roster.models.names(game, seat) if name not in listed],
         "listed": list(listed),

@@ -1,4 +1,4 @@
-"""An open episode, and the lobby that holds them all."""
+"""An open episode, and the pool that holds them all."""
 
 import asyncio
 import logging
@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from longgame.core import AgentError, AnyGame, Decision, Player, Turn
 from longgame.match import Match
 from longgame.match.record import Recorder
-from longgame.serve.desks import Desk
+from longgame.serve.batcher import AgentBatcher
 from longgame.serve.refusals import FULL, STOPPED, LostError, RefusalError
 from longgame.serve.roster import REMOTE, Roster
 from longgame.serve.saving import Saver
@@ -40,52 +40,53 @@ def as_lost(error: Exception) -> LostError:
     return LostError("The server failed, and its log says why.")
 
 
-class Lobby:
+class SessionPool:
     """What every route shares. It is used from the event loop alone, so it needs no locks."""
 
     def __init__(self, roster: Roster, saver: Saver, limits: Limits) -> None:
         self.roster, self.saver, self.limits = roster, saver, limits
-        self.tables: set[Table] = set()
+        self.sessions: set[GameSession] = set()
 
     def open(
         self, game: AnyGame, task: str, seed: int, *seatings: Mapping[str, str], chosen_seed: bool
-    ) -> list["Table"]:
-        """A table for each seating, which names every seat's agent: all of them, or none."""
+    ) -> list["GameSession"]:
+        """A session for each seating, which names every seat's agent: all of them, or none."""
         if len(seatings) > self.limits.open_episodes:
             raise RefusalError(
                 422, f"This server holds {self.limits.open_episodes} episodes at most."
             )
-        if len(self.tables) + len(seatings) > self.limits.open_episodes or self.saver.is_full:
+        if len(self.sessions) + len(seatings) > self.limits.open_episodes or self.saver.is_full:
             raise RefusalError(503, FULL)
-        tables = []
+        sessions = []
         for names in seatings:
             match = Match(game, task, seed, record=True)
-            desks = {
-                seat: self.roster.desk(game, seat, name)
+            batchers = {
+                seat: self.roster.batcher(game, seat, name)
                 for seat, name in names.items()
                 if name != REMOTE
             }
             players = {
-                seat: desks[seat].player if seat in desks else _REMOTE_PLAYER for seat in names
+                seat: batchers[seat].player if seat in batchers else _REMOTE_PLAYER
+                for seat in names
             }
-            tables.append(Table(self, match, players, desks, chosen_seed))
-        self.tables.update(tables)
-        return tables
+            sessions.append(GameSession(self, match, players, batchers, chosen_seed))
+        self.sessions.update(sessions)
+        return sessions
 
 
-class Table:
-    """A match with its agents and its record. It holds a place in the lobby until it is closed."""
+class GameSession:
+    """A match with its agents and its record. It holds a place in the pool until it is closed."""
 
     def __init__(
         self,
-        lobby: Lobby,
+        pool: SessionPool,
         match: Match,
         players: Mapping[str, Player],
-        desks: Mapping[str, Desk],
+        batchers: Mapping[str, AgentBatcher],
         chosen_seed: bool,
     ) -> None:
-        self.id, self.match, self._lobby = new_id(), match, lobby
-        self.players, self.desks, self.chosen_seed = dict(players), desks, chosen_seed
+        self.id, self.match, self._pool = new_id(), match, pool
+        self.players, self.batchers, self.chosen_seed = dict(players), batchers, chosen_seed
         self._answer: asyncio.Future[Decision] | None = None
         self._recorder = Recorder(compact=True)
 
@@ -111,12 +112,12 @@ class Table:
         return is_new
 
     def agent_to_move(self) -> str | None:
-        return next((seat for seat in self.match.to_move if seat in self.desks), None)
+        return next((seat for seat in self.match.to_move if seat in self.batchers), None)
 
     async def let_agent_move(self, seat: str) -> Turn | None:
         """None if another seat's move took the turn away while the agent thought."""
-        desk, patience = self.desks[seat], self._lobby.limits.idle_seconds
-        self._answer = desk.decide(self.match.request(seat, oracle=desk.agent.oracle))
+        batcher, patience = self.batchers[seat], self._pool.limits.idle_seconds
+        self._answer = batcher.decide(self.match.request(seat, oracle=batcher.agent.oracle))
         try:
             async with asyncio.timeout(patience):
                 decision = await self._answer
@@ -156,11 +157,11 @@ class Table:
 
     def close(self) -> None:
         self._recorder = Recorder()
-        if self not in self._lobby.tables:
+        if self not in self._pool.sessions:
             return
-        self._lobby.tables.remove(self)
-        for seat, desk in self.desks.items():
-            desk.leave(self.match.sittings[seat], self.match)
+        self._pool.sessions.remove(self)
+        for seat, batcher in self.batchers.items():
+            batcher.leave(self.match.sittings[seat], self.match)
 
     def _played(self) -> Played:
         remote = [player for player in self.players.values() if player.spec == REMOTE]

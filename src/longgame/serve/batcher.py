@@ -30,7 +30,7 @@ Answer = asyncio.Future[Decision]
 Call = Callable[[], None]
 
 
-class Desk:
+class AgentBatcher:
     """One agent, called by one thread at a time unless a call is stuck.
 
     A call that fails may already have changed the agent's memory of each episode in it, or spent
