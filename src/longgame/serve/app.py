@@ -14,6 +14,7 @@ from longgame.serve import episode_routes, match_routes
 from longgame.serve.arena import add_arena
 from longgame.serve.base_app import new_app
 from longgame.serve.board_routes import add_competitions
+from longgame.serve.broadcast_registry import BroadcastRegistry
 from longgame.serve.env_app import make_env_app
 from longgame.serve.episode_routes import PoolDep
 from longgame.serve.guards import Guard
@@ -21,7 +22,6 @@ from longgame.serve.roster import Roster
 from longgame.serve.saving import Saver
 from longgame.serve.sessions import SessionPool
 from longgame.serve.settings import Settings
-from longgame.serve.stage import Stage
 from longgame.store import EpisodeStore
 
 DESCRIPTION = "Matches, races and stored episodes. Each game's OpenEnv root is `/env/GAME`."
@@ -40,11 +40,11 @@ def create_app(
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(pool.saver.close)
-            stack.push_async_callback(app.state.stage.stop)
+            stack.push_async_callback(app.state.broadcasts.stop)
             # OpenEnv expires idle sessions only if its lifespan runs, and mounting does not run it.
             for child in env_apps.values():
                 await stack.enter_async_context(child.router.lifespan_context(child))
-            app.state.stage.open()
+            app.state.broadcasts.open()
             yield
 
     # The guard checks the token. This only puts a box for it on the API's page.
@@ -52,7 +52,7 @@ def create_app(
     app = new_app(
         "Longgame", DESCRIPTION, version("longgame"), lifespan=lifespan, dependencies=asks_for_token
     )
-    app.state.stage = Stage(pool)
+    app.state.broadcasts = BroadcastRegistry(pool)
     for routes in (match_routes.router, episode_routes.router, router):
         app.include_router(routes)
     add_competitions(app, store.engine, settings.limits)
@@ -85,7 +85,7 @@ async def list_games(pool: PoolDep) -> Json:
 @wrong_roots.websocket("/env/{name}/ws")
 async def point_to_the_roots(socket: WebSocket) -> None:
     """OpenEnv's client shows an error that it is sent, but not why a handshake was refused."""
-    roots = ", ".join(f"/env/{name}" for name in socket.app.state.stage.pool.roster.games)
+    roots = ", ".join(f"/env/{name}" for name in socket.app.state.broadcasts.pool.roster.games)
     error = {"message": f"No game is served here. The roots are {roots}.", "code": "SESSION_ERROR"}
     await socket.accept()
     await socket.send_json({"type": "error", "data": error})

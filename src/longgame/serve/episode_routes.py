@@ -25,7 +25,7 @@ router = APIRouter(prefix="/api", tags=["Episodes"])
 
 
 async def _pool(request: Request) -> SessionPool:
-    pool: SessionPool = request.app.state.stage.pool
+    pool: SessionPool = request.app.state.broadcasts.pool
     return pool
 
 

@@ -1,7 +1,8 @@
 """The routes of matches and races."""
 
 import secrets
-from typing import Annotated, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Annotated, cast
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -11,29 +12,39 @@ from longgame.core import UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
 from longgame.serve import messages
-from longgame.serve.feeds import Feed
+from longgame.serve.broadcast_registry import BroadcastRegistry
+from longgame.serve.broadcasts import Broadcast
+from longgame.serve.episode_routes import PoolDep
 from longgame.serve.matches import HostedMatch
 from longgame.serve.races import Race
 from longgame.serve.refusals import FinishedError, RefusalError
 from longgame.serve.roster import REMOTE
 from longgame.serve.sessions import is_id
-from longgame.serve.shows import Show
-from longgame.serve.stage import Stage
+from longgame.serve.sse import EventLog
 
 MAX_WAIT_SECONDS = 60
-
-ShowT = TypeVar("ShowT", bound=Show)
 
 router = APIRouter(prefix="/api")
 
 
-async def _stage(request: Request) -> Stage:
-    stage: Stage = request.app.state.stage
-    return stage
+def _broadcasts(request: Request) -> BroadcastRegistry:
+    return cast(BroadcastRegistry, request.app.state.broadcasts)
 
 
-OnStage = Annotated[Stage, Depends(_stage)]
-ShowId = Annotated[str, Path(alias="id")]
+def _named(kind: type[Broadcast]) -> Callable[..., Awaitable[Broadcast]]:
+    async def find(request: Request, key: Annotated[str, Path(alias="id")]) -> Broadcast:
+        broadcasts = _broadcasts(request)
+        if isinstance(broadcast := await broadcasts.find(key), kind):
+            return broadcast
+        if is_id(key) and await run_in_threadpool(broadcasts.pool.saver.store.summary, key):
+            raise FinishedError([key])
+        raise RefusalError(404, f"There is no such {kind.kind}. It may have been lost long ago.")
+
+    return find
+
+
+MatchDep = Annotated[HostedMatch, Depends(_named(HostedMatch))]
+RaceDep = Annotated[Race, Depends(_named(Race))]
 SeatToken = Annotated[str, Header(alias="Seat-Token")]
 LastEventId = Annotated[int, Header(alias="Last-Event-ID", ge=0)]
 Wait = Annotated[
@@ -47,8 +58,8 @@ _EVENTS: dict[int | str, Json] = {
 
 
 @router.post("/matches", status_code=201, response_model=messages.CreatedMatch, tags=["Matches"])
-async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
-    game = stage.pool.roster.game(body.game, body.options or {})
+async def create_match(body: messages.NewMatch, request: Request, pool: PoolDep) -> Json:
+    game = pool.roster.game(body.game, body.options or {})
     seating = fill_seats(game, {game.seats[0]: REMOTE, **(body.seats or {})})
     remote = [seat for seat, name in seating.items() if name == REMOTE]
     shown = body.show if body.show is not None or remote else game.seats[0]
@@ -61,53 +72,43 @@ async def create_match(body: messages.NewMatch, stage: OnStage) -> Json:
             )
     elif body.private:
         raise UsageError("A private match needs `show`: the seat that its pass shows.")
-    await stage.pool.roster.load(game, seating)
-    [session] = body.open(stage.pool, game, seating)
+    await pool.roster.load(game, seating)
+    [session] = body.open(pool, game, seating)
     tokens = {seat: secrets.token_urlsafe(24) for seat in remote}
     spectator_pass = secrets.token_urlsafe(24) if body.private else None
-    match = HostedMatch.new(stage.pool, session, shown, tokens, spectator_pass)
-    await stage.start(match)
+    match = HostedMatch.new(pool, session, shown, tokens, spectator_pass)
+    await _broadcasts(request).start(match)
     return await _facts(match) | {"tokens": tokens, "spectator_pass": spectator_pass}
 
 
 @router.get("/matches/{id}", response_model=messages.MatchFacts, tags=["Matches"])
-async def get_match(match_id: ShowId, stage: OnStage) -> Json:
-    return await _facts(await find_show(stage, HostedMatch, match_id))
+async def get_match(match: MatchDep) -> Json:
+    return await _facts(match)
 
 
 @router.get("/matches/{id}/view", response_model=messages.SeatView, tags=["Matches"])
-async def view(
-    match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait = 0, recap: bool = False
-) -> Json:
+async def view(match: MatchDep, token: SeatToken, wait: Wait = 0, recap: bool = False) -> Json:
     """What your seat sees. With `recap`, the prompt holds the instructions and the whole view."""
-    match = await find_show(stage, HostedMatch, match_id)
     return await match.view(match.seat_of(token), wait, recap=recap)
 
 
 @router.post("/matches/{id}/moves", response_model=messages.SeatView, tags=["Matches"])
-async def move(
-    match_id: ShowId, token: SeatToken, body: messages.Move, stage: OnStage, wait: Wait = 0
-) -> Json:
+async def move(match: MatchDep, token: SeatToken, body: messages.Move, wait: Wait = 0) -> Json:
     """Move, and get your next view. Sending the same request again does not move again."""
-    match = await find_show(stage, HostedMatch, match_id)
     seat = match.seat_of(token)
     match.move(seat, body.turn, body.move)
     return await match.view(seat, wait)
 
 
 @router.post("/matches/{id}/advice", response_model=messages.Advice, tags=["Matches"])
-async def advise(
-    match_id: ShowId, token: SeatToken, body: messages.Adviser, stage: OnStage
-) -> Json:
+async def advise(match: MatchDep, token: SeatToken, body: messages.Adviser) -> Json:
     """The move that an agent would make in your place, from your view alone. Nothing is played."""
-    match = await find_show(stage, HostedMatch, match_id)
     return await match.advise(match.seat_of(token), body.agent)
 
 
 @router.post("/matches/{id}/forfeit", response_model=messages.SeatView, tags=["Matches"])
-async def forfeit(match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait = 0) -> Json:
+async def forfeit(match: MatchDep, token: SeatToken, wait: Wait = 0) -> Json:
     """Give up, in turn or not. Your seat is settled at once."""
-    match = await find_show(stage, HostedMatch, match_id)
     seat = match.seat_of(token)
     match.forfeit(seat)
     return await match.view(seat, wait)
@@ -115,55 +116,44 @@ async def forfeit(match_id: ShowId, token: SeatToken, stage: OnStage, wait: Wait
 
 @router.get("/matches/{id}/events", response_class=Response, responses=_EVENTS, tags=["Matches"])
 async def watch_match(
-    match_id: ShowId, stage: OnStage, seen: LastEventId = 0, spectator_pass: str | None = None
+    request: Request, match: MatchDep, seen: LastEventId = 0, spectator_pass: str | None = None
 ) -> Response:
-    match = await find_show(stage, HostedMatch, match_id)
-    return _stream(stage, match.feed_for(spectator_pass), seen)
+    return _stream(request, match.events_for(spectator_pass), seen)
 
 
 @router.post("/races", status_code=201, response_model=messages.RaceFacts, tags=["Races"])
-async def create_race(body: messages.NewRace, stage: OnStage) -> Json:
-    game = stage.pool.roster.game(body.game, body.options or {})
+async def create_race(body: messages.NewRace, request: Request, pool: PoolDep) -> Json:
+    game = pool.roster.game(body.game, body.options or {})
     if REMOTE in body.agents:
         raise UsageError("Only the server's agents race. A remote player needs a match.")
     seatings = [body.seating(game, agent) for agent in body.agents]
-    await stage.pool.roster.load(game, *seatings)
-    race = Race.new(stage.pool, body.open(stage.pool, game, *seatings), body.seat_in(game))
-    await stage.start(race)
+    await pool.roster.load(game, *seatings)
+    race = Race.new(pool, body.open(pool, game, *seatings), body.seat_in(game))
+    await _broadcasts(request).start(race)
     return await _facts(race)
 
 
 @router.get("/races/{id}", response_model=messages.RaceFacts, tags=["Races"])
-async def get_race(race_id: ShowId, stage: OnStage) -> Json:
-    return await _facts(await find_show(stage, Race, race_id))
+async def get_race(race: RaceDep) -> Json:
+    return await _facts(race)
 
 
 @router.get("/races/{id}/events", response_class=Response, responses=_EVENTS, tags=["Races"])
-async def watch_race(race_id: ShowId, stage: OnStage, seen: LastEventId = 0) -> Response:
-    return _stream(stage, (await find_show(stage, Race, race_id)).feed, seen)
+async def watch_race(request: Request, race: RaceDep, seen: LastEventId = 0) -> Response:
+    return _stream(request, race.events, seen)
 
 
-async def find_show(stage: Stage, kind: type[ShowT], show_id: str) -> ShowT:
-    if isinstance(show := await stage.find(show_id), kind):
-        return show
-    store = stage.pool.saver.store
-    stored = await run_in_threadpool(store.summary, show_id) if is_id(show_id) else None
-    if stored:
-        raise FinishedError([show_id])
-    raise RefusalError(404, f"There is no such {kind.kind}. It may have been lost long ago.")
-
-
-async def _facts(show: Show) -> Json:
-    facts = show.describe()
-    await show.journal.flush()
+async def _facts(broadcast: Broadcast) -> Json:
+    facts = broadcast.describe()
+    await broadcast.journal.flush()
     return facts
 
 
-def _stream(stage: Stage, feed: Feed, seen: int) -> Response:
-    count = len(feed.events)
+def _stream(request: Request, events: EventLog, seen: int) -> Response:
+    count = len(events.entries)
     if seen > count:
         raise UsageError(f"The Last-Event-ID is {seen}, but the last event so far is {count}.")
-    if seen == count and feed.is_closed:
+    if seen == count and events.is_closed:
         # This status stops a browser from reconnecting for ever.
         return Response(status_code=204)
-    return stage.stream(feed, seen)
+    return _broadcasts(request).stream(events, seen)

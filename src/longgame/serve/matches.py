@@ -11,21 +11,21 @@ from longgame.core.episode import Json
 from longgame.core.game import require_game
 from longgame.match.giving_up import is_giving_up
 from longgame.serve.advisers import Adviser
-from longgame.serve.feeds import Feed
+from longgame.serve.broadcasts import Broadcast, setup_of
 from longgame.serve.guards import is_same_secret
 from longgame.serve.journal_format import Advised, Setup
 from longgame.serve.observations import seen_by
 from longgame.serve.refusals import LostError, RefusalError
 from longgame.serve.saving import Journal
 from longgame.serve.sessions import GameSession, SessionPool, as_lost
-from longgame.serve.shows import Show, setup_of
+from longgame.serve.sse import EventLog
 
 AGENT_WAIT_SECONDS = 2
 """Any reply waits this long for the server's agents, so that a script's turn does not show."""
 NOT_STORED_YET = "The episode has ended, and is kept until the database answers. Ask again shortly."
 
 
-class HostedMatch(Show):
+class HostedMatch(Broadcast):
     """Nothing here counts moves across seats, since how many a seat made can be a secret."""
 
     kind = "match"
@@ -70,11 +70,11 @@ class HostedMatch(Show):
         to_move = () if self.lost else self._awaited()
         return self._common_facts() | {"seats": seats, "to_move": to_move}
 
-    def feed_for(self, given_pass: str | None) -> Feed:
+    def events_for(self, given_pass: str | None) -> EventLog:
         if given_pass is None:
-            return self.feed
+            return self.events
         if self.setup.pass_hash and is_same_secret(_hash(given_pass), self.setup.pass_hash):
-            return self.gallery
+            return self.seat_events
         raise RefusalError(403, "That is not the spectator pass of this match.")
 
     def close(self) -> None:

@@ -72,7 +72,7 @@ class Seat(_Player):
     forfeited: bool
 
 
-class _ShowFacts(_Message):
+class _BroadcastFacts(_Message):
     id: str
     game: str
     task: str
@@ -86,7 +86,7 @@ class _ShowFacts(_Message):
     """By lane, and null for one that was lost. Empty until it has finished."""
 
 
-class MatchFacts(_ShowFacts):
+class MatchFacts(_BroadcastFacts):
     seats: dict[str, Seat]
     to_move: list[str]
     """The remote seats that the match is waiting for."""
@@ -99,7 +99,7 @@ class CreatedMatch(MatchFacts):
     """For the events of a private match."""
 
 
-class RaceFacts(_ShowFacts):
+class RaceFacts(_BroadcastFacts):
     lanes: list[Lane]
 
 

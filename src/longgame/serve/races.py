@@ -6,14 +6,14 @@ from typing import Self
 
 from longgame.core import Turn
 from longgame.core.episode import Json
+from longgame.serve.broadcasts import Broadcast, setup_of
 from longgame.serve.journal_format import Entry, Lost, Setup
 from longgame.serve.refusals import LostError
 from longgame.serve.saving import Journal
 from longgame.serve.sessions import GameSession, SessionPool, as_lost, new_id
-from longgame.serve.shows import Show, setup_of
 
 
-class Race(Show):
+class Race(Broadcast):
     """The lanes share their secrets, so none is stored or revealed until all have ended.
 
     In each round a racer moves, except in the first, and then its opponents do until it is due.
@@ -52,7 +52,7 @@ class Race(Show):
 
     def begin(self) -> None:
         super().begin()
-        self.feed.add("round", number=0)
+        self.events.add("round", number=0)
         for lane in range(len(self.sessions)):
             self._finish_round(lane)
 
@@ -108,13 +108,13 @@ class Race(Show):
             return
         self.show_view(lane)
         if error := self.lost_lanes.get(lane):
-            self.feed.add("lane_lost", lane=lane, detail=str(error))
+            self.events.add("lane_lost", lane=lane, detail=str(error))
         elif outcome := self.sessions[lane].match.outcome:
             objective = outcome.objectives[self.seat]
-            self.feed.add("finish", lane=lane, reason=outcome.reason, objective=objective)
+            self.events.add("finish", lane=lane, reason=outcome.reason, objective=objective)
         self._busy.remove(lane)
         if not self._busy and not self.has_ended:
             self._round += 1
             self._busy = self.open_lanes
             self._due = set(self._busy)
-            self.feed.add("round", number=self._round)
+            self.events.add("round", number=self._round)

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from longgame.core import AnyGame, UsageError
 from longgame.match import Match
+from longgame.serve.broadcasts import Broadcast
 from longgame.serve.journal_format import Setup, read_entry
 from longgame.serve.matches import HostedMatch
 from longgame.serve.races import Race
@@ -15,7 +16,6 @@ from longgame.serve.refusals import FinishedError, RefusalError
 from longgame.serve.roster import REMOTE
 from longgame.serve.saving import Journal
 from longgame.serve.sessions import GameSession, SessionPool
-from longgame.serve.shows import Show
 from longgame.store.journals import Kept
 
 ENTRIES_BETWEEN_PAUSES = 32
@@ -23,7 +23,7 @@ ENTRIES_BETWEEN_PAUSES = 32
 _log = logging.getLogger(__name__)
 
 
-async def rebuild(pool: SessionPool, show_id: str, kept: Kept) -> Show:
+async def rebuild(pool: SessionPool, key: str, kept: Kept) -> Broadcast:
     """No agent is asked again. What cannot be played as it began is refused, with the cause."""
     try:
         setup = Setup.model_validate(json.loads(kept.setup))
@@ -36,9 +36,9 @@ async def rebuild(pool: SessionPool, show_id: str, kept: Kept) -> Show:
         sessions = await (_open_sessions if kept.is_open else _ended_sessions)(pool, game, setup)
         for session, episode_id in zip(sessions, setup.lanes, strict=True):
             session.id = episode_id
-        journal = Journal(pool.saver, show_id, written=len(kept.entries))
-        show = (Race if setup.kind == "race" else HostedMatch)(pool, sessions, setup, journal)
-        await _replay(show, kept.entries)
+        journal = Journal(pool.saver, key, written=len(kept.entries))
+        broadcast = (Race if setup.kind == "race" else HostedMatch)(pool, sessions, setup, journal)
+        await _replay(broadcast, kept.entries)
     except UsageError as error:
         if any(stored):
             raise FinishedError([each["id"] for each in stored if each]) from None
@@ -46,9 +46,9 @@ async def rebuild(pool: SessionPool, show_id: str, kept: Kept) -> Show:
             410, f"The {setup.kind} cannot go on here, and was not scored. {error}"
         ) from None
     if not kept.is_open:
-        show.conclude(stored)
-        show.close()
-    return show
+        broadcast.conclude(stored)
+        broadcast.close()
+    return broadcast
 
 
 def _game(pool: SessionPool, setup: Setup) -> AnyGame:
@@ -89,16 +89,16 @@ async def _ended_sessions(pool: SessionPool, game: AnyGame, setup: Setup) -> lis
     ]
 
 
-async def _replay(show: Show, entries: list[str]) -> None:
+async def _replay(broadcast: Broadcast, entries: list[str]) -> None:
     number = 0
     try:
-        show.begin()
+        broadcast.begin()
         for number, line in enumerate(entries, 1):
-            show.replay(read_entry(line))
+            broadcast.replay(read_entry(line))
             if number % ENTRIES_BETWEEN_PAUSES == 0:
                 await asyncio.sleep(0)
     except Exception as error:
-        show.close()
+        broadcast.close()
         # The error's own text could hold a secret.
-        _log.error("Entry %d of the journal %s does not replay: %r", number, show.id, error)
+        _log.error("Entry %d of the journal %s does not replay: %r", number, broadcast.id, error)
         raise UsageError("Its moves do not replay under this server's rules.") from None

@@ -68,7 +68,7 @@ def serve(
         if worker:
             stack.enter_context(working(engine, chosen.worker))
         stack.callback(idle_seconds.reset, idle_seconds.set(chosen.limits.idle_seconds))
-        run(app, listener, chosen.limits, ready, app.state.stage.stop)
+        run(app, listener, chosen.limits, ready, app.state.broadcasts.stop)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 
-from longgame.serve.feeds import Signal
 from longgame.serve.refusals import ELSEWHERE, RefusalError
+from longgame.serve.sse import Signal
 from longgame.store import EpisodeStore, Finished, StoreError
 from longgame.store.journals import Append, JournalStore
 

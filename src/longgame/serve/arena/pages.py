@@ -13,8 +13,7 @@ from longgame.evaluate.ranking import REFERENCE
 from longgame.serve.arena.claims import proofs
 from longgame.serve.arena.site import InWing, OnSite, new_router
 from longgame.serve.arena.wings import choices
-from longgame.serve.match_routes import OnStage, SeatToken, ShowId, find_show
-from longgame.serve.matches import HostedMatch
+from longgame.serve.match_routes import MatchDep, SeatToken
 from longgame.serve.refusals import RefusalError
 
 SAMPLED_EPISODES = 10
@@ -53,8 +52,7 @@ async def load_model(wing: InWing, site: OnSite, wanted: Wanted) -> None:
 
 
 @router.get("/games/{game}/matches/{id}/details")
-async def details(match_id: ShowId, token: SeatToken, stage: OnStage, wing: InWing) -> Json:
-    hosted = await find_show(stage, HostedMatch, match_id)
+async def details(hosted: MatchDep, token: SeatToken, wing: InWing) -> Json:
     if hosted.match.game.name != wing.name or wing.room.details is None:
         raise RefusalError(404, "This game has no details of that match.")
     return wing.room.details(hosted.match.view(hosted.seat_of(token)))

@@ -5,16 +5,16 @@ import logging
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from longgame.serve.feeds import EventStream, Feed
+from longgame.serve.broadcasts import Broadcast
 from longgame.serve.rebuilding import rebuild
 from longgame.serve.refusals import DATABASE_DOWN, ELSEWHERE, FULL, RESTARTING, RefusalError
 from longgame.serve.sessions import SessionPool, is_id
-from longgame.serve.shows import Show
+from longgame.serve.sse import EventLog, EventStream
 from longgame.store import StoreError
 
-ENDED_SHOWS_KEPT = 1024
+ENDED_KEPT = 1024
 ENDED_BYTES_KEPT = 64 * 2**20
-"""Of events. An ended show stays in memory until its time is up or these are passed."""
+"""Of events. An ended broadcast stays in memory until its time is up or these are passed."""
 CLEARING_SECONDS = 0.5
 """How often a server clears the claims on its journals."""
 CLAIM_SECONDS = 3
@@ -27,15 +27,15 @@ STOPPING_SECONDS = 3
 _log = logging.getLogger(__name__)
 
 
-class Stage:
-    """The shows that are running, and those that have lately ended."""
+class BroadcastRegistry:
+    """The broadcasts that are running, and those that have lately ended."""
 
     def __init__(self, pool: SessionPool) -> None:
         self.pool, self._journals = pool, pool.saver.journals
-        self.audience: set[EventStream] = set()
-        self._shows: dict[str, Show] = {}
+        self.spectators: set[EventStream] = set()
+        self._held: dict[str, Broadcast] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._loading: dict[str, asyncio.Task[Show | None]] = {}
+        self._loading: dict[str, asyncio.Task[Broadcast | None]] = {}
         self._chores: list[asyncio.Task[None]] = []
         self._unplayable: set[str] = set()
         self._ended: dict[str, asyncio.TimerHandle] = {}
@@ -48,38 +48,38 @@ class Stage:
             asyncio.create_task(_repeat(self._sweep, SWEEP_SECONDS)),
         ]
 
-    async def start(self, show: Show) -> None:
-        self._shows[show.id] = show
-        self._tasks[show.id] = asyncio.create_task(self._run(show))
+    async def start(self, broadcast: Broadcast) -> None:
+        self._held[broadcast.id] = broadcast
+        self._tasks[broadcast.id] = asyncio.create_task(self._run(broadcast))
         # A task cancelled before its first step would never free its sessions.
         await asyncio.sleep(0)
 
-    async def find(self, show_id: str) -> Show | None:
-        """A show from memory, or else rebuilt from its journal."""
-        if show := self._shows.get(show_id):
-            return show
+    async def find(self, key: str) -> Broadcast | None:
+        """A broadcast from memory, or else rebuilt from its journal."""
+        if broadcast := self._held.get(key):
+            return broadcast
         if self._is_stopping:
             raise RefusalError(503, RESTARTING)
-        if not is_id(show_id):
+        if not is_id(key):
             return None
-        if (loading := self._loading.get(show_id)) is None:
-            loading = self._loading[show_id] = asyncio.create_task(self._load(show_id))
-            loading.add_done_callback(lambda _: self._loading.pop(show_id))
+        if (loading := self._loading.get(key)) is None:
+            loading = self._loading[key] = asyncio.create_task(self._load(key))
+            loading.add_done_callback(lambda _: self._loading.pop(key))
         # Several visitors may wait for one load, and any of them may leave.
         await asyncio.wait([loading])
         if loading.cancelled():
             raise RefusalError(503, RESTARTING)
         return loading.result()
 
-    def stream(self, feed: Feed, seen: int) -> EventStream:
-        if len(self.audience) >= self.pool.limits.spectators:
+    def stream(self, events: EventLog, seen: int) -> EventStream:
+        if len(self.spectators) >= self.pool.limits.spectators:
             raise RefusalError(503, FULL)
-        return EventStream(feed, seen, self.audience, self.pool.limits.idle_seconds)
+        return EventStream(events, seen, self.spectators, self.pool.limits.idle_seconds)
 
     async def stop(self) -> None:
-        """Leave every open show to its journal. Those that have ended get a moment to be stored."""
+        """Leave every open broadcast to its journal. Those that have ended get a moment to be stored."""
         self._is_stopping = True
-        playing = [task for key, task in self._tasks.items() if not self._shows[key].has_ended]
+        playing = [task for key, task in self._tasks.items() if not self._held[key].has_ended]
         for each in (*self._chores, *self._loading.values(), *playing):
             each.cancel()
         if self._tasks:
@@ -90,33 +90,33 @@ class Stage:
         for session in self.pool.sessions:
             session.stop_waiting()
 
-    async def _load(self, show_id: str) -> Show | None:
-        if self.pool.saver.is_writing(show_id):
+    async def _load(self, key: str) -> Broadcast | None:
+        if self.pool.saver.is_writing(key):
             raise RefusalError(503, DATABASE_DOWN)
-        kept = await asyncio.to_thread(self._journals.read, show_id)
+        kept = await asyncio.to_thread(self._journals.read, key)
         if kept and kept.is_open:
-            claims = await asyncio.to_thread(self._journals.claim, [show_id])
+            claims = await asyncio.to_thread(self._journals.claim, [key])
             if any(claims.values()):
                 await asyncio.sleep(CLAIM_SECONDS)
                 await asyncio.to_thread(self._journals.release_unanswered, claims)
-            is_taken = await asyncio.to_thread(self._journals.take, show_id)
-            kept = await asyncio.to_thread(self._journals.read, show_id)
+            is_taken = await asyncio.to_thread(self._journals.take, key)
+            kept = await asyncio.to_thread(self._journals.read, key)
             if kept and kept.is_open and not is_taken:
                 raise RefusalError(503, ELSEWHERE)
         if kept is None:
             return None
         try:
-            show = await rebuild(self.pool, show_id, kept)
+            broadcast = await rebuild(self.pool, key, kept)
         except Exception:
             # A server with the right rules and agents can still play it.
-            await asyncio.to_thread(self._journals.release, show_id)
+            await asyncio.to_thread(self._journals.release, key)
             raise
         if kept.is_open:
-            await self.start(show)
+            await self.start(broadcast)
         else:
-            self._shows[show_id] = show
-            self._retire(show)
-        return show
+            self._held[key] = broadcast
+            self._retire(broadcast)
+        return broadcast
 
     async def _clear_claims(self) -> None:
         if self._tasks or self._loading:
@@ -135,34 +135,34 @@ class Stage:
                 await self._resume(standing)
 
     async def _resume(self, ids: list[str]) -> None:
-        for show_id in ids:
+        for key in ids:
             try:
-                await self.find(show_id)
+                await self.find(key)
             except RefusalError as refusal:
                 if refusal.status != 503:
-                    _log.warning("Cannot take up %s. %s", show_id, refusal)
-                    self._unplayable.add(show_id)
+                    _log.warning("Cannot take up %s. %s", key, refusal)
+                    self._unplayable.add(key)
 
-    async def _run(self, show: Show) -> None:
+    async def _run(self, broadcast: Broadcast) -> None:
         try:
-            await show.run()
+            await broadcast.run()
         finally:
-            del self._tasks[show.id]
-            if show.interruption:
-                del self._shows[show.id]
+            del self._tasks[broadcast.id]
+            if broadcast.interruption:
+                del self._held[broadcast.id]
             else:
-                self._retire(show)
+                self._retire(broadcast)
 
-    def _retire(self, show: Show) -> None:
+    def _retire(self, broadcast: Broadcast) -> None:
         loop, linger = asyncio.get_running_loop(), self.pool.limits.idle_seconds
-        self._ended[show.id] = loop.call_later(linger, self._forget, show.id)
-        self._ended_bytes += sum(feed.size for feed in show.feeds)
-        while len(self._ended) > ENDED_SHOWS_KEPT or self._ended_bytes > ENDED_BYTES_KEPT:
+        self._ended[broadcast.id] = loop.call_later(linger, self._forget, broadcast.id)
+        self._ended_bytes += sum(events.size for events in broadcast.event_logs)
+        while len(self._ended) > ENDED_KEPT or self._ended_bytes > ENDED_BYTES_KEPT:
             self._forget(next(iter(self._ended)))
 
-    def _forget(self, show_id: str) -> None:
-        self._ended.pop(show_id).cancel()
-        self._ended_bytes -= sum(feed.size for feed in self._shows.pop(show_id).feeds)
+    def _forget(self, key: str) -> None:
+        self._ended.pop(key).cancel()
+        self._ended_bytes -= sum(events.size for events in self._held.pop(key).event_logs)
 
 
 async def _repeat(chore: Callable[[], Coroutine[Any, Any, None]], seconds: float) -> None:

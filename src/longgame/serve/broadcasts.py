@@ -8,17 +8,17 @@ from datetime import UTC, datetime, timedelta
 
 from longgame.core import Turn
 from longgame.core.episode import Json
-from longgame.serve.feeds import Feed
 from longgame.serve.journal_format import Advised, Entry, Lost, Moved, Setup, checksum_of
 from longgame.serve.refusals import ELSEWHERE, RESTARTING, LostError, RefusalError
 from longgame.serve.saving import Journal
 from longgame.serve.sessions import GameSession, SessionPool, as_lost
+from longgame.serve.sse import EventLog
 from longgame.store import Summary
 
 _log = logging.getLogger(__name__)
 
 
-class Show(ABC):
+class Broadcast(ABC):
     """Its events follow from its setup and its moves alone, so a replay gives the same ones."""
 
     kind: str
@@ -31,9 +31,9 @@ class Show(ABC):
         self.setup, self.journal = setup, journal
         self.shown = setup.shown
         """The seat whose side spectators see, if any."""
-        self.feed, self.changed = Feed(journal.flush), journal.changed
-        self.gallery = Feed(journal.flush) if setup.pass_hash else self.feed
-        """The feed that shows that seat. A private match keeps it apart from the public one."""
+        self.events, self.changed = EventLog(journal.flush), journal.changed
+        self.seat_events = EventLog(journal.flush) if setup.pass_hash else self.events
+        """The log that shows that seat. A private match keeps it apart from the public one."""
         self.lost: LostError | None = None
         self.interruption: RefusalError | None = None
         """Why this server has stopped playing it, if it is to go on from its journal."""
@@ -66,8 +66,8 @@ class Show(ABC):
         return lanes - self.lost_lanes.keys()
 
     @property
-    def feeds(self) -> set[Feed]:
-        return {self.feed, self.gallery}
+    def event_logs(self) -> set[EventLog]:
+        return {self.events, self.seat_events}
 
     def begin(self) -> None:
         self.tell("start", **self.describe())
@@ -96,8 +96,8 @@ class Show(ABC):
 
     def tell(self, kind: str, **fields: object) -> None:
         """Send an event that anyone may hear."""
-        for feed in self.feeds:
-            feed.add(kind, **fields)
+        for events in self.event_logs:
+            events.add(kind, **fields)
 
     def conclude(self, stored: list[Summary | None]) -> None:
         if self.lost:
@@ -108,8 +108,8 @@ class Show(ABC):
             self.tell("end", episodes=stored, outcomes=outcomes)
 
     def close(self) -> None:
-        for feed in self.feeds:
-            feed.close()
+        for events in self.event_logs:
+            events.close()
         self.changed.fire()
         for session in self.sessions:
             session.close()
@@ -140,7 +140,7 @@ class Show(ABC):
 
     def _lose(self, error: LostError) -> None:
         _log.info("The %s %s: %s", self.kind, self.id, error)
-        # Its traceback would keep the whole show alive until the next full garbage collection.
+        # Its traceback would keep the whole broadcast alive until the next full garbage collection.
         self.lost = error.with_traceback(None)
         if not self.journal.has_ended:
             self.journal.add(Lost(cause=error.cause).encode())
@@ -166,14 +166,14 @@ class Show(ABC):
         if self.shown is not None:
             match = self.sessions[lane].match
             sight, components = match.sight(self.shown), match.earned(self.shown)
-            self.gallery.add(
+            self.seat_events.add(
                 "view", lane=lane, view=sight.view, text=sight.text, components=components
             )
 
     def show_move(self, lane: int, turn: Turn) -> None:
         """Other seats' moves may be secret. They show only as far as the shown seat sees them."""
         if turn.seat == self.shown:
-            self.gallery.add(
+            self.seat_events.add(
                 "move",
                 lane=lane,
                 move=turn.move,

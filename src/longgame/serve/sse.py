@@ -30,13 +30,13 @@ class Signal:
                 await self._event.wait()
 
 
-class Feed:
+class EventLog:
     """Every event so far. Each spectator reads at its own pace, so none can hold play up."""
 
     def __init__(self, flush: Callable[[], Awaitable[None]]) -> None:
         self._flush = flush
         """Waits until the events so far would outlast a crash, so that none is ever taken back."""
-        self.events: list[bytes] = []
+        self.entries: list[bytes] = []
         self.size = 0
         self.is_closed = False
         self._grown = Signal()
@@ -44,11 +44,11 @@ class Feed:
     def add(self, kind: str, **fields: object) -> None:
         # JSON holds no line break, so a player's text cannot pose as an event.
         event = b"id: %d\nevent: %b\ndata: %b\n\n" % (
-            len(self.events) + 1,
+            len(self.entries) + 1,
             kind.encode(),
             to_json(fields),
         )
-        self.events.append(event)
+        self.entries.append(event)
         self.size += len(event)
         self._grown.fire()
 
@@ -57,11 +57,11 @@ class Feed:
         self._grown.fire()
 
     async def read(self, seen: int) -> AsyncIterator[bytes]:
-        """The events after the first `seen`, until the feed is closed."""
-        while seen < len(self.events) or not self.is_closed:
-            if seen == len(self.events):
+        """The events after the first `seen`, until the log is closed."""
+        while seen < len(self.entries) or not self.is_closed:
+            if seen == len(self.entries):
                 await self._grown.wait(KEEP_ALIVE_SECONDS)
-            new = self.events[seen : seen + EVENTS_PER_WRITE]
+            new = self.entries[seen : seen + EVENTS_PER_WRITE]
             seen += len(new)
             try:
                 await self._flush()
@@ -71,24 +71,24 @@ class Feed:
 
 
 class EventStream(StreamingResponse):
-    """One spectator, who holds a place in `audience`, and is dropped if it stops reading."""
+    """One spectator, who holds a place in `spectators`, and is dropped if it stops reading."""
 
     media_type = "text/event-stream"
 
     def __init__(
-        self, feed: Feed, seen: int, audience: set["EventStream"], patience: float
+        self, events: EventLog, seen: int, spectators: set["EventStream"], patience: float
     ) -> None:
         super().__init__(
-            feed.read(seen), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+            events.read(seen), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
         )
-        self._audience, self._patience = audience, patience
+        self._spectators, self._patience = spectators, patience
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_in_time(message: Message) -> None:
             async with asyncio.timeout(self._patience):
                 await send(message)
 
-        self._audience.add(self)
+        self._spectators.add(self)
         try:
             async with asyncio.TaskGroup() as group:
                 sending = group.create_task(self.stream_response(send_in_time))
@@ -98,4 +98,4 @@ class EventStream(StreamingResponse):
         except* OSError:
             pass
         finally:
-            self._audience.remove(self)
+            self._spectators.remove(self)
