@@ -11,15 +11,15 @@ import pytest
 from longgame.agents.language.transport import MAX_REPLY_BYTES
 from longgame.audit.remote.messages import MOST_REPLY_BYTES
 from longgame.serve.arena import library
-from longgame.serve.messages import MAX_LANES
-from longgame.serve.saving import MAX_WAITING_BYTES
-from longgame.serve.settings import Settings
+from longgame.serve.batch_writer import MAX_WAITING_BYTES
+from longgame.serve.schemas import MAX_LANES
+from longgame.serve.settings import ServerSettings
 from support.command import TESTS
 from support.overstepping import CASES
 
 PAGE = (TESTS.parent / "docs/limits.md").read_text()
 ROWS = dict(re.findall(r"^\| ([^*|][^|]*) \| ([^|]+) \|", PAGE, re.M)[1:])
-SETTINGS = Settings().limits.model_dump() | Settings().worker.model_dump()
+SETTINGS = ServerSettings().limits.model_dump() | ServerSettings().worker.model_dump()
 NEED_A_SERVER = {
     "A reply from a model's server": MAX_REPLY_BYTES >> 20,
     "A reply from an audited server": MOST_REPLY_BYTES >> 20,
@@ -57,4 +57,6 @@ def test_a_servers_limit_is_as_the_table_says(what):
 
 
 def test_every_limit_that_can_be_set_is_in_the_table():
-    assert {name for name in Settings().limits.model_dump() if f"`{name}`" not in PAGE} == set()
+    assert {
+        name for name in ServerSettings().limits.model_dump() if f"`{name}`" not in PAGE
+    } == set()

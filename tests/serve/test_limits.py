@@ -4,7 +4,7 @@ import time
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from longgame.serve.rates import Buckets
+from longgame.serve.middleware import TokenBuckets
 from support.server import eventually, serving
 
 TOKEN = "open-sesame"
@@ -104,7 +104,7 @@ def test_too_many_requests_are_refused_for_a_moment(small):
 def test_each_address_has_its_own_rate_and_quiet_ones_are_forgotten(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    buckets = Buckets(2)
+    buckets = TokenBuckets(2)
     assert [buckets.take(key) for key in "aaab"] == [True, True, False, True]
     now[0] = 0.5
     assert [buckets.take("a") for _ in range(2)] == [True, False]

@@ -9,8 +9,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from longgame.core import UsageError
-from longgame.serve.roster import Roster
-from longgame.serve.settings import ListedAgent, Settings, read_settings, with_hosts
+from longgame.serve.agent_registry import AgentRegistry
+from longgame.serve.settings import ListedAgent, ServerSettings, read_settings, with_hosts
 from support.command import longgame
 from support.server import serving
 
@@ -127,8 +127,12 @@ def test_bad_settings_are_explained(tmp_path, text, message):
     ],
 )
 def test_a_list_of_hosts_is_read_however_it_is_written(given):
-    assert Settings(hosts=given).hosts == ["a.example", "b.example"]
-    assert with_hosts(Settings(hosts="[::1]"), given).hosts == ["::1", "a.example", "b.example"]
+    assert ServerSettings(hosts=given).hosts == ["a.example", "b.example"]
+    assert with_hosts(ServerSettings(hosts="[::1]"), given).hosts == [
+        "::1",
+        "a.example",
+        "b.example",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -143,4 +147,4 @@ def test_a_list_of_hosts_is_read_however_it_is_written(given):
 )
 def test_a_listed_agent_that_cannot_play_stops_the_start(entry, message):
     with pytest.raises(UsageError, match=message):
-        Roster([ListedAgent(**{"name": "mine", "game": "heist", "spec": "random"} | entry)])
+        AgentRegistry([ListedAgent(**{"name": "mine", "game": "heist", "spec": "random"} | entry)])

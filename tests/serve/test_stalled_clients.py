@@ -7,7 +7,7 @@ import pytest
 from websockets.client import ClientProtocol
 from websockets.uri import parse_uri
 
-from longgame.serve.stalls import Stalls
+from longgame.serve.running import Stalls
 from support.board import opened, scored
 from support.server import eventually, serving
 

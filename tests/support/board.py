@@ -19,8 +19,8 @@ from longgame.loot_learning.formats.architectures import StoredModel
 from longgame.loot_learning.formats.archive import write_archive
 from longgame.serve.base_app import new_app
 from longgame.serve.board_routes import add_competitions
-from longgame.serve.guards import Guard
-from longgame.serve.settings import Limits, Settings
+from longgame.serve.middleware import RequestGuard
+from longgame.serve.settings import Limits, ServerSettings
 from support.entries import small_model
 
 WORLDS = 4
@@ -82,9 +82,9 @@ class Cup:
 
     def app(self, **limits):
         """The routes of competitions behind the real guard, without the games' slow imports."""
-        app, settings = new_app("Cup", "", "1"), Settings(limits=Limits(**limits))
+        app, settings = new_app("Cup", "", "1"), ServerSettings(limits=Limits(**limits))
         add_competitions(app, self.engine, settings.limits)
-        app.add_middleware(Guard, settings=settings, token=None)
+        app.add_middleware(RequestGuard, settings=settings, token=None)
         return app
 
 

@@ -70,14 +70,14 @@ def _main():
     from longgame import cli
     from longgame.board import queue
     from longgame.serve.running import without_telemetry
-    from longgame.serve.settings import Settings
+    from longgame.serve.settings import ServerSettings
     from longgame.store import EpisodeStore
 
     with without_telemetry():
         from longgame.serve.app import create_app
 
     # Making one loads the games, which is half of a server's start.
-    create_app(EpisodeStore(create_engine("sqlite://")), Settings())
+    create_app(EpisodeStore(create_engine("sqlite://")), ServerSettings())
     gc.freeze()
     queue.LEASE_SECONDS = LEASE_SECONDS
     children = []

@@ -21,7 +21,7 @@ from longgame.games.loot_survivor import Batch
 from longgame.research import report as report_study
 from longgame.research import research
 from longgame.serve.arena.workshop import Workshop
-from longgame.serve.refusals import RefusalError
+from longgame.serve.http_errors import RefusalError
 from longgame.serve.settings import read_settings
 from longgame.train import report, train
 from support.caps import cap

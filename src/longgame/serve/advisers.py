@@ -9,7 +9,7 @@ from longgame.core.episode import Json
 from longgame.match import Match
 from longgame.match.match import spelled
 from longgame.serve.batcher import AgentBatcher
-from longgame.serve.refusals import RefusalError
+from longgame.serve.http_errors import RefusalError
 
 OVERRULED = "The player chose another move."
 

@@ -11,17 +11,17 @@ from fastapi.security import HTTPBearer
 from longgame.core import AnyGame
 from longgame.core.episode import Json
 from longgame.serve import episode_routes, match_routes
+from longgame.serve.agent_registry import AgentRegistry
 from longgame.serve.arena import add_arena
 from longgame.serve.base_app import new_app
+from longgame.serve.batch_writer import BatchWriter
 from longgame.serve.board_routes import add_competitions
 from longgame.serve.broadcast_registry import BroadcastRegistry
-from longgame.serve.env_app import make_env_app
+from longgame.serve.environment import make_env_app
 from longgame.serve.episode_routes import PoolDep
-from longgame.serve.guards import Guard
-from longgame.serve.roster import Roster
-from longgame.serve.saving import Saver
+from longgame.serve.middleware import RequestGuard
 from longgame.serve.sessions import SessionPool
-from longgame.serve.settings import Settings
+from longgame.serve.settings import ServerSettings
 from longgame.store import EpisodeStore
 
 DESCRIPTION = "Matches, races and stored episodes. Each game's OpenEnv root is `/env/GAME`."
@@ -31,15 +31,18 @@ wrong_roots = APIRouter(include_in_schema=False)
 
 
 def create_app(
-    store: EpisodeStore, settings: Settings, token: str | None = None, runs: Path | None = None
+    store: EpisodeStore,
+    settings: ServerSettings,
+    token: str | None = None,
+    runs: Path | None = None,
 ) -> FastAPI:
-    pool = SessionPool(Roster(settings.agents), Saver(store), settings.limits)
-    env_apps = {name: make_env_app(pool, game) for name, game in pool.roster.games.items()}
+    pool = SessionPool(AgentRegistry(settings.agents), BatchWriter(store), settings.limits)
+    env_apps = {name: make_env_app(pool, game) for name, game in pool.registry.games.items()}
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            stack.push_async_callback(pool.saver.close)
+            stack.push_async_callback(pool.writer.close)
             stack.push_async_callback(app.state.broadcasts.stop)
             # OpenEnv expires idle sessions only if its lifespan runs, and mounting does not run it.
             for child in env_apps.values():
@@ -60,7 +63,7 @@ def create_app(
         app.mount(f"/env/{name}", child)
     add_arena(app, pool, runs)
     app.include_router(wrong_roots)
-    app.add_middleware(Guard, settings=settings, token=token)
+    app.add_middleware(RequestGuard, settings=settings, token=token)
     return app
 
 
@@ -68,9 +71,9 @@ def create_app(
 async def health(pool: PoolDep) -> Json:
     """The status is `degraded` while moves or finished episodes wait for the database."""
     return {
-        "status": "degraded" if pool.saver.is_failing else "healthy",
+        "status": "degraded" if pool.writer.is_failing else "healthy",
         "open_episodes": len(pool.sessions),
-        "unstored_episodes": pool.saver.waiting_episodes,
+        "unstored_episodes": pool.writer.waiting_episodes,
         "limits": pool.limits,
     }
 
@@ -78,27 +81,27 @@ async def health(pool: PoolDep) -> Json:
 @router.get("/api/games")
 async def list_games(pool: PoolDep) -> Json:
     """The games, with their tasks, their options' defaults, and the agents for each seat."""
-    return {"games": [_listing(pool.roster, game) for game in pool.roster.games.values()]}
+    return {"games": [_listing(pool.registry, game) for game in pool.registry.games.values()]}
 
 
 @wrong_roots.websocket("/ws")
 @wrong_roots.websocket("/env/{name}/ws")
 async def point_to_the_roots(socket: WebSocket) -> None:
     """OpenEnv's client shows an error that it is sent, but not why a handshake was refused."""
-    roots = ", ".join(f"/env/{name}" for name in socket.app.state.broadcasts.pool.roster.games)
+    roots = ", ".join(f"/env/{name}" for name in socket.app.state.broadcasts.pool.registry.games)
     error = {"message": f"No game is served here. The roots are {roots}.", "code": "SESSION_ERROR"}
     await socket.accept()
     await socket.send_json({"type": "error", "data": error})
     await socket.close()
 
 
-def _listing(roster: Roster, game: AnyGame) -> Json:
+def _listing(registry: AgentRegistry, game: AnyGame) -> Json:
     return {
         "name": game.name,
         "summary": game.summary,
         "rules_version": game.rules_version,
         "tasks": dict(game.tasks),
         "seats": game.seats,
-        "agents": {seat: roster.names(game, seat) for seat in game.seats},
+        "agents": {seat: registry.names(game, seat) for seat in game.seats},
         "options": game.options.model_dump(mode="json"),
     }

@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 
 from longgame.board.errors import BoardError, TokenError, TooManyError, UnknownError
 from longgame.core import UsageError
-from longgame.serve.refusals import DATABASE_DOWN, RefusalError, explain_faults
+from longgame.serve.http_errors import DATABASE_DOWN, RefusalError, explain_faults
 from longgame.store import StoreError
 
 _BOARD_STATUSES = {TokenError: 403, UnknownError: 404}

@@ -6,8 +6,8 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from longgame.serve.broadcasts import Broadcast
+from longgame.serve.http_errors import DATABASE_DOWN, ELSEWHERE, FULL, RESTARTING, RefusalError
 from longgame.serve.rebuilding import rebuild
-from longgame.serve.refusals import DATABASE_DOWN, ELSEWHERE, FULL, RESTARTING, RefusalError
 from longgame.serve.sessions import SessionPool, is_id
 from longgame.serve.sse import EventLog, EventStream
 from longgame.store import StoreError
@@ -31,7 +31,7 @@ class BroadcastRegistry:
     """The broadcasts that are running, and those that have lately ended."""
 
     def __init__(self, pool: SessionPool) -> None:
-        self.pool, self._journals = pool, pool.saver.journals
+        self.pool, self._journals = pool, pool.writer.journals
         self.spectators: set[EventStream] = set()
         self._held: dict[str, Broadcast] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -91,7 +91,7 @@ class BroadcastRegistry:
             session.stop_waiting()
 
     async def _load(self, key: str) -> Broadcast | None:
-        if self.pool.saver.is_writing(key):
+        if self.pool.writer.is_writing(key):
             raise RefusalError(503, DATABASE_DOWN)
         kept = await asyncio.to_thread(self._journals.read, key)
         if kept and kept.is_open:

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 from longgame.core import Turn
 from longgame.core.episode import Json
-from longgame.serve.journal_format import Advised, Entry, Lost, Moved, Setup, checksum_of
-from longgame.serve.refusals import ELSEWHERE, RESTARTING, LostError, RefusalError
-from longgame.serve.saving import Journal
+from longgame.serve.batch_writer import Journal
+from longgame.serve.http_errors import ELSEWHERE, RESTARTING, LostError, RefusalError
+from longgame.serve.journal_format import Advised, JournalEntry, Loss, Moved, Setup, checksum_of
 from longgame.serve.sessions import GameSession, SessionPool, as_lost
 from longgame.serve.sse import EventLog
 from longgame.store import Summary
@@ -79,7 +79,7 @@ class Broadcast(ABC):
             self.journal.add(Moved.of(lane, turn, stream, digest).encode())
             self.after(lane, turn, digest)
 
-    def replay(self, entry: Entry) -> None:
+    def replay(self, entry: JournalEntry) -> None:
         match entry:
             case Moved(lane=lane, seat=seat):
                 session = self.sessions[lane]
@@ -91,7 +91,7 @@ class Broadcast(ABC):
                 self.after(lane, turn, entry.digest)
             case Advised():
                 self.sessions[0].note_adviser(entry.seat, entry.agent)
-            case Lost():
+            case Loss():
                 self.lost = LostError(entry.cause)
 
     def tell(self, kind: str, **fields: object) -> None:
@@ -143,7 +143,7 @@ class Broadcast(ABC):
         # Its traceback would keep the whole broadcast alive until the next full garbage collection.
         self.lost = error.with_traceback(None)
         if not self.journal.has_ended:
-            self.journal.add(Lost(cause=error.cause).encode())
+            self.journal.add(Loss(cause=error.cause).encode())
             self.journal.end((), self._expiry())
         self.conclude([])
 

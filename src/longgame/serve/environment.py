@@ -1,24 +1,26 @@
-"""One seat of a game as an OpenEnv environment."""
+"""One seat of a game as an OpenEnv environment, and OpenEnv's own routes around it."""
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, NoReturn
 
-from openenv.core.env_server import Action, Environment, Observation, State
-from openenv.core.env_server.types import EnvironmentMetadata
-from pydantic import Field, ValidationError
+from fastapi import FastAPI
+from openenv.core.env_server import Action, Environment, HTTPEnvServer, Observation, State
+from openenv.core.env_server.types import ConcurrencyConfig, EnvironmentMetadata, ServerMode
+from pydantic import Field, SkipValidation, ValidationError, create_model
 
 from longgame.core import AnyGame, Decision, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
 from longgame.core.seeds import SPLITS
-from longgame.serve.deals import SeatedDeal
-from longgame.serve.observations import Seen, seen_by
-from longgame.serve.refusals import RefusalError, explain_faults
-from longgame.serve.roster import REMOTE
-from longgame.serve.saving import Journal
+from longgame.serve.agent_registry import REMOTE
+from longgame.serve.base_app import new_app
+from longgame.serve.batch_writer import Journal
+from longgame.serve.http_errors import RefusalError, explain_faults
+from longgame.serve.schemas import SeatedResetParams, SeatObservationFields, seen_by
 from longgame.serve.sessions import GameSession, SessionPool, as_lost
-from longgame.serve.sockets import bind_to_socket
+from longgame.serve.sockets import SocketGuard, bind_to_socket
 
 OUTAGE_SECONDS = 30
 """How far into an outage a last step waits for its commit. OpenEnv's client gives up after 60."""
@@ -26,13 +28,15 @@ NO_EPISODE = (
     "Call reset before step. If an episode was under way, it is lost and was not scored: "
     "its connection dropped or was idle too long, or an earlier reply said why."
 )
+PROTOCOL_VERSION = "1.0.0"
+"""OpenEnv's validator reads the version of its HTTP standard from the OpenAPI document."""
 
 
-class Reset(SeatedDeal):
+class Reset(SeatedResetParams):
     episode_id: Annotated[str, Field(max_length=255)] | None = None
 
 
-class SeatObservation(Observation, Seen):  # type: ignore[misc]
+class SeatObservation(Observation, SeatObservationFields):  # type: ignore[misc]
     pass
 
 
@@ -66,9 +70,9 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         self.leave()
         try:
             request = Reset.model_validate(arguments)
-            game = self._pool.roster.game(self._game.name, request.options or {})
+            game = self._pool.registry.game(self._game.name, request.options or {})
             seating = request.seating(game, REMOTE)
-            await self._pool.roster.load(game, seating)
+            await self._pool.registry.load(game, seating)
             [session] = request.open(self._pool, game, seating)
         except ValidationError as error:
             raise UsageError(explain_faults(error.errors())) from None
@@ -97,11 +101,11 @@ class GameEnvironment(Environment):  # type: ignore[misc]
                 await session.let_agent_move(seat)
             seen = seen_by(session.match, self._seat)
             if seen["done"]:
-                self._ending = ending = Journal(self._pool.saver, None)
+                self._ending = ending = Journal(self._pool.writer, None)
                 ending.end([session.finished("openenv")])
                 session.close()
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(OUTAGE_SECONDS - self._pool.saver.seconds_behind):
+                    async with asyncio.timeout(OUTAGE_SECONDS - self._pool.writer.seconds_behind):
                         await ending.stored()
         except Exception as error:
             self.leave()
@@ -165,3 +169,57 @@ class GameEnvironment(Environment):  # type: ignore[misc]
 
     def get_task_range(self, split: str, start: int | None, stop: int | None) -> list[Json]:
         return self.list_tasks(split)[start:stop]
+
+
+class _Described(SeatObservation):
+    """For `/schema` alone, which must describe views as they are sent."""
+
+    @classmethod
+    def model_json_schema(cls, *arguments: Any, **named: Any) -> Json:
+        return super().model_json_schema(mode="serialization")
+
+
+def make_env_app(pool: SessionPool, game: AnyGame) -> FastAPI:
+    app = new_app(f"{game.name} over OpenEnv", game.summary, PROTOCOL_VERSION)
+    # The game judges each move, and explains and prices a wrong one.
+    described = Field(description="An action, or its text spelling.")
+    move: Any = Annotated[str | game.action_type, SkipValidation, described]
+    server = HTTPEnvServer(
+        partial(GameEnvironment, pool, game),
+        create_model("Move", __base__=Action, move=move),
+        create_model("Observation", __base__=_Described, view=game.view_type),
+        concurrency_config=ConcurrencyConfig(
+            max_concurrent_envs=pool.limits.open_episodes,
+            session_timeout=pool.limits.idle_seconds,
+        ),
+        env_name=game.name,
+        state_cls=SeatState,
+    )
+    # This mode leaves out OpenEnv's HTTP routes for play, which forget the episode at each call.
+    server.register_routes(app, ServerMode.PRODUCTION)
+
+    async def refuse() -> NoReturn:
+        raise RefusalError(
+            400,
+            f"OpenEnv keeps episodes only on its WebSocket: use /env/{game.name}/ws, as OpenEnv's "
+            "clients do. To play over plain HTTP, start with POST /api/matches.",
+        )
+
+    for method, path in (("POST", "/reset"), ("POST", "/step"), ("GET", "/state")):
+        app.add_api_route(
+            path,
+            refuse,
+            methods=[method],
+            status_code=400,
+            response_model=None,
+            summary="Refused: use /ws, or /api/matches",
+        )
+
+    @app.get("/", include_in_schema=False)
+    async def index() -> Json:
+        return {
+            route: f"/env/{game.name}/{route}" for route in ("ws", "schema", "metadata", "docs")
+        }
+
+    app.add_middleware(SocketGuard, limits=pool.limits)
+    return app

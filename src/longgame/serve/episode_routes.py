@@ -11,7 +11,7 @@ from longgame.core.episode import Json
 from longgame.core.errors import require_known
 from longgame.core.numbers import AS_MEANT
 from longgame.evaluate.episodes import replay_record
-from longgame.serve.refusals import RefusalError
+from longgame.serve.http_errors import RefusalError
 from longgame.serve.sessions import SessionPool, is_id
 from longgame.store import Summary
 from longgame.store.episodes import Played
@@ -37,7 +37,7 @@ PoolDep = Annotated[SessionPool, Depends(_pool)]
 EpisodeId = Annotated[str, Depends(_episode_id)]
 
 
-class Page(BaseModel):
+class EpisodePage(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     episodes: list[Summary]
@@ -51,17 +51,17 @@ def list_episodes(
     game: str | None = None,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE), AS_MEANT] = 50,
     before: Annotated[int | None, Query(ge=0, lt=2**63), AS_MEANT] = None,
-) -> Page:
+) -> EpisodePage:
     """Finished episodes, the newest first."""
     if game is not None:
-        require_known("game", game, pool.roster.games)
-    episodes, following = pool.saver.store.page(limit, before=before, game=game)
-    return Page(episodes=episodes, next=following)
+        require_known("game", game, pool.registry.games)
+    episodes, following = pool.writer.store.page(limit, before=before, game=game)
+    return EpisodePage(episodes=episodes, next=following)
 
 
 @router.get("/episodes/{id}")
 def get_episode(episode_id: EpisodeId, pool: PoolDep) -> Summary:
-    return _found(pool.saver.store.summary(episode_id))
+    return _found(pool.writer.store.summary(episode_id))
 
 
 @router.get(
@@ -72,13 +72,13 @@ def get_episode(episode_id: EpisodeId, pool: PoolDep) -> Summary:
 def download(episode_id: EpisodeId, pool: PoolDep) -> Response:
     """The episode as the file that `longgame replay` reads."""
     saved_as = {"Content-Disposition": f'attachment; filename="{episode_id}.jsonl"'}
-    return Response(_found(pool.saver.store.record(episode_id)), 200, saved_as, RECORD_TYPE)
+    return Response(_found(pool.writer.store.record(episode_id)), 200, saved_as, RECORD_TYPE)
 
 
 @router.get("/episodes/{id}/replay")
 def replay(episode_id: EpisodeId, pool: PoolDep) -> Response:
     """The episode with every view whole, checked against the rules by playing it again."""
-    return replay_reply(_found(pool.saver.store.record(episode_id)), episode_id)
+    return replay_reply(_found(pool.writer.store.record(episode_id)), episode_id)
 
 
 def replay_reply(record: bytes, name: str) -> Response:
@@ -102,10 +102,10 @@ def counters(pool: PoolDep) -> Json:
 
 
 def _counted(pool: SessionPool, played: Played | None) -> Json:
-    stored = pool.saver.store.endings(played)
+    stored = pool.writer.store.endings(played)
     totals, games = Counter(episodes=0), {}
-    for name in sorted({*stored, *pool.roster.games}):
-        endings, game = stored.get(name, {}), pool.roster.games.get(name)
+    for name in sorted({*stored, *pool.registry.games}):
+        endings, game = stored.get(name, {}), pool.registry.games.get(name)
         counted = game.counted_endings if game else {}
         counts = {counter: endings.get(reason, 0) for counter, reason in counted.items()}
         counts["episodes"] = sum(endings.values())

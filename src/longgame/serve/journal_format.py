@@ -80,18 +80,20 @@ class Advised(_Line):
     agent: str
 
 
-class Lost(_Line):
+class Loss(_Line):
     kind: Literal["lost"] = "lost"
     cause: str
     lane: int | None = None
     """Of a race whose other lanes go on."""
 
 
-Entry = Moved | Advised | Lost
-_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+JournalEntry = Moved | Advised | Loss
+_ENTRY: TypeAdapter[JournalEntry] = TypeAdapter(
+    Annotated[JournalEntry, Field(discriminator="kind")]
+)
 
 
-def read_entry(line: str) -> Entry:
+def read_entry(line: str) -> JournalEntry:
     return _ENTRY.validate_python(json.loads(line))
 
 

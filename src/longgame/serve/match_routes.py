@@ -11,14 +11,14 @@ from longgame.agents import fill_seats
 from longgame.core import UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
-from longgame.serve import messages
+from longgame.serve import schemas
+from longgame.serve.agent_registry import REMOTE
 from longgame.serve.broadcast_registry import BroadcastRegistry
 from longgame.serve.broadcasts import Broadcast
 from longgame.serve.episode_routes import PoolDep
+from longgame.serve.http_errors import FinishedError, RefusalError
 from longgame.serve.matches import HostedMatch
 from longgame.serve.races import Race
-from longgame.serve.refusals import FinishedError, RefusalError
-from longgame.serve.roster import REMOTE
 from longgame.serve.sessions import is_id
 from longgame.serve.sse import EventLog
 
@@ -36,7 +36,7 @@ def _named(kind: type[Broadcast]) -> Callable[..., Awaitable[Broadcast]]:
         broadcasts = _broadcasts(request)
         if isinstance(broadcast := await broadcasts.find(key), kind):
             return broadcast
-        if is_id(key) and await run_in_threadpool(broadcasts.pool.saver.store.summary, key):
+        if is_id(key) and await run_in_threadpool(broadcasts.pool.writer.store.summary, key):
             raise FinishedError([key])
         raise RefusalError(404, f"There is no such {kind.kind}. It may have been lost long ago.")
 
@@ -57,9 +57,9 @@ _EVENTS: dict[int | str, Json] = {
 }
 
 
-@router.post("/matches", status_code=201, response_model=messages.CreatedMatch, tags=["Matches"])
-async def create_match(body: messages.NewMatch, request: Request, pool: PoolDep) -> Json:
-    game = pool.roster.game(body.game, body.options or {})
+@router.post("/matches", status_code=201, response_model=schemas.CreatedMatch, tags=["Matches"])
+async def create_match(body: schemas.NewMatch, request: Request, pool: PoolDep) -> Json:
+    game = pool.registry.game(body.game, body.options or {})
     seating = fill_seats(game, {game.seats[0]: REMOTE, **(body.seats or {})})
     remote = [seat for seat, name in seating.items() if name == REMOTE]
     shown = body.show if body.show is not None or remote else game.seats[0]
@@ -72,7 +72,7 @@ async def create_match(body: messages.NewMatch, request: Request, pool: PoolDep)
             )
     elif body.private:
         raise UsageError("A private match needs `show`: the seat that its pass shows.")
-    await pool.roster.load(game, seating)
+    await pool.registry.load(game, seating)
     [session] = body.open(pool, game, seating)
     tokens = {seat: secrets.token_urlsafe(24) for seat in remote}
     spectator_pass = secrets.token_urlsafe(24) if body.private else None
@@ -81,32 +81,32 @@ async def create_match(body: messages.NewMatch, request: Request, pool: PoolDep)
     return await _facts(match) | {"tokens": tokens, "spectator_pass": spectator_pass}
 
 
-@router.get("/matches/{id}", response_model=messages.MatchFacts, tags=["Matches"])
+@router.get("/matches/{id}", response_model=schemas.MatchFacts, tags=["Matches"])
 async def get_match(match: MatchDep) -> Json:
     return await _facts(match)
 
 
-@router.get("/matches/{id}/view", response_model=messages.SeatView, tags=["Matches"])
+@router.get("/matches/{id}/view", response_model=schemas.SeatView, tags=["Matches"])
 async def view(match: MatchDep, token: SeatToken, wait: Wait = 0, recap: bool = False) -> Json:
     """What your seat sees. With `recap`, the prompt holds the instructions and the whole view."""
     return await match.view(match.seat_of(token), wait, recap=recap)
 
 
-@router.post("/matches/{id}/moves", response_model=messages.SeatView, tags=["Matches"])
-async def move(match: MatchDep, token: SeatToken, body: messages.Move, wait: Wait = 0) -> Json:
+@router.post("/matches/{id}/moves", response_model=schemas.SeatView, tags=["Matches"])
+async def move(match: MatchDep, token: SeatToken, body: schemas.Move, wait: Wait = 0) -> Json:
     """Move, and get your next view. Sending the same request again does not move again."""
     seat = match.seat_of(token)
     match.move(seat, body.turn, body.move)
     return await match.view(seat, wait)
 
 
-@router.post("/matches/{id}/advice", response_model=messages.Advice, tags=["Matches"])
-async def advise(match: MatchDep, token: SeatToken, body: messages.Adviser) -> Json:
+@router.post("/matches/{id}/advice", response_model=schemas.Advice, tags=["Matches"])
+async def advise(match: MatchDep, token: SeatToken, body: schemas.AdviceRequest) -> Json:
     """The move that an agent would make in your place, from your view alone. Nothing is played."""
     return await match.advise(match.seat_of(token), body.agent)
 
 
-@router.post("/matches/{id}/forfeit", response_model=messages.SeatView, tags=["Matches"])
+@router.post("/matches/{id}/forfeit", response_model=schemas.SeatView, tags=["Matches"])
 async def forfeit(match: MatchDep, token: SeatToken, wait: Wait = 0) -> Json:
     """Give up, in turn or not. Your seat is settled at once."""
     seat = match.seat_of(token)
@@ -121,19 +121,19 @@ async def watch_match(
     return _stream(request, match.events_for(spectator_pass), seen)
 
 
-@router.post("/races", status_code=201, response_model=messages.RaceFacts, tags=["Races"])
-async def create_race(body: messages.NewRace, request: Request, pool: PoolDep) -> Json:
-    game = pool.roster.game(body.game, body.options or {})
+@router.post("/races", status_code=201, response_model=schemas.RaceFacts, tags=["Races"])
+async def create_race(body: schemas.NewRace, request: Request, pool: PoolDep) -> Json:
+    game = pool.registry.game(body.game, body.options or {})
     if REMOTE in body.agents:
         raise UsageError("Only the server's agents race. A remote player needs a match.")
     seatings = [body.seating(game, agent) for agent in body.agents]
-    await pool.roster.load(game, *seatings)
+    await pool.registry.load(game, *seatings)
     race = Race.new(pool, body.open(pool, game, *seatings), body.seat_in(game))
     await _broadcasts(request).start(race)
     return await _facts(race)
 
 
-@router.get("/races/{id}", response_model=messages.RaceFacts, tags=["Races"])
+@router.get("/races/{id}", response_model=schemas.RaceFacts, tags=["Races"])
 async def get_race(race: RaceDep) -> Json:
     return await _facts(race)
 

@@ -11,12 +11,12 @@ from longgame.core.episode import Json
 from longgame.core.game import require_game
 from longgame.match.giving_up import is_giving_up
 from longgame.serve.advisers import Adviser
+from longgame.serve.batch_writer import Journal
 from longgame.serve.broadcasts import Broadcast, setup_of
-from longgame.serve.guards import is_same_secret
+from longgame.serve.http_errors import LostError, RefusalError
 from longgame.serve.journal_format import Advised, Setup
-from longgame.serve.observations import seen_by
-from longgame.serve.refusals import LostError, RefusalError
-from longgame.serve.saving import Journal
+from longgame.serve.middleware import is_same_secret
+from longgame.serve.schemas import seen_by
 from longgame.serve.sessions import GameSession, SessionPool, as_lost
 from longgame.serve.sse import EventLog
 
@@ -58,7 +58,7 @@ class HostedMatch(Broadcast):
             token_hashes={seat: _hash(token) for seat, token in tokens.items()},
             pass_hash=spectator_pass and _hash(spectator_pass),
         )
-        match = cls(pool, [session], setup, Journal(pool.saver, session.id, setup.encode()))
+        match = cls(pool, [session], setup, Journal(pool.writer, session.id, setup.encode()))
         match.begin()
         return match
 
@@ -117,12 +117,12 @@ class HostedMatch(Broadcast):
 
     async def advise(self, seat: str, name: str) -> Json:
         game = require_game(self.match.game)
-        await self.pool.roster.load(game, {seat: name})
+        await self.pool.registry.load(game, {seat: name})
         self._require_in_play(seat)
         self._require_turn(seat)
         adviser = self._advisers.get(seat)
         if adviser is None or adviser.name != name:
-            chosen = Adviser(self.pool.roster.batcher(game, seat, name), self.match, seat)
+            chosen = Adviser(self.pool.registry.batcher(game, seat, name), self.match, seat)
             if adviser:
                 adviser.leave()
             adviser = self._advisers[seat] = chosen
@@ -141,7 +141,7 @@ class HostedMatch(Broadcast):
             left = asked_at + patience - time.monotonic()
             if self._failure or self.has_ended:
                 # Nobody hears of the end before the episode is in the database.
-                if left <= 0 and self.pool.saver.is_failing:
+                if left <= 0 and self.pool.writer.is_failing:
                     raise RefusalError(503, NOT_STORED_YET)
                 await self.changed.wait(1)
             elif seat not in self.match.to_move and left > 0:

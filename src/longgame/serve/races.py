@@ -6,10 +6,10 @@ from typing import Self
 
 from longgame.core import Turn
 from longgame.core.episode import Json
+from longgame.serve.batch_writer import Journal
 from longgame.serve.broadcasts import Broadcast, setup_of
-from longgame.serve.journal_format import Entry, Lost, Setup
-from longgame.serve.refusals import LostError
-from longgame.serve.saving import Journal
+from longgame.serve.http_errors import LostError
+from longgame.serve.journal_format import JournalEntry, Loss, Setup
 from longgame.serve.sessions import GameSession, SessionPool, as_lost, new_id
 
 
@@ -37,7 +37,7 @@ class Race(Broadcast):
     @classmethod
     def new(cls, pool: SessionPool, sessions: Sequence[GameSession], seat: str) -> Self:
         setup = setup_of(sessions, kind=cls.kind, shown=seat)
-        race = cls(pool, sessions, setup, Journal(pool.saver, new_id(), setup.encode()))
+        race = cls(pool, sessions, setup, Journal(pool.writer, new_id(), setup.encode()))
         race.begin()
         return race
 
@@ -61,8 +61,8 @@ class Race(Broadcast):
         self._due.discard(lane)
         self._finish_round(lane)
 
-    def replay(self, entry: Entry) -> None:
-        if isinstance(entry, Lost) and entry.lane is not None:
+    def replay(self, entry: JournalEntry) -> None:
+        if isinstance(entry, Loss) and entry.lane is not None:
             self._lose_lane(entry.lane, entry.cause)
         else:
             super().replay(entry)
@@ -85,7 +85,7 @@ class Race(Broadcast):
                 turn = await self.sessions[lane].let_agent_move(seat)
             except Exception as error:
                 cause = as_lost(error).cause
-                self.journal.add(Lost(cause=cause, lane=lane).encode())
+                self.journal.add(Loss(cause=cause, lane=lane).encode())
                 self._lose_lane(lane, cause)
             else:
                 self.keep(lane, turn)

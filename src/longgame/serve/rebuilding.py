@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from longgame.core import AnyGame, UsageError
 from longgame.match import Match
+from longgame.serve.agent_registry import REMOTE
+from longgame.serve.batch_writer import Journal
 from longgame.serve.broadcasts import Broadcast
+from longgame.serve.http_errors import FinishedError, RefusalError
 from longgame.serve.journal_format import Setup, read_entry
 from longgame.serve.matches import HostedMatch
 from longgame.serve.races import Race
-from longgame.serve.refusals import FinishedError, RefusalError
-from longgame.serve.roster import REMOTE
-from longgame.serve.saving import Journal
 from longgame.serve.sessions import GameSession, SessionPool
 from longgame.store.journals import Kept
 
@@ -29,14 +29,14 @@ async def rebuild(pool: SessionPool, key: str, kept: Kept) -> Broadcast:
         setup = Setup.model_validate(json.loads(kept.setup))
     except ValidationError:
         raise RefusalError(410, "It cannot go on here: a newer Longgame began it.") from None
-    read = pool.saver.store.summary
+    read = pool.writer.store.summary
     stored = [] if kept.is_open else [await asyncio.to_thread(read, each) for each in setup.lanes]
     try:
         game = _game(pool, setup)
         sessions = await (_open_sessions if kept.is_open else _ended_sessions)(pool, game, setup)
         for session, episode_id in zip(sessions, setup.lanes, strict=True):
             session.id = episode_id
-        journal = Journal(pool.saver, key, written=len(kept.entries))
+        journal = Journal(pool.writer, key, written=len(kept.entries))
         broadcast = (Race if setup.kind == "race" else HostedMatch)(pool, sessions, setup, journal)
         await _replay(broadcast, kept.entries)
     except UsageError as error:
@@ -52,7 +52,7 @@ async def rebuild(pool: SessionPool, key: str, kept: Kept) -> Broadcast:
 
 
 def _game(pool: SessionPool, setup: Setup) -> AnyGame:
-    if (game := pool.roster.games.get(setup.game)) is None:
+    if (game := pool.registry.games.get(setup.game)) is None:
         raise UsageError(f"This server does not have the game {setup.game}.")
     if game.rules_version != setup.rules_version:
         raise UsageError(
@@ -60,17 +60,17 @@ def _game(pool: SessionPool, setup: Setup) -> AnyGame:
             f"and this server has version {game.rules_version}."
         )
     is_default = game.options.model_dump(mode="json") == setup.options
-    return game if is_default else pool.roster.game(game.name, setup.options)
+    return game if is_default else pool.registry.game(game.name, setup.options)
 
 
 async def _open_sessions(pool: SessionPool, game: AnyGame, setup: Setup) -> list[GameSession]:
     seatings = [{seat: p.spec for seat, p in lane.items()} for lane in setup.lanes.values()]
-    await pool.roster.load(game, *seatings)
+    await pool.registry.load(game, *seatings)
     for seat, player in (each for lane in setup.lanes.values() for each in lane.items()):
         try:
             is_same = (
                 player.spec == REMOTE
-                or pool.roster.batcher(game, seat, player.spec).player == player
+                or pool.registry.batcher(game, seat, player.spec).player == player
             )
         except UsageError:
             is_same = False

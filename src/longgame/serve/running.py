@@ -7,7 +7,9 @@ import os
 import re
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+import time
+from asyncio import WriteTransport
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -19,8 +21,7 @@ from longgame.core import LonggameError, UsageError
 from longgame.core.errors import quote, require_between
 from longgame.core.extras import needing_extra
 from longgame.serve.batcher import idle_seconds
-from longgame.serve.settings import Limits, Settings, read_settings, with_hosts
-from longgame.serve.stalls import Stalls
+from longgame.serve.settings import Limits, ServerSettings, read_settings, with_hosts
 from longgame.store import EpisodeStore, open_database
 from longgame.store.database import name_of
 
@@ -51,7 +52,7 @@ def serve(
     ready: Callable[[str], None] | None = None,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM. `ready` is called with the address once it answers."""
-    chosen = Settings() if settings is None else read_settings(settings)
+    chosen = ServerSettings() if settings is None else read_settings(settings)
     chosen = with_hosts(chosen, allow_hosts)
     if token is not None and not _TOKEN.fullmatch(token):
         raise UsageError("A token is 8 or more ASCII letters, digits or marks, with no spaces.")
@@ -165,3 +166,28 @@ def _allow_many_sockets() -> None:
         with suppress(ValueError, OSError):
             wanted = 65_536 if most == resource.RLIM_INFINITY else most
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+
+
+class Stalls:
+    """Drops clients that have stopped reading, be it a socket, a stream or a plain reply.
+
+    A timeout around a write would not do: closing a connection waits for its unsent bytes.
+    """
+
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        self._backlogs: dict[WriteTransport, tuple[int, float]] = {}
+        """Each one's unsent bytes, and when they were last seen to shrink."""
+
+    def sweep(self, transports: Iterable[WriteTransport]) -> None:
+        now, earlier = time.monotonic(), self._backlogs
+        self._backlogs = {}
+        for transport in list(transports):
+            if unsent := transport.get_write_buffer_size():
+                before, since = earlier.get(transport, (0, now))
+                if unsent < before:
+                    since = now
+                if now - since < self._patience:
+                    self._backlogs[transport] = unsent, since
+                else:
+                    transport.abort()

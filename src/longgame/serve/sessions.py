@@ -11,10 +11,10 @@ from datetime import UTC, datetime
 from longgame.core import AgentError, AnyGame, Decision, Player, Turn
 from longgame.match import Match
 from longgame.match.record import Recorder
+from longgame.serve.agent_registry import REMOTE, AgentRegistry
+from longgame.serve.batch_writer import BatchWriter
 from longgame.serve.batcher import AgentBatcher
-from longgame.serve.refusals import FULL, STOPPED, LostError, RefusalError
-from longgame.serve.roster import REMOTE, Roster
-from longgame.serve.saving import Saver
+from longgame.serve.http_errors import FULL, STOPPED, LostError, RefusalError
 from longgame.serve.settings import Limits
 from longgame.store import Finished, SeatResult, Summary
 from longgame.store.episodes import Played
@@ -43,8 +43,8 @@ def as_lost(error: Exception) -> LostError:
 class SessionPool:
     """What every route shares. It is used from the event loop alone, so it needs no locks."""
 
-    def __init__(self, roster: Roster, saver: Saver, limits: Limits) -> None:
-        self.roster, self.saver, self.limits = roster, saver, limits
+    def __init__(self, registry: AgentRegistry, writer: BatchWriter, limits: Limits) -> None:
+        self.registry, self.writer, self.limits = registry, writer, limits
         self.sessions: set[GameSession] = set()
 
     def open(
@@ -55,13 +55,13 @@ class SessionPool:
             raise RefusalError(
                 422, f"This server holds {self.limits.open_episodes} episodes at most."
             )
-        if len(self.sessions) + len(seatings) > self.limits.open_episodes or self.saver.is_full:
+        if len(self.sessions) + len(seatings) > self.limits.open_episodes or self.writer.is_full:
             raise RefusalError(503, FULL)
         sessions = []
         for names in seatings:
             match = Match(game, task, seed, record=True)
             batchers = {
-                seat: self.roster.batcher(game, seat, name)
+                seat: self.registry.batcher(game, seat, name)
                 for seat, name in names.items()
                 if name != REMOTE
             }

@@ -88,7 +88,7 @@ def _host_names(given: object) -> list[str]:
     return [_host_name(name) for text in texts for name in re.findall(r"[^\s,;]+", text)]
 
 
-class Settings(_Section):
+class ServerSettings(_Section):
     hosts: Annotated[list[str], BeforeValidator(_host_names)] = []
     """Names by which the server may be reached, besides `localhost` and any IP address."""
     limits: Limits = Limits()
@@ -96,15 +96,15 @@ class Settings(_Section):
     worker: Allowance = Allowance()
 
 
-def read_settings(path: Path | str) -> Settings:
+def read_settings(path: Path | str) -> ServerSettings:
     written = parse_toml(read_within(path, MAX_SETTINGS_BYTES, UsageError), path)
     try:
-        return Settings.model_validate(written)
+        return ServerSettings.model_validate(written)
     except ValidationError as error:
         raise UsageError(f"{path}: {_explain(error)}") from None
 
 
-def with_hosts(settings: Settings, hosts: Sequence[str]) -> Settings:
+def with_hosts(settings: ServerSettings, hosts: Sequence[str]) -> ServerSettings:
     try:
         added = _host_names(hosts if isinstance(hosts, str) else list(hosts))
     except ValueError as error:
@@ -120,6 +120,6 @@ def _explain(error: ValidationError) -> str:
     }
     for fault in error.errors():
         if fault["type"] == "extra_forbidden":
-            section = sections.get(fault["loc"][0], Settings)
+            section = sections.get(fault["loc"][0], ServerSettings)
             return unknown_name("setting", fault["loc"][-1], section.model_fields)
     return f"{first_fault(error)}."

@@ -12,9 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from longgame.core import LonggameError
 from longgame.core.episode import Json
-from longgame.serve.guards import parse_strictly
-from longgame.serve.rates import Bucket
-from longgame.serve.refusals import FULL, explain_faults
+from longgame.serve.http_errors import FULL, explain_faults
+from longgame.serve.middleware import TokenBucket, parse_strictly
 from longgame.serve.settings import Limits
 
 MESSAGES_BETWEEN_PAUSES = 16
@@ -65,7 +64,7 @@ class _Socket:
 
     def __init__(self, receive: Receive, send: Send, limits: Limits) -> None:
         self._receive, self._send, self._limits = receive, send, limits
-        self._bucket = Bucket(limits.messages_per_second)
+        self._bucket = TokenBucket(limits.messages_per_second)
         self._count = 0
         self.session: SocketEnv | None = None
         self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()

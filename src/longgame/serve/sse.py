@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from starlette.responses import StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from longgame.serve.refusals import RefusalError
+from longgame.serve.http_errors import RefusalError
 
 KEEP_ALIVE_SECONDS = 15
 EVENTS_PER_WRITE = 16

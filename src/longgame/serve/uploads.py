@@ -12,8 +12,8 @@ from starlette.requests import ClientDisconnect, Request
 
 from longgame.board.models import Submission
 from longgame.board.submissions import Sender
-from longgame.serve.guards import BODY_SECONDS
-from longgame.serve.refusals import FULL, RefusalError
+from longgame.serve.http_errors import FULL, RefusalError
+from longgame.serve.middleware import BODY_SECONDS
 from longgame.serve.settings import Limits
 
 HOW_TO_SEND = "Send the archive itself as the body, as with curl --data-binary @FILE."

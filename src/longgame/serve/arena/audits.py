@@ -12,7 +12,7 @@ from longgame.match.record import read_record
 from longgame.serve.arena.library import AuditRecord, Entry, choose
 from longgame.serve.arena.site import InWing, OnSite, new_router
 from longgame.serve.episode_routes import replay_reply
-from longgame.serve.refusals import RefusalError
+from longgame.serve.http_errors import RefusalError
 
 FRESH = "fresh"
 QUICK_EPISODES, QUICK_STEPS, QUICK_SECONDS = 80, 10_000, 30

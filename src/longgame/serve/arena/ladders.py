@@ -13,7 +13,7 @@ from longgame.evaluate.ranking import REFERENCE
 from longgame.serve.arena.library import Entry, LadderRecord, Rung, choose
 from longgame.serve.arena.site import InWing, OnSite, Site, chart_reply, new_router
 from longgame.serve.arena.wings import Wing
-from longgame.serve.deals import Seed
+from longgame.serve.schemas import Seed
 
 FRESH, FRESH_EPISODES = "fresh", 50
 

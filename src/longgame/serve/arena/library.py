@@ -17,7 +17,7 @@ from longgame.core import LonggameError
 from longgame.core.episode import Json
 from longgame.core.errors import quote
 from longgame.core.intervals import Estimate
-from longgame.serve.refusals import RefusalError
+from longgame.serve.http_errors import RefusalError
 from longgame.train.folder import DESCRIPTION, RunFolder
 
 MOST_DEPTH = 3

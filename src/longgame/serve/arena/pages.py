@@ -13,8 +13,8 @@ from longgame.evaluate.ranking import REFERENCE
 from longgame.serve.arena.claims import proofs
 from longgame.serve.arena.site import InWing, OnSite, new_router
 from longgame.serve.arena.wings import choices
+from longgame.serve.http_errors import RefusalError
 from longgame.serve.match_routes import MatchDep, SeatToken
-from longgame.serve.refusals import RefusalError
 
 SAMPLED_EPISODES = 10
 
@@ -29,10 +29,10 @@ def home(site: OnSite) -> Response:
 
 @router.get("/games/models")
 async def models(site: OnSite) -> Json:
-    roster = site.pool.roster
+    registry = site.pool.registry
     return {
         "models": [
-            {"game": wing.room.title, "name": name, **roster.models.state(wing.game, name)}
+            {"game": wing.room.title, "name": name, **registry.models.state(wing.game, name)}
             for wing in site.wings.values()
             for name in wing.room.models
         ]
@@ -47,8 +47,8 @@ class Wanted(BaseModel):
 
 @router.post("/games/{game}/models", status_code=204)
 async def load_model(wing: InWing, site: OnSite, wanted: Wanted) -> None:
-    roster = site.pool.roster
-    await roster.load(roster.game(wing.name, wanted.options), {wanted.seat: wanted.agent})
+    registry = site.pool.registry
+    await registry.load(registry.game(wing.name, wanted.options), {wanted.seat: wanted.agent})
 
 
 @router.get("/games/{game}/matches/{id}/details")
@@ -65,7 +65,7 @@ async def rules(wing: InWing, site: OnSite) -> Response:
     return site.page(
         wing,
         "rules",
-        choices=choices(site.pool.roster, game),
+        choices=choices(site.pool.registry, game),
         instructions={seat: game.instructions(game.view(state, seat)) for seat in game.seats},
         earned=await site.workshop.result(_mean_components, game),
         sampled=SAMPLED_EPISODES,

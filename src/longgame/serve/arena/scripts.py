@@ -12,11 +12,11 @@ from longgame.audit.games.sandbox import SEARCH, try_attack
 from longgame.core import AnyGame, Player, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import quote, require_known
+from longgame.serve.agent_registry import is_script
 from longgame.serve.arena.site import InWing, OnSite, new_router
 from longgame.serve.arena.wings import choices
-from longgame.serve.deals import Seed
 from longgame.serve.episode_routes import replay_reply
-from longgame.serve.roster import is_script
+from longgame.serve.schemas import Seed
 
 _OPTIONS = TypeAdapter(Json)
 
@@ -25,7 +25,7 @@ router = new_router()
 
 async def _variant(wing: InWing, site: OnSite, options: str = "{}") -> AnyGame:
     try:
-        return site.pool.roster.game(wing.name, _OPTIONS.validate_json(options))
+        return site.pool.registry.game(wing.name, _OPTIONS.validate_json(options))
     except ValidationError:
         raise UsageError("The options must be a JSON object.") from None
 
@@ -44,7 +44,7 @@ InCase = Annotated[Case, Depends(_case)]
 
 @router.get("/games/{game}/choices")
 async def list_choices(game: Variant, site: OnSite) -> Json:
-    return choices(site.pool.roster, game)
+    return choices(site.pool.registry, game)
 
 
 @router.get("/games/{game}/verdict")

@@ -19,7 +19,7 @@ from longgame.serve.arena.statics import HEADERS
 from longgame.serve.arena.wings import Wing
 from longgame.serve.arena.workshop import Workshop
 from longgame.serve.base_app import as_refusal
-from longgame.serve.refusals import RefusalError
+from longgame.serve.http_errors import RefusalError
 from longgame.serve.sessions import SessionPool
 
 _log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 class Site:
     def __init__(self, pool: SessionPool, runs: Path | None) -> None:
         self.pool, self.library, self.workshop = pool, Library(runs), Workshop()
-        wings = sorted(map(Wing, pool.roster.games.values()), key=lambda wing: wing.room.order)
+        wings = sorted(map(Wing, pool.registry.games.values()), key=lambda wing: wing.room.order)
         self.wings = {wing.name: wing for wing in wings}
         own = {
             w.name: FileSystemLoader(w.room.folder / "templates") for w in wings if w.room.folder

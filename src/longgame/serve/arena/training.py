@@ -12,7 +12,7 @@ from longgame.serve.arena.library import choose
 from longgame.serve.arena.runs import Run
 from longgame.serve.arena.site import InWing, OnSite, Site, chart_reply, new_router
 from longgame.serve.arena.wings import Wing
-from longgame.serve.refusals import RefusalError
+from longgame.serve.http_errors import RefusalError
 from longgame.train.folder import RunError
 
 MOST_RUNS, FIRST_FIGURES = 8, 4

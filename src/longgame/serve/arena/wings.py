@@ -7,7 +7,7 @@ from longgame.agents import baseline_names
 from longgame.core import Agent, AnyGame, Script
 from longgame.core.episode import Json
 from longgame.core.room import Page, Room
-from longgame.serve.roster import Roster
+from longgame.serve.agent_registry import AgentRegistry
 
 PLAYING = (
     Page("play", "Play", "Take a seat yourself."),
@@ -63,13 +63,13 @@ class Wing:
         }
 
 
-def choices(roster: Roster, game: AnyGame) -> Json:
+def choices(registry: AgentRegistry, game: AnyGame) -> Json:
     """All that a visitor can choose under the game's options."""
     return {
         "tasks": dict(game.tasks),
         "options": _options(game),
         "seats": {
-            seat: {"default": game.default_agent(seat), "agents": _agents(roster, game, seat)}
+            seat: {"default": game.default_agent(seat), "agents": _agents(registry, game, seat)}
             for seat in game.seats
         },
     }
@@ -88,11 +88,11 @@ def _options(game: AnyGame) -> list[Json]:
     ]
 
 
-def _agents(roster: Roster, game: AnyGame, seat: str) -> list[Json]:
+def _agents(registry: AgentRegistry, game: AnyGame, seat: str) -> list[Json]:
     scripts = {**game.baselines(seat), **game.exploits(seat)}
-    listed = {name: batcher.agent for name, batcher in roster.listed(game, seat).items()}
+    listed = {name: batcher.agent for name, batcher in registry.listed(game, seat).items()}
     kinds = {
-        "model": [name for name in roster.models.names(game, seat) if name not in listed],
+        "model": [name for name in registry.models.names(game, seat) if name not in listed],
         "listed": list(listed),
         "baseline": baseline_names(game, seat),
         "exploit": list(game.exploits(seat)),

@@ -5,6 +5,7 @@ import base64
 import ipaddress
 import re
 import secrets
+import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -14,9 +15,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from longgame.core.errors import quote
 from longgame.core.text import as_saved
-from longgame.serve.rates import Buckets
-from longgame.serve.refusals import RefusalError
-from longgame.serve.settings import Settings
+from longgame.serve.http_errors import RefusalError
+from longgame.serve.settings import ServerSettings
 
 BODY_SECONDS = 30
 OPEN_PATHS = ("/health", "/docs", "/openapi.json")
@@ -26,11 +26,47 @@ UPLOAD_PATH = re.compile(r"/api/competitions/[^/]+/submissions")
 """Its body is far larger than a message, and `uploads` reads it under limits of its own."""
 
 
-class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings, token: str | None) -> None:
+class TokenBucket:
+    """A token bucket that holds one second's worth."""
+
+    __slots__ = ("_filled_at", "_rate", "_tokens")
+
+    def __init__(self, per_second: float) -> None:
+        self._rate = self._tokens = per_second
+        self._filled_at = time.monotonic()
+
+    def take(self) -> bool:
+        now = time.monotonic()
+        self._tokens = min(self._rate, self._tokens + (now - self._filled_at) * self._rate)
+        self._filled_at = now
+        if self._tokens < 1:
+            return False
+        self._tokens -= 1
+        return True
+
+
+class TokenBuckets:
+    """A bucket for each key. One left alone for a second is full again, and so is forgotten."""
+
+    def __init__(self, per_second: float) -> None:
+        self._rate = per_second
+        self._recent: dict[str, TokenBucket] = {}
+        self._older: dict[str, TokenBucket] = {}
+        self._turned_at = time.monotonic()
+
+    def take(self, key: str) -> bool:
+        if (now := time.monotonic()) > self._turned_at + 1:
+            self._older, self._recent, self._turned_at = self._recent, {}, now
+        if key not in self._recent:
+            self._recent[key] = self._older.get(key) or TokenBucket(self._rate)
+        return self._recent[key].take()
+
+
+class RequestGuard:
+    def __init__(self, app: ASGIApp, settings: ServerSettings, token: str | None) -> None:
         self.app, self.limits, self.token = app, settings.limits, token
         self.hosts = {"localhost", *settings.hosts}
-        self.buckets = Buckets(self.limits.requests_per_second)
+        self.buckets = TokenBuckets(self.limits.requests_per_second)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "lifespan":

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 
-from longgame.serve.refusals import ELSEWHERE, RefusalError
+from longgame.serve.http_errors import ELSEWHERE, RefusalError
 from longgame.serve.sse import Signal
 from longgame.store import EpisodeStore, Finished, StoreError
 from longgame.store.journals import Append, JournalStore
@@ -29,9 +29,13 @@ class Journal:
     """What a match or a race has yet to write. Without an id, it holds only finished episodes."""
 
     def __init__(
-        self, saver: "Saver", journal_id: str | None, setup: str | None = None, written: int = 0
+        self,
+        writer: "BatchWriter",
+        journal_id: str | None,
+        setup: str | None = None,
+        written: int = 0,
     ) -> None:
-        self._saver, self.id, self._setup, self._written = saver, journal_id, setup, written
+        self._writer, self.id, self._setup, self._written = writer, journal_id, setup, written
         self._entries: list[str] = []
         self._episodes: Sequence[Finished] = ()
         self._expires_at: datetime | None = None
@@ -40,29 +44,29 @@ class Journal:
         """Whether another server has taken it over, so that nothing more is written from here."""
         self.changed = Signal()
         if setup:
-            saver.enqueue(self)
+            writer.enqueue(self)
 
     def add(self, entry: str) -> None:
         if not (self.has_ended or self.is_taken):
             self._entries.append(entry)
-            self._saver.enqueue(self)
+            self._writer.enqueue(self)
 
     def end(self, episodes: Sequence[Finished], expires_at: datetime | None = None) -> None:
         self.require_held()
         self.has_ended, self._episodes, self._expires_at = True, episodes, expires_at
-        self._saver.waiting_bytes += _size(episodes)
-        self._saver.enqueue(self)
+        self._writer.waiting_bytes += _size(episodes)
+        self._writer.enqueue(self)
 
     async def flush(self) -> None:
         """Wait until the entries so far are committed. In an outage, play goes on without that."""
-        saver, wanted = self._saver, self._written + len(self._entries)
+        writer, wanted = self._writer, self._written + len(self._entries)
         # One failure, such as a deadlock, is no outage yet.
-        failures = saver.failures + (not saver.is_failing)
-        deadline = time.monotonic() + (RETRY_SECONDS if saver.is_failing else STUCK_SECONDS)
+        failures = writer.failures + (not writer.is_failing)
+        deadline = time.monotonic() + (RETRY_SECONDS if writer.is_failing else STUCK_SECONDS)
         while (self._setup or self._written < wanted) and not self.is_taken:
-            if saver.failures > failures or (left := deadline - time.monotonic()) <= 0:
+            if writer.failures > failures or (left := deadline - time.monotonic()) <= 0:
                 return
-            saver.enqueue(self)
+            writer.enqueue(self)
             await self.changed.wait(left)
         self.require_held()
 
@@ -93,19 +97,19 @@ class Journal:
         del self._entries[: len(append.entries)]
         self.is_taken, self.is_stored = is_taken, append.ends and not is_taken
         if append.ends:
-            self._saver.waiting_bytes -= _size(self._episodes)
+            self._writer.waiting_bytes -= _size(self._episodes)
             self._episodes = ()
         self.changed.fire()
         return not self._entries and append.ends == self.has_ended
 
 
-class Saver:
+class BatchWriter:
     """What arrives during one commit shares the next, so the disk is waited for once."""
 
     def __init__(self, store: EpisodeStore) -> None:
         self.store, self.journals = store, JournalStore(store)
         self.failures = self.waiting_bytes = 0
-        self._thread = ThreadPoolExecutor(1, "longgame-saver")
+        self._thread = ThreadPoolExecutor(1, "longgame-writer")
         self._queue: dict[Journal, None] = {}
         self._enqueued = Signal()
         self._worker: asyncio.Task[None] | None = None
