@@ -10,7 +10,7 @@ import pytest
 
 from longgame.agents.language.transport import MAX_REPLY_BYTES
 from longgame.audit.remote.messages import MOST_REPLY_BYTES
-from longgame.serve.arena import library
+from longgame.serve.arena import result_index
 from longgame.serve.batch_writer import MAX_WAITING_BYTES
 from longgame.serve.schemas import MAX_LANES
 from longgame.serve.settings import ServerSettings
@@ -25,7 +25,7 @@ NEED_A_SERVER = {
     "A reply from an audited server": MOST_REPLY_BYTES >> 20,
     "Agents in a race": MAX_LANES,
     "Finished episodes that wait for the database": MAX_WAITING_BYTES >> 20,
-    "A ladder or an audit that the arena shows": library.MOST_BYTES >> 20,
+    "A ladder or an audit that the arena shows": result_index.MOST_BYTES >> 20,
 }
 """These and the settings are overstepped where their servers are tested."""
 

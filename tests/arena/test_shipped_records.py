@@ -3,13 +3,13 @@ import pytest
 import longgame
 from longgame.evaluate import ladder
 from longgame.games import game_names
-from longgame.serve.arena.library import Library
+from longgame.serve.arena.result_index import ResultIndex
 from longgame.shipped import FOLDER
 
 
 @pytest.mark.parametrize("name", game_names())
 def test_the_shipped_records_are_of_todays_rules(name):
-    library, version = Library(None), longgame.make(name).rules_version
+    library, version = ResultIndex(None), longgame.make(name).rules_version
     assert {entry.content.rules_version for entry in library.ladders(name)} == {version}
     audits = [entry.content for entry in library.audits(name)]
     assert all(audit.effort.startswith(f"Rules version {version}") for audit in audits)
@@ -17,7 +17,9 @@ def test_the_shipped_records_are_of_todays_rules(name):
 
 
 def test_a_shipped_ladder_can_be_reproduced(heist):
-    [record] = [entry.content for entry in Library(None).ladders("heist") if entry.name == "heist"]
+    [record] = [
+        entry.content for entry in ResultIndex(None).ladders("heist") if entry.name == "heist"
+    ]
     row = record.rows[-3]
     [again] = ladder(heist, [row.agent], tasks=[row.task], episodes=record.episodes).rows
     assert again.episode_return.mean == pytest.approx(row.episode_return.mean)
@@ -32,7 +34,7 @@ def test_a_damaged_or_foreign_file_is_left_out(tmp_path, caplog):
     (tmp_path / "comparison.json").write_bytes((FOLDER / "runs/heist/comparison.json").read_bytes())
     whole = (FOLDER / "ladders/heist.json").read_bytes()
     (tmp_path / "too-large.json").write_bytes(whole.ljust(2**23 + 1))
-    library = Library(tmp_path)
+    library = ResultIndex(tmp_path)
     found = [*library.runs("heist"), *library.audits("heist"), *library.ladders("heist")]
     assert all(entry.is_shipped for entry in found)
     assert len(caplog.records) == 3

@@ -20,7 +20,7 @@ from longgame.evaluate import ladder, play, replay
 from longgame.games.loot_survivor import Batch
 from longgame.research import report as report_study
 from longgame.research import research
-from longgame.serve.arena.workshop import Workshop
+from longgame.serve.arena.job_cache import JobCache
 from longgame.serve.http_errors import RefusalError
 from longgame.serve.settings import read_settings
 from longgame.train import report, train
@@ -60,8 +60,8 @@ def cup(*names, **terms):
 
 
 async def crowd():
-    workshop = Workshop()
-    await asyncio.gather(*(workshop.result(abs, each) for each in range(17)))
+    jobs = JobCache()
+    await asyncio.gather(*(jobs.result(abs, each) for each in range(17)))
 
 
 def move(game, text):

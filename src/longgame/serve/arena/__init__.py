@@ -5,8 +5,7 @@ from pathlib import Path
 from fastapi import FastAPI
 
 from longgame.serve.arena import audits, competitions, ladders, pages, scripts, training
-from longgame.serve.arena.site import Site
-from longgame.serve.arena.statics import Statics
+from longgame.serve.arena.site import Site, Statics
 from longgame.serve.sessions import SessionPool
 
 
@@ -16,6 +15,6 @@ def add_arena(app: FastAPI, pool: SessionPool, runs: Path | None) -> None:
     for part in (competitions, ladders, audits, training, scripts, pages):
         app.include_router(part.router, include_in_schema=False)
     app.mount("/static", Statics(directory=Path(__file__).with_name("static")))
-    for name, wing in site.wings.items():
-        if wing.room.folder:
-            app.mount(f"/rooms/{name}", Statics(directory=wing.room.folder / "static"))
+    for name, game in site.games.items():
+        if game.room.folder:
+            app.mount(f"/rooms/{name}", Statics(directory=game.room.folder / "static"))

@@ -9,8 +9,8 @@ from starlette.concurrency import run_in_threadpool
 from longgame.audit import audit
 from longgame.core import AnyGame, RecordError
 from longgame.match.record import read_record
-from longgame.serve.arena.library import AuditRecord, Entry, choose
-from longgame.serve.arena.site import InWing, OnSite, new_router
+from longgame.serve.arena.result_index import AuditRecord, IndexEntry, choose
+from longgame.serve.arena.site import PagesDep, SiteDep, new_router
 from longgame.serve.episode_routes import replay_reply
 from longgame.serve.http_errors import RefusalError
 
@@ -21,20 +21,23 @@ router = new_router()
 
 
 @dataclass(frozen=True)
-class Shown:
-    entries: list[Entry[AuditRecord]]
-    entry: Entry[AuditRecord] | None
+class AuditView:
+    entries: list[IndexEntry[AuditRecord]]
+    entry: IndexEntry[AuditRecord] | None
     record: AuditRecord | None
     episodes: dict[str, bytes]
     """Those of an audit that was made now. A recorded one has them in its folder."""
 
 
-async def _shown(wing: InWing, site: OnSite, source: str | None = None) -> Shown:
-    entries = await run_in_threadpool(site.library.audits, wing.name)
+async def _shown(pages: PagesDep, site: SiteDep, source: str | None = None) -> AuditView:
+    entries = await run_in_threadpool(site.results.audits, pages.name)
     if source == FRESH:
-        return Shown(entries, None, *await site.workshop.result(_quick_audit, wing.game))
+        return AuditView(entries, None, *await site.jobs.result(_quick_audit, pages.game))
     entry = choose(entries, source)
-    return Shown(entries, entry, entry.content if entry else None, {})
+    return AuditView(entries, entry, entry.content if entry else None, {})
+
+
+ViewDep = Annotated[AuditView, Depends(_shown)]
 
 
 def _quick_audit(game: AnyGame) -> tuple[AuditRecord, dict[str, bytes]]:
@@ -51,12 +54,12 @@ def _quick_audit(game: AnyGame) -> tuple[AuditRecord, dict[str, bytes]]:
 
 
 @router.get("/games/{game}/audit")
-async def page(wing: InWing, site: OnSite, shown: Annotated[Shown, Depends(_shown)]) -> Response:
-    return site.page(wing, "audit", shown=shown)
+async def page(pages: PagesDep, site: SiteDep, shown: ViewDep) -> Response:
+    return site.page(pages, "audit", shown=shown)
 
 
 @router.get("/games/{game}/audit/episode")
-def episode(shown: Annotated[Shown, Depends(_shown)], file: str) -> Response:
+def episode(shown: ViewDep, file: str) -> Response:
     missing = RefusalError(404, "That episode of the audit is missing, or cannot be read.")
     if not shown.record or all(file not in check.episodes for check in shown.record.checks):
         raise missing

@@ -10,9 +10,9 @@ from longgame.core import AnyGame
 from longgame.core.errors import require_known
 from longgame.evaluate import ladder
 from longgame.evaluate.ranking import REFERENCE
-from longgame.serve.arena.library import Entry, LadderRecord, Rung, choose
-from longgame.serve.arena.site import InWing, OnSite, Site, chart_reply, new_router
-from longgame.serve.arena.wings import Wing
+from longgame.serve.arena.game_pages import GamePages
+from longgame.serve.arena.result_index import IndexEntry, LadderRecord, LadderRow, choose
+from longgame.serve.arena.site import PagesDep, Site, SiteDep, chart_reply, new_router
 from longgame.serve.schemas import Seed
 
 FRESH, FRESH_EPISODES = "fresh", 50
@@ -21,43 +21,50 @@ router = new_router()
 
 
 @dataclass(frozen=True)
-class Shown:
-    entries: list[Entry[LadderRecord]]
-    entry: Entry[LadderRecord] | None
+class LadderView:
+    entries: list[IndexEntry[LadderRecord]]
+    entry: IndexEntry[LadderRecord] | None
     """None if it was computed now."""
     record: LadderRecord
     tasks: list[str]
     task: str
 
     @property
-    def rungs(self) -> list[Rung]:
+    def rows(self) -> list[LadderRow]:
         rows = [row for row in self.record.rows if row.task == self.task]
         return sorted(rows, key=lambda row: (-row.objective.mean, -row.episode_return.mean))
 
 
-def recorded_ladders(site: Site, wing: Wing) -> list[Entry[LadderRecord]]:
+def recorded_ladders(site: Site, pages: GamePages) -> list[IndexEntry[LadderRecord]]:
     """Those with the game's shipped models come first, and then the one that bears its name."""
 
-    def place(entry: Entry[LadderRecord]) -> tuple[bool, bool]:
-        has_model = any(row.agent in wing.room.models for row in entry.content.rows)
-        return not (entry.is_shipped and has_model), entry.name != wing.name
+    def place(entry: IndexEntry[LadderRecord]) -> tuple[bool, bool]:
+        has_model = any(row.agent in pages.room.models for row in entry.content.rows)
+        return not (entry.is_shipped and has_model), entry.name != pages.name
 
-    return sorted(site.library.ladders(wing.name), key=place)
+    return sorted(site.results.ladders(pages.name), key=place)
 
 
 async def _shown(
-    wing: InWing, site: OnSite, source: str | None = None, task: str | None = None, bank: Seed = 0
-) -> Shown:
-    entries = await run_in_threadpool(recorded_ladders, site, wing)
+    pages: PagesDep,
+    site: SiteDep,
+    source: str | None = None,
+    task: str | None = None,
+    bank: Seed = 0,
+) -> LadderView:
+    entries = await run_in_threadpool(recorded_ladders, site, pages)
     entry = None if source == FRESH else choose(entries, source)
-    tasks = list({row.task: 0 for row in entry.content.rows} if entry else wing.game.tasks)
+    tasks = list({row.task: 0 for row in entry.content.rows} if entry else pages.game.tasks)
     if task not in tasks:
         # A form that changes the source still names the last source's task.
-        require_known("task", task or tasks[0], [*tasks, *wing.game.tasks])
+        require_known("task", task or tasks[0], [*tasks, *pages.game.tasks])
         task = tasks[0]
     assert task is not None
-    record = entry.content if entry else await site.workshop.result(_rank, wing.game, task, bank)
-    return Shown(entries, entry, record, tasks, task)
+    record = entry.content if entry else await site.jobs.result(_rank, pages.game, task, bank)
+    return LadderView(entries, entry, record, tasks, task)
+
+
+ViewDep = Annotated[LadderView, Depends(_shown)]
 
 
 def _rank(game: AnyGame, task: str, bank: int) -> LadderRecord:
@@ -66,29 +73,29 @@ def _rank(game: AnyGame, task: str, bank: int) -> LadderRecord:
 
 
 @router.get("/games/{game}/ladder")
-async def page(wing: InWing, site: OnSite, shown: Annotated[Shown, Depends(_shown)]) -> Response:
-    return site.page(wing, "ladder", shown=shown)
+async def page(pages: PagesDep, site: SiteDep, shown: ViewDep) -> Response:
+    return site.page(pages, "ladder", shown=shown)
 
 
 @router.get("/games/{game}/ladder/{measure}.{suffix}")
 def chart(
-    wing: InWing,
-    shown: Annotated[Shown, Depends(_shown)],
+    pages: PagesDep,
+    shown: ViewDep,
     measure: Literal["objective", "return"],
     suffix: Literal["json", "png"],
 ) -> Response:
     from longgame.charts.arena import ladder_chart
 
     is_return = measure == "return"
-    rungs = {
+    rows = {
         _label(row, shown.record): row.episode_return if is_return else row.objective
-        for row in shown.rungs
+        for row in shown.rows
     }
-    title = measure if is_return else wing.game.objective
-    return chart_reply(ladder_chart(rungs, title, REFERENCE), suffix)
+    title = measure if is_return else pages.game.objective
+    return chart_reply(ladder_chart(rows, title, REFERENCE), suffix)
 
 
-def _label(row: Rung, record: LadderRecord) -> str:
+def _label(row: LadderRow, record: LadderRecord) -> str:
     """Losses come first, since a chart cuts a long name short."""
     lost = f"({row.lost:,} of {record.episodes:,} lost) " * bool(row.lost)
     return lost + row.agent + " (oracle)" * (row.oracle and row.agent != "oracle")

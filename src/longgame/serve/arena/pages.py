@@ -11,8 +11,8 @@ from longgame.core.errors import unknown_name
 from longgame.evaluate import play
 from longgame.evaluate.ranking import REFERENCE
 from longgame.serve.arena.claims import proofs
-from longgame.serve.arena.site import InWing, OnSite, new_router
-from longgame.serve.arena.wings import choices
+from longgame.serve.arena.game_pages import choices
+from longgame.serve.arena.site import PagesDep, SiteDep, new_router
 from longgame.serve.http_errors import RefusalError
 from longgame.serve.match_routes import MatchDep, SeatToken
 
@@ -22,19 +22,19 @@ router = new_router()
 
 
 @router.get("/")
-def home(site: OnSite) -> Response:
-    featured = next(iter(site.wings.values()), None)
+def home(site: SiteDep) -> Response:
+    featured = next(iter(site.games.values()), None)
     return site.render("home.html", featured=featured, proofs=proofs(site))
 
 
 @router.get("/games/models")
-async def models(site: OnSite) -> Json:
+async def models(site: SiteDep) -> Json:
     registry = site.pool.registry
     return {
         "models": [
-            {"game": wing.room.title, "name": name, **registry.models.state(wing.game, name)}
-            for wing in site.wings.values()
-            for name in wing.room.models
+            {"game": pages.room.title, "name": name, **registry.models.state(pages.game, name)}
+            for pages in site.games.values()
+            for name in pages.room.models
         ]
     }
 
@@ -46,37 +46,37 @@ class Wanted(BaseModel):
 
 
 @router.post("/games/{game}/models", status_code=204)
-async def load_model(wing: InWing, site: OnSite, wanted: Wanted) -> None:
+async def load_model(pages: PagesDep, site: SiteDep, wanted: Wanted) -> None:
     registry = site.pool.registry
-    await registry.load(registry.game(wing.name, wanted.options), {wanted.seat: wanted.agent})
+    await registry.load(registry.game(pages.name, wanted.options), {wanted.seat: wanted.agent})
 
 
 @router.get("/games/{game}/matches/{id}/details")
-async def details(hosted: MatchDep, token: SeatToken, wing: InWing) -> Json:
-    if hosted.match.game.name != wing.name or wing.room.details is None:
+async def details(hosted: MatchDep, token: SeatToken, pages: PagesDep) -> Json:
+    if hosted.match.game.name != pages.name or pages.room.details is None:
         raise RefusalError(404, "This game has no details of that match.")
-    return wing.room.details(hosted.match.view(hosted.seat_of(token)))
+    return pages.room.details(hosted.match.view(hosted.seat_of(token)))
 
 
 @router.get("/games/{game}")
-async def rules(wing: InWing, site: OnSite) -> Response:
-    game, task = wing.game, next(iter(wing.game.tasks))
+async def rules(pages: PagesDep, site: SiteDep) -> Response:
+    game, task = pages.game, next(iter(pages.game.tasks))
     state = game.start(task, 0)
     return site.page(
-        wing,
+        pages,
         "rules",
         choices=choices(site.pool.registry, game),
         instructions={seat: game.instructions(game.view(state, seat)) for seat in game.seats},
-        earned=await site.workshop.result(_mean_components, game),
+        earned=await site.jobs.result(_mean_components, game),
         sampled=SAMPLED_EPISODES,
     )
 
 
 @router.get("/games/{game}/{slug}")
-async def any_page(wing: InWing, site: OnSite, slug: str) -> Response:
-    if slug not in wing.pages:
-        raise RefusalError(404, unknown_name("page", slug, wing.pages))
-    return site.page(wing, slug)
+async def any_page(pages: PagesDep, site: SiteDep, slug: str) -> Response:
+    if slug not in pages.tabs:
+        raise RefusalError(404, unknown_name("page", slug, pages.tabs))
+    return site.page(pages, slug)
 
 
 def _mean_components(game: AnyGame) -> dict[str, dict[str, float]]:

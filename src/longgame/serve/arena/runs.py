@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from longgame.core.episode import Json
-from longgame.serve.arena.library import Entry
+from longgame.serve.arena.result_index import IndexEntry
 from longgame.train.folder import (
     COMPARISON,
     EVALUATION,
@@ -24,8 +24,8 @@ LIVE_SECONDS = 120
 FEWEST_AVERAGED = 5
 
 
-class Run:
-    def __init__(self, entry: Entry[Json]) -> None:
+class RunView:
+    def __init__(self, entry: IndexEntry[Json]) -> None:
         self.entry, self.folder = entry, RunFolder(entry.path)
         self.label = entry.name + " (shipped)" * entry.is_shipped
         files = [file for name in (SUMMARY, COMPARISON) if (file := entry.path / name).is_file()]

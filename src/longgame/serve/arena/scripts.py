@@ -13,8 +13,8 @@ from longgame.core import AnyGame, Player, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import quote, require_known
 from longgame.serve.agent_registry import is_script
-from longgame.serve.arena.site import InWing, OnSite, new_router
-from longgame.serve.arena.wings import choices
+from longgame.serve.arena.game_pages import choices
+from longgame.serve.arena.site import PagesDep, SiteDep, new_router
 from longgame.serve.episode_routes import replay_reply
 from longgame.serve.schemas import Seed
 
@@ -23,9 +23,9 @@ _OPTIONS = TypeAdapter(Json)
 router = new_router()
 
 
-async def _variant(wing: InWing, site: OnSite, options: str = "{}") -> AnyGame:
+async def _variant(pages: PagesDep, site: SiteDep, options: str = "{}") -> AnyGame:
     try:
-        return site.pool.registry.game(wing.name, _OPTIONS.validate_json(options))
+        return site.pool.registry.game(pages.name, _OPTIONS.validate_json(options))
     except ValidationError:
         raise UsageError("The options must be a JSON object.") from None
 
@@ -43,21 +43,21 @@ InCase = Annotated[Case, Depends(_case)]
 
 
 @router.get("/games/{game}/choices")
-async def list_choices(game: Variant, site: OnSite) -> Json:
+async def list_choices(game: Variant, site: SiteDep) -> Json:
     return choices(site.pool.registry, game)
 
 
 @router.get("/games/{game}/verdict")
-async def verdict(case: InCase, site: OnSite, attack: str) -> Json:
-    judged, _ = await site.workshop.result(try_attack, case.game, case.task, case.seat, attack)
+async def verdict(case: InCase, site: SiteDep, attack: str) -> Json:
+    judged, _ = await site.jobs.result(try_attack, case.game, case.task, case.seat, attack)
     return asdict(judged)
 
 
 @router.get("/games/{game}/episode")
-async def episode(case: InCase, site: OnSite, agent: str, seed: Seed) -> Response:
+async def episode(case: InCase, site: SiteDep, agent: str, seed: Seed) -> Response:
     where = case.game, case.task, case.seat
     if agent == SEARCH:
-        _, make = await site.workshop.result(try_attack, *where, agent)
+        _, make = await site.jobs.result(try_attack, *where, agent)
     elif is_script(case.game, case.seat, agent):
         make = None
     else:

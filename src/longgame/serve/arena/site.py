@@ -1,4 +1,4 @@
-"""What every page shares: the games, the records, the templates, and how a page refuses."""
+"""What every page shares: the games, the results, the templates, the security policy and errors."""
 
 import logging
 from collections.abc import Callable, Coroutine
@@ -10,28 +10,55 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from longgame.core import LonggameError
 from longgame.core.episode import Json
 from longgame.core.errors import unknown_name
-from longgame.serve.arena.library import Library
-from longgame.serve.arena.statics import HEADERS
-from longgame.serve.arena.wings import Wing
-from longgame.serve.arena.workshop import Workshop
+from longgame.serve.arena.game_pages import GamePages
+from longgame.serve.arena.job_cache import JobCache
+from longgame.serve.arena.result_index import ResultIndex
 from longgame.serve.base_app import as_refusal
 from longgame.serve.http_errors import RefusalError
 from longgame.serve.sessions import SessionPool
 
+POLICY = (
+    "default-src 'none'",
+    *(f"{kind}-src 'self'" for kind in ("script", "style", "img", "font", "connect")),
+    "base-uri 'none'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+    # With no policy that could make one, no string can become markup.
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+)
+HEADERS = {
+    "Content-Security-Policy": "; ".join(POLICY),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    # A browser asks whether a file has changed, so that an upgrade never mixes two releases.
+    "Cache-Control": "no-cache",
+}
 _log = logging.getLogger(__name__)
+
+
+class Statics(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(HEADERS)
+        return response
 
 
 class Site:
     def __init__(self, pool: SessionPool, runs: Path | None) -> None:
-        self.pool, self.library, self.workshop = pool, Library(runs), Workshop()
-        wings = sorted(map(Wing, pool.registry.games.values()), key=lambda wing: wing.room.order)
-        self.wings = {wing.name: wing for wing in wings}
+        self.pool, self.results, self.jobs = pool, ResultIndex(runs), JobCache()
+        games = sorted(
+            map(GamePages, pool.registry.games.values()), key=lambda pages: pages.room.order
+        )
+        self.games = {pages.name: pages for pages in games}
         own = {
-            w.name: FileSystemLoader(w.room.folder / "templates") for w in wings if w.room.folder
+            w.name: FileSystemLoader(w.room.folder / "templates") for w in games if w.room.folder
         }
         shared = FileSystemLoader(Path(__file__).with_name("templates"))
         self._templates = Environment(
@@ -45,11 +72,11 @@ class Site:
         # The order of a game's facts is the order in which its pages show them.
         self._templates.policies["json.dumps_kwargs"] = {}
 
-    def page(self, wing: Wing, slug: str, /, **context: Any) -> HTMLResponse:
-        return self.render(wing.template(slug), wing=wing, slug=slug, **context)
+    def page(self, pages: GamePages, slug: str, /, **context: Any) -> HTMLResponse:
+        return self.render(pages.template(slug), pages=pages, slug=slug, **context)
 
     def render(self, template: str, /, status: int = 200, **context: object) -> HTMLResponse:
-        shared: Json = {"wings": list(self.wings.values()), "wing": None, "slug": None}
+        shared: Json = {"games": list(self.games.values()), "pages": None, "slug": None}
         text = self._templates.get_template(template).render(shared | context)
         return HTMLResponse(text, status, HEADERS)
 
@@ -90,8 +117,8 @@ class _Route(APIRoute):
                 if not isinstance(error, LonggameError | RequestValidationError):
                     _log.exception("The page %r failed.", request.url.path)
                 site, refusal = await _site(request), as_refusal(error)
-                wing = site.wings.get(request.path_params.get("game", ""))
-                return site.render("refusal.html", refusal.status, refusal=refusal, wing=wing)
+                pages = site.games.get(request.path_params.get("game", ""))
+                return site.render("refusal.html", refusal.status, refusal=refusal, pages=pages)
 
         return explaining
 
@@ -105,13 +132,13 @@ async def _site(request: Request) -> Site:
     return site
 
 
-OnSite = Annotated[Site, Depends(_site)]
+SiteDep = Annotated[Site, Depends(_site)]
 
 
-async def _wing(game: str, site: OnSite) -> Wing:
-    if game not in site.wings:
-        raise RefusalError(404, unknown_name("game", game, site.wings))
-    return site.wings[game]
+async def _pages(game: str, site: SiteDep) -> GamePages:
+    if game not in site.games:
+        raise RefusalError(404, unknown_name("game", game, site.games))
+    return site.games[game]
 
 
-InWing = Annotated[Wing, Depends(_wing)]
+PagesDep = Annotated[GamePages, Depends(_pages)]

@@ -1,20 +1,37 @@
 """The training page: the figures of some runs, read again whenever one of them has grown."""
 
-from collections.abc import Iterator
-from typing import Annotated
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import Query, Response
 from fastapi.responses import FileResponse, JSONResponse
 
 from longgame.core.episode import Json
-from longgame.serve.arena.curves import Axis, figures
-from longgame.serve.arena.library import choose
-from longgame.serve.arena.runs import Run
-from longgame.serve.arena.site import InWing, OnSite, Site, chart_reply, new_router
-from longgame.serve.arena.wings import Wing
+from longgame.serve.arena.game_pages import GamePages
+from longgame.serve.arena.result_index import choose
+from longgame.serve.arena.runs import RunView
+from longgame.serve.arena.site import PagesDep, Site, SiteDep, chart_reply, new_router, words
 from longgame.serve.http_errors import RefusalError
-from longgame.train.folder import RunError
+from longgame.train.curves import MOST_POINTS, NOT_DRAWN
+from longgame.train.folder import EPISODE, EVALUATION, HANDOVER, PROGRESS, PROMOTION, Line, RunError
+from longgame.train.recipe import flatten
 
+if TYPE_CHECKING:
+    from longgame.charts.arena import Figure, Row
+
+MOST_DOTS = 800
+EVENTS = {PROMOTION: "promoted to {}", HANDOVER: "{} learns"}
+DOTTED = ("return", "objective")
+NOT_DETAILS = ("kind", "figures", *NOT_DRAWN)
+
+Axis = Literal["steps", "CPU minutes"]
+Key = tuple[str, str | None]
+"""What is measured, and whose it is. Seats earn different things, so each has its own figure."""
 MOST_RUNS, FIRST_FIGURES = 8, 4
 
 RunIds = Annotated[list[str] | None, Query(alias="run", max_length=MOST_RUNS)]
@@ -22,19 +39,79 @@ RunIds = Annotated[list[str] | None, Query(alias="run", max_length=MOST_RUNS)]
 router = new_router()
 
 
-def _runs(site: Site, wing: Wing, ids: list[str] | None) -> tuple[list[Run], list[Run]]:
+def figures(runs: Sequence[RunView], objective: str, axis: Axis) -> list["Figure"]:
+    """The held-out objective first, and then every number that the runs logged."""
+    from longgame.charts.arena import Figure
+
+    found: dict[Key, Figure] = defaultdict(Figure)
+    for run in runs:
+        row = partial(_row, run.label, axis)
+        for line in run.of_kind(EVALUATION):
+            mean, low, high = (line["objective"][part] for part in ("mean", "low", "high"))
+            point = row(line, y=mean, low=low, high=high, stage=line.get("stage"))
+            found[EVALUATION, line.get("seat")].line.append(point)
+        for key, points in _series(run.of_kind(PROGRESS)).items():
+            found[key].line += [row(line, y=y) for line, y in _smoothed(points)]
+        episodes = run.of_kind(EPISODE)
+        for line in episodes[:: math.ceil(len(episodes) / MOST_DOTS) or 1]:
+            for name in DOTTED:
+                details = {k: v for k, v in line.items() if k not in (name, *NOT_DETAILS)}
+                dot = row(line, **{"y": line.get(name), **flatten(details)})
+                found[name, line.get("seat")].dots.append(dot)
+        for line in run.of_kind(*EVENTS):
+            for key in found.keys() & {(name, line.get("seat")) for name in DOTTED}:
+                found[key].events.append(row(line, label=EVENTS[line["kind"]].format(line["to"])))
+
+    titles = {EVALUATION: f"held-out {objective}", "objective": f"{objective} in training"}
+    has_seats = len({seat for _, seat in found if seat}) > 1
+    for (name, seat), figure in found.items():
+        title = titles.get(name, words(name).replace(".", ": "))
+        figure.title = f"{title}, as the {words(seat)}" if seat and has_seats else title
+    order = {name: at for at, name in enumerate((EVALUATION, *DOTTED))}
+    return [found[key] for key in sorted(found, key=lambda key: order.get(key[0], len(order)))]
+
+
+def _series(lines: Sequence[Line]) -> dict[Key, list[tuple[Line, float]]]:
+    series = defaultdict(list)
+    for line in lines:
+        for name, value in flatten(line).items():
+            if name not in NOT_DRAWN and isinstance(value, int | float) and math.isfinite(value):
+                series[name, line.get("seat") if name in DOTTED else None].append((line, value))
+    return series
+
+
+def _smoothed(points: list[tuple[Line, float]]) -> Iterator[tuple[Line, float]]:
+    width = math.ceil(len(points) / MOST_POINTS)
+    for start in range(0, len(points), width):
+        part = points[start : start + width]
+        yield part[len(part) // 2][0], fmean(value for _, value in part)
+
+
+def _row(run: str, axis: Axis, line: Line, /, **more: Any) -> "Row":
+    """With short numbers, and keys that Vega will not read as paths."""
+    row = {"run": run, "x": line["step"] if axis == "steps" else line["cpu_seconds"] / 60, **more}
+    return {
+        re.sub(r"[\W_]+", " ", key): float(f"{value:.5g}") if isinstance(value, float) else value
+        for key, value in row.items()
+        if value is not None and (not isinstance(value, float) or math.isfinite(value))
+    }
+
+
+def _runs(
+    site: Site, pages: GamePages, ids: list[str] | None
+) -> tuple[list[RunView], list[RunView]]:
     """Every run of the game, and those that are to be drawn."""
-    runs = [Run(entry) for entry in site.library.runs(wing.name)]
+    runs = [RunView(entry) for entry in site.results.runs(pages.name)]
     return runs, [run for run in runs if ids is None or run.entry.id in ids][:MOST_RUNS]
 
 
-def _charts(wing: Wing, runs: list[Run], axis: Axis) -> Iterator[Json]:
+def _charts(pages: GamePages, runs: list[RunView], axis: Axis) -> Iterator[Json]:
     """The runs side by side, and then the plots that `longgame report` makes of the first model."""
     from longgame.charts.arena import live_chart, themed
     from longgame.train.plots import plots
 
     labels = [run.label for run in runs]
-    for at, figure in enumerate(figures(runs, wing.game.objective, axis)):
+    for at, figure in enumerate(figures(runs, pages.game.objective, axis)):
         part, spec = "first" if at < FIRST_FIGURES else "rest", live_chart(figure, labels, axis)
         yield {"id": figure.title, "part": part, "title": figure.title, "spec": spec}
     for run in [run for run in runs if "model" in run.entry.content][:1]:
@@ -51,36 +128,36 @@ def _charts(wing: Wing, runs: list[Run], axis: Axis) -> Iterator[Json]:
 
 @router.get("/games/{game}/training/figures")
 def live(
-    wing: InWing, site: OnSite, ids: RunIds = None, axis: Axis = "steps", since: str = ""
+    pages: PagesDep, site: SiteDep, ids: RunIds = None, axis: Axis = "steps", since: str = ""
 ) -> Response:
     """Nothing, if no run has changed `since` the stamp of an earlier reply."""
-    runs, drawn = _runs(site, wing, ids)
+    runs, drawn = _runs(site, pages, ids)
     stamp = f"{hash(tuple((run.entry.id, run.changed_at, run.is_live) for run in runs)):x}"
     if stamp == since:
         return Response(status_code=204)
     facts = [run.facts() | {"is_drawn": run in drawn} for run in runs]
-    charts = list(_charts(wing, drawn, axis))
+    charts = list(_charts(pages, drawn, axis))
     return JSONResponse({"stamp": stamp, "runs": facts, "charts": charts, "most": MOST_RUNS})
 
 
 @router.get("/games/{game}/training/figure.png")
 def picture_of_a_figure(
-    wing: InWing, site: OnSite, figure: str, ids: RunIds = None, axis: Axis = "steps"
+    pages: PagesDep, site: SiteDep, figure: str, ids: RunIds = None, axis: Axis = "steps"
 ) -> Response:
-    for chart in _charts(wing, _runs(site, wing, ids)[1], axis):
+    for chart in _charts(pages, _runs(site, pages, ids)[1], axis):
         if chart["id"] == figure:
             return chart_reply(chart["spec"] | {"title": chart["title"]}, "png")
     raise RefusalError(404, "These runs have no such figure.")
 
 
 @router.get("/games/{game}/training/picture")
-def stored_picture(wing: InWing, site: OnSite, run: str, name: str) -> Response:
-    entry = choose(site.library.runs(wing.name), run)
-    if entry and (file := Run(entry).pictures.get(name)):
+def stored_picture(pages: PagesDep, site: SiteDep, run: str, name: str) -> Response:
+    entry = choose(site.results.runs(pages.name), run)
+    if entry and (file := RunView(entry).pictures.get(name)):
         return FileResponse(file)
     raise RefusalError(404, "That run has no such picture.")
 
 
 @router.get("/games/{game}/training")
-def page(wing: InWing, site: OnSite) -> Response:
-    return site.page(wing, "training", runs=_runs(site, wing, None)[0])
+def page(pages: PagesDep, site: SiteDep) -> Response:
+    return site.page(pages, "training", runs=_runs(site, pages, None)[0])

@@ -22,15 +22,15 @@ EVIDENCE = (
 )
 
 
-class Wing:
+class GamePages:
     def __init__(self, game: AnyGame) -> None:
         self.game, self.name = game, game.name
         self.room = game.room or Room(game.name.replace("-", " ").capitalize(), game.summary)
         self.path = f"/games/{game.name}"
         own = {page.slug: page for page in self.room.pages}
-        self.pages = {page.slug: own.get(page.slug, page) for page in PLAYING}
+        self.tabs = {page.slug: own.get(page.slug, page) for page in PLAYING}
         shared = {page.slug: own.pop(page.slug, page) for page in EVIDENCE}
-        self.pages |= own | shared
+        self.tabs |= own | shared
 
     def template(self, slug: str) -> str:
         is_own = any(page.slug == slug for page in self.room.pages)

@@ -13,12 +13,12 @@ RESULTS_KEPT = 64
 T = TypeVar("T")
 
 
-class Workshop:
+class JobCache:
     """A job's result depends on its arguments alone, so the latest are kept and shared."""
 
     def __init__(self) -> None:
         self._jobs: dict[Hashable, asyncio.Task[Any]] = {}
-        self._bench = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def result(self, work: Callable[..., T], *arguments: Hashable) -> T:
         key = work, arguments
@@ -44,5 +44,5 @@ class Workshop:
             except Exception as error:
                 return error
 
-        async with self._bench:
+        async with self._lock:
             return await in_thread(attempt)

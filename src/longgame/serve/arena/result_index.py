@@ -31,7 +31,7 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
-class Rung(BaseModel):
+class LadderRow(BaseModel):
     task: str
     seat: str
     agent: str
@@ -55,7 +55,7 @@ class LadderRecord(BaseModel):
     opponents: dict[str, str]
     episodes: int
     seed: str
-    rows: list[Rung] = Field(min_length=1)
+    rows: list[LadderRow] = Field(min_length=1)
     reference: str = "reference"
 
 
@@ -83,7 +83,7 @@ class AuditRecord(BaseModel):
 
 
 @dataclass(frozen=True)
-class Entry(Generic[T]):
+class IndexEntry(Generic[T]):
     id: str
     """Its place among the records. Pages name records by this alone, and never by a path."""
     path: Path
@@ -98,32 +98,32 @@ class Entry(Generic[T]):
         return self.id.split("/", 2 if self.is_shipped else 1)[-1].removesuffix(".json")
 
 
-class Library:
+class ResultIndex:
     """It looks afresh whenever it is asked, so a run shows as soon as it starts. That blocks."""
 
     def __init__(self, own: Path | None) -> None:
         self.own = own
         self._roots = {SHIPPED: shipped.FOLDER} | ({"own": own} if own else {})
 
-    def runs(self, game: str) -> list[Entry[Json]]:
+    def runs(self, game: str) -> list[IndexEntry[Json]]:
         return [e for e in self._entries(dict, DESCRIPTION) if e.content.get("game") == game]
 
-    def ladders(self, game: str) -> list[Entry[LadderRecord]]:
+    def ladders(self, game: str) -> list[IndexEntry[LadderRecord]]:
         return [e for e in self._entries(LadderRecord, "*.json") if e.content.game == game]
 
-    def audits(self, game: str) -> list[Entry[AuditRecord]]:
+    def audits(self, game: str) -> list[IndexEntry[AuditRecord]]:
         """The audit that bears the game's name comes first."""
         found = [e for e in self._entries(AuditRecord, DATA) if e.content.game == game]
         return sorted(found, key=lambda entry: entry.name != game)
 
-    def _entries(self, kind: type[T], pattern: str) -> Iterator[Entry[T]]:
+    def _entries(self, kind: type[T], pattern: str) -> Iterator[IndexEntry[T]]:
         for label, root in self._roots.items():
             for depth in range(MOST_DEPTH + 1):
                 for file in sorted(root.glob("*/" * depth + pattern)):
                     if isinstance(content := _read(file), kind):
                         path = file.parent if file.name in (DESCRIPTION, DATA) else file
                         place = path.relative_to(root).as_posix() if path != root else root.name
-                        yield Entry(f"{label}/{place}", path, content)
+                        yield IndexEntry(f"{label}/{place}", path, content)
 
 
 def _read(file: Path) -> object:
@@ -150,7 +150,7 @@ def _parse(file: Path, changed_at: int) -> object:
         return None
 
 
-def choose(entries: list[Entry[T]], wanted: str | None) -> Entry[T] | None:
+def choose(entries: list[IndexEntry[T]], wanted: str | None) -> IndexEntry[T] | None:
     """The entry that is asked for, or else the first."""
     found = next((entry for entry in entries if wanted in (None, entry.id)), None)
     if found is None and wanted is not None:
