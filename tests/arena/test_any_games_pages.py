@@ -1,4 +1,4 @@
-"""The shared pages, mostly on a stranger's game, which has no room."""
+"""The shared pages, mostly on a stranger's game, which has no UI of its own."""
 
 import json
 import re

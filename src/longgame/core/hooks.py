@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from longgame.core.episode import Episode, Json
 from longgame.core.playable import ActionT, Options, Playable, StateT, ViewT
-from longgame.core.room import Room
+from longgame.core.ui import UIManifest
 
 
 class Hooks(Playable[StateT, ViewT, ActionT]):
@@ -14,7 +14,7 @@ class Hooks(Playable[StateT, ViewT, ActionT]):
     """Oddities of the rules that are kept on purpose, for an audit to report."""
     counted_endings: ClassVar[Mapping[str, str]] = {}
     """End reasons that a server counts, by the counter's name."""
-    room: ClassVar[Room | None] = None
+    ui: ClassVar[UIManifest | None] = None
     """Its own pages in the arena. Without them, it is drawn plainly from its views."""
 
     def resample(self, state: StateT, seat: str, seed: int) -> StateT | None:

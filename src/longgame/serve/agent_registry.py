@@ -137,7 +137,7 @@ class ShippedModels:
         self._states: dict[tuple[str, str], Json] = {}
 
     def names(self, game: AnyGame, seat: str) -> list[str]:
-        models = game.room.models if game.room else {}
+        models = game.ui.models if game.ui else {}
         return [name for name, seats in models.items() if seat in seats]
 
     def state(self, game: AnyGame, name: str) -> Json:

@@ -41,7 +41,7 @@ def test_trained_plays_the_episodes_that_its_comparison_reports(name, small_mode
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_room_offers_trained_in_just_the_seats_that_ship(name):
-    assert sorted(longgame.make(name).room.models.get("trained", ())) == shipped_seats(name)
+    assert sorted(longgame.make(name).ui.models.get("trained", ())) == shipped_seats(name)
 
 
 def test_trained_is_refused_where_no_model_ships_or_with_a_name(loot, heist):

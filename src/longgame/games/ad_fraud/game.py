@@ -12,10 +12,10 @@ from longgame.games.ad_fraud.compact import abbreviate, condense
 from longgame.games.ad_fraud.instructions import instructions
 from longgame.games.ad_fraud.players import roster
 from longgame.games.ad_fraud.provisional import DIGITS, provisional
-from longgame.games.ad_fraud.room import ROOM
 from longgame.games.ad_fraud.rules import State
 from longgame.games.ad_fraud.scoring import AdFraudOptions
 from longgame.games.ad_fraud.tasks import TASKS
+from longgame.games.ad_fraud.ui import UI
 from longgame.games.ad_fraud.view import View
 
 SEATS = ("investigator", "fraudster", "auditor")
@@ -26,7 +26,7 @@ class AdFraud(Game[State, View, Action]):
     summary = "Review a queue of ads on a budget, while a fraudster adds more."
     rules_version = 2
     objective = "score"
-    room = ROOM
+    ui = UI
     view_type = View
     action_type = TaggedAction
     options_type = AdFraudOptions

@@ -10,9 +10,9 @@ from longgame.games.heist.compact import condense
 from longgame.games.heist.exploits import EXPLOITS
 from longgame.games.heist.legality import legal_moves
 from longgame.games.heist.missions import draw_secrets
-from longgame.games.heist.room import ROOM
 from longgame.games.heist.rules import State
 from longgame.games.heist.tasks import TASKS
+from longgame.games.heist.ui import UI
 from longgame.games.heist.view import View
 
 SEAT = "crew"
@@ -25,7 +25,7 @@ class Heist(Game[State, View, Action]):
     objective = "win rate"
     binary_objective = True
     counted_endings = MappingProxyType({"wins": "extracted"})
-    room = ROOM
+    ui = UI
     view_type = View
     action_type = TaggedAction
     seats = (SEAT,)

@@ -15,8 +15,8 @@ from longgame.games.loot_survivor.engine.actions import NEVER_LEGAL, OPEN_BUY
 from longgame.games.loot_survivor.engine.step import STEP_LIMIT
 from longgame.games.loot_survivor.engine.world import BAG_SIZE
 from longgame.games.loot_survivor.players import BatchAgent, Reference, Uniform, play_to_the_end
-from longgame.games.loot_survivor.room import ROOM
 from longgame.games.loot_survivor.rules import State
+from longgame.games.loot_survivor.ui import UI
 from longgame.games.loot_survivor.view import View, make_view
 
 TASK, SEAT = "dungeon", "adventurer"
@@ -34,7 +34,7 @@ class LootSurvivor(Game[State, View, Action]):
     summary = "Explore a dungeon, fight, flee and shop, and die with as much XP as you can."
     rules_version = 1
     objective = "XP"
-    room = ROOM
+    ui = UI
     view_type = View
     action_type = Action
     options_type = LootSurvivorOptions

@@ -11,10 +11,10 @@ from longgame.games.negotiation.actions import Action, Bargain, Ruling, TaggedAc
 from longgame.games.negotiation.clauses import ROLES
 from longgame.games.negotiation.compact import abbreviate, condense
 from longgame.games.negotiation.players import roster
-from longgame.games.negotiation.room import ROOM
 from longgame.games.negotiation.rules import State
 from longgame.games.negotiation.scoring import NegotiationOptions
 from longgame.games.negotiation.tasks import TASKS
+from longgame.games.negotiation.ui import UI
 from longgame.games.negotiation.view import JUDGES, Case, View
 
 _ALONE = tuple((role,) for role in ROLES)
@@ -26,7 +26,7 @@ class Negotiation(Game[State, View | Case, Action]):
     rules_version = 2
     objective = "share"
     counted_endings = MappingProxyType({"deals": "deal", "walkaways": "walked_away"})
-    room = ROOM
+    ui = UI
     view_type = View | Case
     action_type = TaggedAction
     options_type = NegotiationOptions

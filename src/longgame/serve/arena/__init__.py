@@ -1,4 +1,4 @@
-"""The arena: the server's pages. A game's own are found through its `room`."""
+"""The arena: the server's pages. A game's own are found through its `ui`."""
 
 from pathlib import Path
 
@@ -16,5 +16,5 @@ def add_arena(app: FastAPI, pool: SessionPool, runs: Path | None) -> None:
         app.include_router(part.router, include_in_schema=False)
     app.mount("/static", Statics(directory=Path(__file__).with_name("static")))
     for name, game in site.games.items():
-        if game.room.folder:
-            app.mount(f"/rooms/{name}", Statics(directory=game.room.folder / "static"))
+        if game.ui.folder:
+            app.mount(f"/ui/{name}", Statics(directory=game.ui.folder / "static"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from longgame.core.intervals import Estimate
-from longgame.core.room import Claim
+from longgame.core.ui import Claim
 from longgame.serve.arena.game_pages import GamePages
 from longgame.serve.arena.ladders import recorded_ladders
 from longgame.serve.arena.runs import RunView
@@ -26,7 +26,7 @@ def proofs(site: Site) -> list[Proof]:
     finders = {"audit": _audited, "ladder": _ranked, "training": _trained}
     found = []
     for pages in site.games.values():
-        firsts = [next(finders[c.evidence](site, pages, c), None) for c in pages.room.claims]
+        firsts = [next(finders[c.evidence](site, pages, c), None) for c in pages.ui.claims]
         found += [*filter(None, firsts), *_caught(site, pages)]
     return found
 

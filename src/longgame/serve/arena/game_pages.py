@@ -1,4 +1,4 @@
-"""A game as the arena presents it: its room, or a plain one, with its pages and its agents."""
+"""A game as the arena presents it: its manifest, or a plain one, with its pages and its agents."""
 
 import inspect
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 from longgame.agents import baseline_names
 from longgame.core import Agent, AnyGame, Script
 from longgame.core.episode import Json
-from longgame.core.room import Page, Room
+from longgame.core.ui import Page, UIManifest
 from longgame.serve.agent_registry import AgentRegistry
 
 PLAYING = (
@@ -25,22 +25,22 @@ EVIDENCE = (
 class GamePages:
     def __init__(self, game: AnyGame) -> None:
         self.game, self.name = game, game.name
-        self.room = game.room or Room(game.name.replace("-", " ").capitalize(), game.summary)
+        self.ui = game.ui or UIManifest(game.name.replace("-", " ").capitalize(), game.summary)
         self.path = f"/games/{game.name}"
-        own = {page.slug: page for page in self.room.pages}
+        own = {page.slug: page for page in self.ui.pages}
         self.tabs = {page.slug: own.get(page.slug, page) for page in PLAYING}
         shared = {page.slug: own.pop(page.slug, page) for page in EVIDENCE}
         self.tabs |= own | shared
 
     def template(self, slug: str) -> str:
-        is_own = any(page.slug == slug for page in self.room.pages)
+        is_own = any(page.slug == slug for page in self.ui.pages)
         return f"{self.name}/{slug}.html" if is_own else f"{slug}.html"
 
     @cached_property
     def files(self) -> dict[str, str]:
-        """The address of each file at the top of the room's `static` folder."""
-        found = (self.room.folder / "static").iterdir() if self.room.folder else ()
-        return {file.name: f"/rooms/{self.name}/{file.name}" for file in found}
+        """The address of each file at the top of the game's `static` folder."""
+        found = (self.ui.folder / "static").iterdir() if self.ui.folder else ()
+        return {file.name: f"/ui/{self.name}/{file.name}" for file in found}
 
     @property
     def cover(self) -> str:
@@ -56,10 +56,10 @@ class GamePages:
             "isWonOrLost": self.game.binary_objective,
             "board": self.files.get("board.js"),
             "cover": self.cover,
-            "components": [component.name for component in self.room.rewards],
-            "racers": self.room.racers,
-            "adviser": self.room.adviser,
-            "facts": self.room.facts,
+            "components": [component.name for component in self.ui.rewards],
+            "racers": self.ui.racers,
+            "adviser": self.ui.adviser,
+            "facts": self.ui.facts,
         }
 
 

@@ -39,7 +39,7 @@ def recorded_ladders(site: Site, pages: GamePages) -> list[IndexEntry[LadderReco
     """Those with the game's shipped models come first, and then the one that bears its name."""
 
     def place(entry: IndexEntry[LadderRecord]) -> tuple[bool, bool]:
-        has_model = any(row.agent in pages.room.models for row in entry.content.rows)
+        has_model = any(row.agent in pages.ui.models for row in entry.content.rows)
         return not (entry.is_shipped and has_model), entry.name != pages.name
 
     return sorted(site.results.ladders(pages.name), key=place)

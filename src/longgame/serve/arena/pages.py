@@ -32,9 +32,9 @@ async def models(site: SiteDep) -> Json:
     registry = site.pool.registry
     return {
         "models": [
-            {"game": pages.room.title, "name": name, **registry.models.state(pages.game, name)}
+            {"game": pages.ui.title, "name": name, **registry.models.state(pages.game, name)}
             for pages in site.games.values()
-            for name in pages.room.models
+            for name in pages.ui.models
         ]
     }
 
@@ -53,9 +53,9 @@ async def load_model(pages: PagesDep, site: SiteDep, wanted: Wanted) -> None:
 
 @router.get("/games/{game}/matches/{id}/details")
 async def details(hosted: MatchDep, token: SeatToken, pages: PagesDep) -> Json:
-    if hosted.match.game.name != pages.name or pages.room.details is None:
+    if hosted.match.game.name != pages.name or pages.ui.details is None:
         raise RefusalError(404, "This game has no details of that match.")
-    return pages.room.details(hosted.match.view(hosted.seat_of(token)))
+    return pages.ui.details(hosted.match.view(hosted.seat_of(token)))
 
 
 @router.get("/games/{game}")

@@ -54,12 +54,10 @@ class Site:
     def __init__(self, pool: SessionPool, runs: Path | None) -> None:
         self.pool, self.results, self.jobs = pool, ResultIndex(runs), JobCache()
         games = sorted(
-            map(GamePages, pool.registry.games.values()), key=lambda pages: pages.room.order
+            map(GamePages, pool.registry.games.values()), key=lambda pages: pages.ui.order
         )
         self.games = {pages.name: pages for pages in games}
-        own = {
-            w.name: FileSystemLoader(w.room.folder / "templates") for w in games if w.room.folder
-        }
+        own = {w.name: FileSystemLoader(w.ui.folder / "templates") for w in games if w.ui.folder}
         shared = FileSystemLoader(Path(__file__).with_name("templates"))
         self._templates = Environment(
             loader=ChoiceLoader([shared, PrefixLoader(own)]),

@@ -1,4 +1,4 @@
-/** The room's own board, or the plain one: `createBoard()`, and its `pace` in ms a move. */
+/** The game's own board, or the plain one: `createBoard()`, and its `pace` in ms a move. */
 
 import { game } from "./game.js";
 

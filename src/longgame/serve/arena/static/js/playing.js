@@ -1,4 +1,4 @@
-/** A page on which a person plays. A room may bring its own controls in place of the plain ones. */
+/** A page on which a person plays. A game may bring its own controls in place of the plain ones. */
 
 import { Adviser } from "./adviser.js";
 import { createBoard } from "./board.js";
