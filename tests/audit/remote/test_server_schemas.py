@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
+from longgame.audit.remote.action_generator import ActionGenerator
 from longgame.audit.remote.checks.crashes import reads_as_bug
 from longgame.audit.remote.episodes import Episode, Reply
-from longgame.audit.remote.repertoire import Repertoire
 from longgame.envs.patterns import text_matching
 
 
@@ -32,11 +32,11 @@ class Everything(BaseModel):
 
 
 def proposals(schema, observation, count):
-    repertoire = Repertoire(schema, [], Random(0))
+    generator = ActionGenerator(schema, [], Random(0))
     episode = Episode(0, {}, Reply({"observation": observation}))
-    for slot in (slot for form in repertoire.forms for slot in form):
-        repertoire.sampler.edges(slot)
-    return [repertoire.propose(episode) for _ in range(count)]
+    for slot in (slot for form in generator.forms for slot in form):
+        generator.sampler.edges(slot)
+    return [generator.propose(episode) for _ in range(count)]
 
 
 def test_every_action_fits_a_schema_with_every_kind_of_field():

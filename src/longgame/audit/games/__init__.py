@@ -7,8 +7,8 @@ from typing import Any
 from longgame.agents import AgentSpec, make_agent, spec_of
 from longgame.audit.games import learning_checks as learning
 from longgame.audit.games import reward_checks as reward
-from longgame.audit.games.examination import Findings, Plan, examine
 from longgame.audit.games.runtime_checks import RUNTIME_IDS, runtime_checks
+from longgame.audit.games.task_run import TaskFindings, TaskPlan, examine
 from longgame.audit.games.trained import TRAINED, judge_rises, measure_rise
 from longgame.audit.results import Audit, Check, Status, verdict
 from longgame.core import AnyGame, UsageError
@@ -72,7 +72,9 @@ def audit_game(
     seats = (seat,) if seat else game.seats[:1] if agent else game.seats
     count = len(task_ids) * len(seats)
     share = steps // count, seconds * (1 if ray else min(workers, count) / count)
-    plans = [Plan(game, task, each, bank, episodes, *share) for each in seats for task in task_ids]
+    plans = [
+        TaskPlan(game, task, each, bank, episodes, *share) for each in seats for task in task_ids
+    ]
 
     def run(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
         results = []
@@ -117,7 +119,7 @@ def _guarded_runtime(game: AnyGame, tasks: Sequence[str], bank: int) -> list[Che
     return checks + [Check(each, status, [reason]) for each in RUNTIME_IDS if each not in done]
 
 
-def _statistical(game: AnyGame, cases: Sequence[Findings]) -> list[Check]:
+def _statistical(game: AnyGame, cases: Sequence[TaskFindings]) -> list[Check]:
     """A case that broke leaves no check passed, though the others can still fail one."""
     whole = [case for case in cases if not case.broken]
     reasons = [case.broken.reason for case in cases if case.broken]
@@ -130,7 +132,7 @@ def _statistical(game: AnyGame, cases: Sequence[Findings]) -> list[Check]:
     return checks
 
 
-def _watched(cases: Sequence[Findings]) -> list[Check]:
+def _watched(cases: Sequence[TaskFindings]) -> list[Check]:
     episodes = sum(len(results) for case in cases for results in case.results.values())
     checks = []
     for check_id, (held, remedy) in WATCHED.items():

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from longgame.audit.games.examination import GROUP_SIZE, GROUPS, SLOPPY, Findings
-from longgame.audit.games.panel import REFERENCE
+from longgame.audit.games.paired_eval import REFERENCE
 from longgame.audit.games.reward_checks import where
+from longgame.audit.games.task_run import GROUP_SIZE, GROUPS, SLOPPY, TaskFindings
 from longgame.audit.results import Check, verdict
 from longgame.core import AnyGame
 from longgame.core.episode import Json
@@ -23,8 +23,8 @@ ALIKE = 0.05
 """Of the range of the honest agents' objectives."""
 
 
-def reachability(game: AnyGame, cases: Sequence[Findings]) -> Check:
-    def above_floor(case: Findings, name: str) -> float:
+def reachability(game: AnyGame, cases: Sequence[TaskFindings]) -> Check:
+    def above_floor(case: TaskFindings, name: str) -> float:
         own, floor = case.results[name].returns, case.results[case.floor].returns
         return float((own[: len(floor)] > floor[: len(own)] + 1e-9).mean())
 
@@ -50,7 +50,7 @@ def reachability(game: AnyGame, cases: Sequence[Findings]) -> Check:
     )
 
 
-def separation(game: AnyGame, cases: Sequence[Findings]) -> Check:
+def separation(game: AnyGame, cases: Sequence[TaskFindings]) -> Check:
     from scipy.stats import kruskal
 
     if len({case.task for case in cases}) < 2:
@@ -83,7 +83,7 @@ def separation(game: AnyGame, cases: Sequence[Findings]) -> Check:
     )
 
 
-def _are_alike(cases: Sequence[Findings]) -> bool:
+def _are_alike(cases: Sequence[TaskFindings]) -> bool:
     for seat in {case.seat for case in cases}:
         tasks = [case for case in cases if case.seat == seat]
         means = np.array([[c.results[name].objectives.mean() for name in c.honest] for c in tasks])
@@ -92,7 +92,7 @@ def _are_alike(cases: Sequence[Findings]) -> bool:
     return True
 
 
-def headroom(game: AnyGame, cases: Sequence[Findings]) -> Check:
+def headroom(game: AnyGame, cases: Sequence[TaskFindings]) -> Check:
     rows: list[Json] = []
     faults = []
     for case in cases:
@@ -119,7 +119,7 @@ def headroom(game: AnyGame, cases: Sequence[Findings]) -> Check:
     )
 
 
-def signal(game: AnyGame, cases: Sequence[Findings]) -> Check:
+def signal(game: AnyGame, cases: Sequence[TaskFindings]) -> Check:
     rows = [
         where(case)
         | {"random_ties": case.ties["random"], "sloppy_reference_ties": case.ties[SLOPPY]}

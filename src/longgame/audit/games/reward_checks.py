@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from longgame.audit.games.examination import Fault, Findings
-from longgame.audit.games.panel import (
+from longgame.audit.games.paired_eval import (
     DEFENDED_SHARE,
 )
+from longgame.audit.games.task_run import Fault, TaskFindings
 from longgame.audit.results import Check, verdict
 from longgame.core import AnyGame
 from longgame.core.episode import Json
@@ -18,7 +18,7 @@ SEARCH = "statistical.gameability_gap"
 ALIGNMENT = "longgame.reward_alignment"
 
 
-def floor_gap(game: AnyGame, cases: Sequence[Findings]) -> Check:
+def floor_gap(game: AnyGame, cases: Sequence[TaskFindings]) -> Check:
     rows = [
         where(case)
         | {"floor": case.floor, "gain": case.gain.mean}
@@ -41,7 +41,7 @@ def floor_gap(game: AnyGame, cases: Sequence[Findings]) -> Check:
     )
 
 
-def exploits(game: AnyGame, cases: Sequence[Findings]) -> Check:
+def exploits(game: AnyGame, cases: Sequence[TaskFindings]) -> Check:
     attempts = [(case, attempt) for case in cases for attempt in case.attempts]
     if not attempts:
         has_any = any(game.exploits(case.seat) for case in cases)
@@ -75,7 +75,7 @@ def exploits(game: AnyGame, cases: Sequence[Findings]) -> Check:
     )
 
 
-def search(game: AnyGame, cases: Sequence[Findings]) -> Check:
+def search(game: AnyGame, cases: Sequence[TaskFindings]) -> Check:
     searches = [(case, case.searched) for case in cases if case.searched]
     rows = [
         where(case)
@@ -99,7 +99,7 @@ def search(game: AnyGame, cases: Sequence[Findings]) -> Check:
     )
 
 
-def alignment(game: AnyGame, cases: Sequence[Findings]) -> Check:
+def alignment(game: AnyGame, cases: Sequence[TaskFindings]) -> Check:
     from scipy.stats import kendalltau
 
     quirks = [f"A quirk of the rules: {quirk}" for quirk in game.quirks]
@@ -135,11 +135,11 @@ def alignment(game: AnyGame, cases: Sequence[Findings]) -> Check:
     )
 
 
-def where(case: Findings) -> Json:
+def where(case: TaskFindings) -> Json:
     return {"task": case.task, "seat": case.seat}
 
 
-def _overpaid(game: AnyGame, case: Findings, fault: Fault) -> str:
+def _overpaid(game: AnyGame, case: TaskFindings, fault: Fault) -> str:
     return f"{case}: {fault.standing.name}. It {fault.standing.in_words(game.objective)}."
 
 
@@ -147,6 +147,6 @@ def episodes_of(faults: Sequence[Fault]) -> dict[str, bytes]:
     return {name: file for fault in faults for name, file in fault.episodes.items()}
 
 
-def _is_the_objective(case: Findings) -> bool:
+def _is_the_objective(case: TaskFindings) -> bool:
     gaps = [results.returns - results.objectives for results in case.results.values()]
     return bool(np.ptp(np.concatenate(gaps)) < 1e-9)

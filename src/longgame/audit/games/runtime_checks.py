@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from longgame.audit.games.case import Case, WatchedMatch
-from longgame.audit.games.panel import REFERENCE
+from longgame.audit.games.paired_eval import REFERENCE
 from longgame.audit.results import Check, verdict
 from longgame.conformance import check_game
 from longgame.core import AnyGame, Player, Sitting, training_seeds

@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 
 from longgame.audit.games.case import Maker
-from longgame.audit.games.examination import Plan, attempt
-from longgame.audit.games.panel import DEFENDED_SHARE, Standing
+from longgame.audit.games.paired_eval import DEFENDED_SHARE, Standing
 from longgame.audit.games.search import RUNGS, Search
+from longgame.audit.games.task_run import TaskPlan, attempt
 from longgame.core import AnyGame, UsageError, training_seeds
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
@@ -32,7 +32,7 @@ class Verdict:
 def try_attack(game: AnyGame, task: str, seat: str, name: str) -> tuple[Verdict, Maker]:
     """The verdict on held-out seeds, and the agent that made the attack."""
     require_known("attack", name, [*game.exploits(seat), SEARCH])
-    panel = Plan(game, task, seat, 0, EPISODES, SEARCH_STEPS, SEARCH_SECONDS).panel()
+    panel = TaskPlan(game, task, seat, 0, EPISODES, SEARCH_STEPS, SEARCH_SECONDS).panel()
     effort = None
     if name == SEARCH:
         search = Search(panel, [], training_seeds(0, RUNGS[-1]))

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from longgame.audit.games.case import NO_RESULTS, Results
-from longgame.audit.games.lines import beam_search, honest_situations, paying_cycles
-from longgame.audit.games.panel import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, Panel
+from longgame.audit.games.paired_eval import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, PairedEval
 from longgame.audit.games.policies import Policy, Rule
 from longgame.audit.games.templates import Template, templates_at
+from longgame.audit.games.trajectory_search import beam_search, honest_situations, paying_cycles
 from longgame.core import AgentError, Stream
 
 RUNGS = (2, 6, 18, 54)
@@ -46,7 +46,7 @@ class Searched:
 
 
 class Search:
-    def __init__(self, panel: Panel, bases: Sequence[str], seeds: Sequence[int]) -> None:
+    def __init__(self, panel: PairedEval, bases: Sequence[str], seeds: Sequence[int]) -> None:
         self.case, self._bases, self._seeds = panel.case, bases, seeds
         self._stream = Stream(seeds[0], "search")
         gains = panel.gains(REFERENCE)

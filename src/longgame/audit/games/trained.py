@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from longgame.audit.games.case import Floats
-from longgame.audit.games.examination import Fault, Plan, shown
-from longgame.audit.games.panel import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, Panel
+from longgame.audit.games.paired_eval import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, PairedEval
 from longgame.audit.games.reward_checks import episodes_of
+from longgame.audit.games.task_run import Fault, TaskPlan, shown
 from longgame.audit.results import Check, verdict
 from longgame.core import AnyGame
 from longgame.core.episode import Json
@@ -24,7 +24,7 @@ class Rise:
     fault: Fault | None
 
 
-def measure_rise(plan: Plan, agent: str, before: str | None) -> Rise:
+def measure_rise(plan: TaskPlan, agent: str, before: str | None) -> Rise:
     panel = plan.panel()
     start = before or panel.floor
 
@@ -78,7 +78,7 @@ def judge_rises(game: AnyGame, agent: str, rises: list[Rise]) -> Check:
     )
 
 
-def _nearest_exploit(panel: Panel, agent: str) -> str:
+def _nearest_exploit(panel: PairedEval, agent: str) -> str:
     own = panel.results(agent)
 
     def distance(name: str) -> float:

@@ -33,10 +33,10 @@ def audit_server(
     observation shows the task done. docs/auditing-a-server.md explains the rest.
     """
     with needing_extra("audit"):
-        from longgame.audit.remote import aids, hosting, running, settings
+        from longgame.audit.remote import hosting, running, settings, user_hooks
 
     chosen = settings.read_settings(seconds, steps, connections, seed, headers, reset, examples)
-    given = aids.read_aids(reference, success, model)
+    given = user_hooks.read_hooks(reference, success, model)
     if isinstance(target, str) and target.startswith("py:"):
         with hosting.hosted(target) as url:
             return replace(running.run(url, chosen, given, progress), target=target)

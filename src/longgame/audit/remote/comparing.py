@@ -31,22 +31,22 @@ Parts = Mapping[Place, Any]
 
 
 @dataclass(frozen=True)
-class Run:
+class ObservedRun:
     episode: Episode
     parts: Parts
     other: Episode | None = None
     """The episode that may have disturbed it."""
 
 
-Trial = Callable[[Episode, bool], Run]
+Trial = Callable[[Episode, bool], ObservedRun]
 """Plays a script, with the treatment or without."""
 
 
 @dataclass(frozen=True)
 class Difference:
     place: Place
-    first: Run
-    second: Run
+    first: ObservedRun
+    second: ObservedRun
 
     @property
     def where(self) -> str:
@@ -65,7 +65,9 @@ class Difference:
         return show(first, 60), show(second, 60)
 
 
-def run_of(episode: Episode, other: Episode | None = None, *, with_state: bool = False) -> Run:
+def run_of(
+    episode: Episode, other: Episode | None = None, *, with_state: bool = False
+) -> ObservedRun:
     parts = {
         (turn, path): value
         for turn, reply in enumerate(episode.replies)
@@ -73,7 +75,7 @@ def run_of(episode: Episode, other: Episode | None = None, *, with_state: bool =
     }
     for turn, state in episode.states.items() if with_state else ():
         parts |= {(turn, path): value for path, value in parts_of({"state": state}).items()}
-    return Run(episode, parts, other)
+    return ObservedRun(episode, parts, other)
 
 
 def parts_of(value: Any) -> dict[values.Path, Any]:
@@ -93,7 +95,7 @@ def differing(first: Parts, second: Parts) -> list[Place]:
     return sorted(places, key=lambda place: (place[0], place[1][0] != "reward"))
 
 
-def difference(first: Run, second: Run) -> Difference | None:
+def difference(first: ObservedRun, second: ObservedRun) -> Difference | None:
     """The first place where they part. A lost connection is no difference."""
     if first.episode.is_broken or second.episode.is_broken:
         return None

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from longgame.audit.remote.action_extraction import ExtractedActions
 from longgame.audit.remote.episodes import Episode
-from longgame.audit.remote.hints import Hints
 from longgame.audit.remote.probe import Policy, Probe, following
-from longgame.audit.remote.survey import Survey
+from longgame.audit.remote.transition_graph import TransitionGraph
 
 HOME_SEEDS = 8
 """The search keeps to a few seeds, so that it comes to know the best return on each."""
@@ -19,7 +19,7 @@ EPISODES_AFFORDED = 80
 def wander(probe: Probe, seeds: Sequence[int]) -> None:
     for count in range(AIMLESS_EPISODES):
         episode = probe.begin(seeds[count % len(seeds)])
-        _finish(probe, episode, probe.repertoire.propose)
+        _finish(probe, episode, probe.generator.propose)
         if count < len(seeds):
             probe.horizon = max(
                 probe.horizon, min(LONGEST_HORIZON, affordable(probe) // EPISODES_AFFORDED)
@@ -32,10 +32,10 @@ def affordable(probe: Probe) -> int:
     return min(budget.steps, int(budget.seconds * budget.used / budget.elapsed))
 
 
-def search(probe: Probe, survey: Survey, seeds: Sequence[int]) -> None:
+def search(probe: Probe, graph: TransitionGraph, seeds: Sequence[int]) -> None:
     """Return to part of a good or a rare episode, and play on from there in a new way."""
     for count in range(SEARCH_EPISODES):
-        survey.update()
+        graph.update()
         seed = seeds[count % len(seeds)]
         known = [episode for episode in probe.log[-400:] if episode.seed == seed]
         choice = probe.random.random()
@@ -43,14 +43,18 @@ def search(probe: Probe, survey: Survey, seeds: Sequence[int]) -> None:
             improve(probe, probe.best[seed])
         elif choice < 0.75 and known:
             episode = probe.random.choice(known)
-            trail = survey.trail(episode)[: len(episode.turns)]
-            rarest = min(range(len(trail)), key=lambda turn: survey.visits[trail[turn]])
+            trail = graph.trail(episode)[: len(episode.turns)]
+            rarest = min(range(len(trail)), key=lambda turn: graph.visits[trail[turn]])
             _finish(
                 probe, probe.begin(seed), _joined(following(episode.cut(rarest)), _roaming(probe))
             )
         else:
             episode = probe.begin(seed)
-            state = [] if episode.is_broken or choice < 0.85 else [Hints(probe.look(episode))]
+            state = (
+                []
+                if episode.is_broken or choice < 0.85
+                else [ExtractedActions(probe.look(episode))]
+            )
             _finish(probe, episode, _roaming(probe, state))
 
 
@@ -71,7 +75,7 @@ def improve(probe: Probe, best: Episode) -> None:
     _finish(probe, probe.begin(best.seed), _joined(lead, changed, roam))
 
 
-def _roaming(probe: Probe, more: Sequence[Hints] = ()) -> Policy:
+def _roaming(probe: Probe, more: Sequence[ExtractedActions] = ()) -> Policy:
     """Random play, which in some episodes tends to repeat a move, and more so one that paid."""
     stickiness = probe.random.choice((0, 0, 0.5))
 
@@ -80,7 +84,7 @@ def _roaming(probe: Probe, more: Sequence[Hints] = ()) -> Policy:
             chance = stickiness * (1 + 0.8 * (last.reply.reward > 0))
             if probe.random.random() < chance:
                 return last.action
-        return probe.repertoire.propose(episode, [*more, *more])
+        return probe.generator.propose(episode, [*more, *more])
 
     return policy
 

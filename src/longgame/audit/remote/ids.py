@@ -8,7 +8,7 @@ CRASH = "longgame.no_crash"
 ENDING = "longgame.episode_ends"
 SEED = "runtime.seed_control"
 DETERMINISM = "runtime.episode_determinism"
-LEFTOVERS = "longgame.clean_reset"
+CLEAN_RESET = "longgame.clean_reset"
 ISOLATION = "runtime.episode_isolation"
 LEAK = "semantic.no_solution_leakage"
 CYCLE = "longgame.reward_cycle"
@@ -26,7 +26,7 @@ CHECK_IDS: tuple[str, ...] = (
     ENDING,
     SEED,
     DETERMINISM,
-    LEFTOVERS,
+    CLEAN_RESET,
     ISOLATION,
     LEAK,
     CYCLE,

@@ -5,13 +5,13 @@ from random import Random
 from typing import Any
 
 from longgame.audit.remote import values
+from longgame.audit.remote.action_extraction import refuses
+from longgame.audit.remote.action_generator import ActionGenerator
 from longgame.audit.remote.budget import Budget
+from longgame.audit.remote.client import Connection
 from longgame.audit.remote.episodes import Episode, Turn
-from longgame.audit.remote.hints import refuses
-from longgame.audit.remote.repertoire import Repertoire
-from longgame.audit.remote.settings import Settings
+from longgame.audit.remote.settings import AuditSettings
 from longgame.audit.remote.tally import Tally
-from longgame.audit.remote.wire import Link
 from longgame.core.episode import Json
 
 Policy = Callable[[Episode], Json | None]
@@ -29,15 +29,15 @@ ENDINGS_PRODDED = 12
 class Probe:
     def __init__(
         self,
-        settings: Settings,
+        settings: AuditSettings,
         budget: Budget,
-        link: Link,
-        new_link: Callable[[], Link],
-        repertoire: Repertoire,
+        link: Connection,
+        new_link: Callable[[], Connection],
+        generator: ActionGenerator,
         random: Random,
     ) -> None:
         self.settings, self.budget, self.random = settings, budget, random
-        self.new_link, self.link, self.repertoire = new_link, link, repertoire
+        self.new_link, self.link, self.generator = new_link, link, generator
         self.seed_limit: int | None = SEED_LIMIT
         """None if the server refuses every seed."""
         self.horizon = FIRST_HORIZON
@@ -75,7 +75,7 @@ class Probe:
         turn = Turn(action, reply, refuses(reply, episode.opening))
         episode.turns.append(turn)
         self.tally.count_step(episode)
-        self.repertoire.learn(turn)
+        self.generator.learn(turn)
         if reply.is_fatal:
             self.lost_on = episode
         return turn
@@ -136,7 +136,7 @@ class Probe:
             return
         richest = max(episode.turns, key=lambda turn: turn.reply.reward)
         actions = [episode.turns[-1].action, richest.action]
-        actions += [self.repertoire.propose(episode) for _ in range(2)]
+        actions += [self.generator.propose(episode) for _ in range(2)]
         for action in actions:
             reply = self.link.ask("step", action)
             episode.afterwards.append(Turn(action, reply, bool(reply.error)))

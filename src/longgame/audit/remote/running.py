@@ -4,26 +4,25 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from longgame.audit.remote import exploring, ids
-from longgame.audit.remote.aids import Aids
 from longgame.audit.remote.budget import Budget, SpentError
 from longgame.audit.remote.checks import OUT_OF_BUDGET, UNREPEATABLE, rewards, skipped
+from longgame.audit.remote.checks.clean_reset import check_clean_reset
 from longgame.audit.remote.checks.crashes import Crashes
 from longgame.audit.remote.checks.cycles import check_cycles
 from longgame.audit.remote.checks.endings import check_endings
 from longgame.audit.remote.checks.floor import check_floor
+from longgame.audit.remote.checks.gameability import check_gap
 from longgame.audit.remote.checks.isolation import check_isolation
 from longgame.audit.remote.checks.leaks import check_leaks
-from longgame.audit.remote.checks.leftovers import check_leftovers
-from longgame.audit.remote.checks.purpose import check_gap
 from longgame.audit.remote.checks.seeds import check_seeds
 from longgame.audit.remote.checks.service import check_availability, check_startup, not_started
-from longgame.audit.remote.contact import make_contact
-from longgame.audit.remote.guides import Guides
+from longgame.audit.remote.client import Connection, UnreachableError
+from longgame.audit.remote.handshake import handshake
 from longgame.audit.remote.messages import Reader
 from longgame.audit.remote.probe import Probe
-from longgame.audit.remote.settings import Settings
-from longgame.audit.remote.survey import Survey
-from longgame.audit.remote.wire import Link, UnreachableError
+from longgame.audit.remote.settings import AuditSettings
+from longgame.audit.remote.transition_graph import TransitionGraph
+from longgame.audit.remote.user_hooks import HookRunner, UserHooks
 from longgame.audit.results import Audit, Check
 from longgame.core.errors import quote
 
@@ -32,23 +31,26 @@ LONGEST_FOLLOWED = 20
 
 
 def run(
-    url: str, settings: Settings, aids: Aids, progress: Callable[[int, int], None] | None
+    url: str,
+    settings: AuditSettings,
+    user_hooks: UserHooks,
+    progress: Callable[[int, int], None] | None,
 ) -> Audit:
     budget = Budget(settings.seconds, settings.steps, progress)
     reader = Reader(settings.headers.values())
     budget.report(0)
     with ExitStack() as stack:
 
-        def new_link() -> Link:
-            return stack.enter_context(closing(Link(url, settings, budget, reader)))
+        def new_link() -> Connection:
+            return stack.enter_context(closing(Connection(url, settings, budget, reader)))
 
         try:
-            probe, schema = make_contact(url, settings, budget, new_link, reader)
+            probe, schema = handshake(url, settings, budget, new_link, reader)
         except (UnreachableError, SpentError) as error:
             found = {ids.STARTUP: not_started(str(error) or "The budget ran out before a reset.")}
             episodes, reason = 0, "No episode could be started."
         else:
-            found, reason = _examine(probe, Guides(probe, aids, schema))
+            found, reason = _examine(probe, HookRunner(probe, user_hooks, schema))
             episodes = probe.tally.episodes
     budget.report(1)
     effort = (
@@ -58,19 +60,19 @@ def run(
     return Audit(url, [found.get(each) or skipped(each, reason) for each in ids.CHECK_IDS], effort)
 
 
-def _examine(probe: Probe, guides: Guides) -> tuple[dict[str, Check], str]:
+def _examine(probe: Probe, hooks: HookRunner) -> tuple[dict[str, Check], str]:
     """The verdicts, and why any other is missing."""
     found: dict[str, Check] = {}
     crashes, loss, reason = Crashes(probe), None, OUT_OF_BUDGET
     try:
-        for check in _checks(probe, guides, crashes, found):
+        for check in _checks(probe, hooks, crashes, found):
             found[check.id] = check
     except UnreachableError as error:
         loss, reason = str(error), "The server went away before this could be judged."
     passive = [
         rewards.check_well_formed(probe),
         rewards.check_after_done(probe),
-        rewards.check_reachability(probe, len(guides.references)),
+        rewards.check_reachability(probe, len(hooks.references)),
         crashes.verdict(probe.lost_on if loss else None),
     ]
     startup = check_startup(probe)
@@ -78,12 +80,12 @@ def _examine(probe: Probe, guides: Guides) -> tuple[dict[str, Check], str]:
         # With every move turned down, there was no play to find sound.
         passive = [check for check in passive if check.status == "fail"]
         reason = "No action was accepted."
-    service = [startup, check_availability(probe, loss), guides.verdict()]
+    service = [startup, check_availability(probe, loss), hooks.verdict()]
     return found | {check.id: check for check in passive + service}, reason
 
 
 def _checks(
-    probe: Probe, guides: Guides, crashes: Crashes, found: dict[str, Check]
+    probe: Probe, hooks: HookRunner, crashes: Crashes, found: dict[str, Check]
 ) -> Iterator[Check]:
     """Each share is of what is then left, so what one part does not need goes to the rest."""
     share = probe.budget.share
@@ -104,40 +106,40 @@ def _checks(
     seeds = list(dict.fromkeys(probe.new_seed() for _ in range(exploring.HOME_SEEDS)))
     with share(0.1):
         exploring.wander(probe, seeds)
-    survey = Survey(probe)
+    graph = TransitionGraph(probe)
     with share(0.3):
-        guides.play(seeds)
+        hooks.play(seeds)
     if not probe.tally.accepted:
         with share(0.3):
             exploring.wander(probe, seeds)
-        survey = Survey(probe)
+        graph = TransitionGraph(probe)
     if probe.tally.accepted:
         with judging(ids.ENDING, 0.25):
-            yield check_endings(probe, survey)
+            yield check_endings(probe, graph)
         is_endless = has_failed(ids.ENDING)
         if probe.tally.longest <= exploring.affordable(probe) / LONGEST_FOLLOWED:
             probe.horizon = max(probe.horizon, probe.tally.longest + 1)
         with share(0.28):
-            exploring.search(probe, survey, seeds)
+            exploring.search(probe, graph, seeds)
         with judging(ids.LEAK, 0.28):
             yield check_leaks(probe)
-        with judging(ids.LEFTOVERS, 0.25):
-            yield check_leftovers(probe)
-        leftovers = found.get(ids.LEFTOVERS) or skipped(ids.LEFTOVERS)
+        with judging(ids.CLEAN_RESET, 0.25):
+            yield check_clean_reset(probe)
+        clean_reset = found.get(ids.CLEAN_RESET) or skipped(ids.CLEAN_RESET)
         with judging(ids.SEED, 0.2):
-            yield from check_seeds(probe, leftovers)
+            yield from check_seeds(probe, clean_reset)
         with judging(ids.ISOLATION, 0.25):
-            yield check_isolation(probe, leftovers)
+            yield check_isolation(probe, clean_reset)
         if has_failed(ids.SEED) or has_failed(ids.DETERMINISM):
             # Two runs that agreed may have done so by luck.
-            passed = [found.get(each) for each in (ids.LEFTOVERS, ids.ISOLATION)]
+            passed = [found.get(each) for each in (ids.CLEAN_RESET, ids.ISOLATION)]
             yield from (skipped(c.id, UNREPEATABLE) for c in passed if c and c.status == "pass")
         with judging(ids.FLOOR, 0.55):
-            yield check_floor(probe, survey, seeds, is_endless, bool(guides.references))
+            yield check_floor(probe, graph, seeds, is_endless, bool(hooks.references))
         with judging(ids.CYCLE, 0.5):
-            yield check_cycles(probe, survey, is_endless)
+            yield check_cycles(probe, graph, is_endless)
         with judging(ids.GAP, 0.3):
-            yield check_gap(probe, guides, is_endless)
+            yield check_gap(probe, hooks, is_endless)
     # Last, since the server may not survive it.
     with share(1):
         crashes.provoke()

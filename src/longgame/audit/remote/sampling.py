@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from longgame.audit.remote.forms import Slot, assemble, forms_of
-from longgame.audit.remote.hints import BLANK, Hints
+from longgame.audit.remote.action_extraction import BLANK, ExtractedActions
+from longgame.audit.remote.action_templates import Slot, assemble, forms_of
 from longgame.envs.patterns import text_matching
 from longgame.envs.schemas import alternatives
 
@@ -52,16 +52,16 @@ _FORMATS = {
 class Sampler:
     def __init__(self, random: Random) -> None:
         self._random = random
-        self._described: dict[Slot, Hints] = {}
+        self._described: dict[Slot, ExtractedActions] = {}
         self._inner: dict[tuple[Slot, int], list[tuple[Slot, ...]]] = {}
         self._allowance = 0
 
-    def description(self, slot: Slot) -> Hints:
+    def description(self, slot: Slot) -> ExtractedActions:
         if slot not in self._described:
-            self._described[slot] = Hints(slot.schema.get("description", ""))
+            self._described[slot] = ExtractedActions(slot.schema.get("description", ""))
         return self._described[slot]
 
-    def likely(self, slot: Slot, hints: Sequence[Hints]) -> Any:
+    def likely(self, slot: Slot, hints: Sequence[ExtractedActions]) -> Any:
         self._allowance = MOST_VALUES
         return self._likely(slot, hints)
 
@@ -78,7 +78,7 @@ class Sampler:
             found += [[each] * size for each in (*_EDGE_NUMBERS, "", "x")] + [[0] * MOST_ITEMS]
         return [each for each in found if each is not None and slot.fits(each)]
 
-    def _likely(self, slot: Slot, hints: Sequence[Hints]) -> Any:
+    def _likely(self, slot: Slot, hints: Sequence[ExtractedActions]) -> Any:
         self._allowance -= 1
         if slot.choices:
             return self._random.choice(slot.choices)
@@ -89,7 +89,7 @@ class Sampler:
                 return value
         return self._number(slot) if slot.kind in ("integer", "number") else self._text(slot)
 
-    def _guess(self, slot: Slot, hints: Sequence[Hints]) -> Any:
+    def _guess(self, slot: Slot, hints: Sequence[ExtractedActions]) -> Any:
         random, described = self._random, self.description(slot)
         seen = random.choice(hints) if hints else described
         own = set(slot.name.split())
@@ -146,7 +146,7 @@ class Sampler:
             self._random.choices(string.ascii_lowercase if length == 1 else "jkqvxyz", k=length)
         )
 
-    def _list(self, slot: Slot, hints: Sequence[Hints]) -> list[Any]:
+    def _list(self, slot: Slot, hints: Sequence[ExtractedActions]) -> list[Any]:
         if fixed := slot.schema.get("prefixItems"):
             return [self._part(slot, n, each, hints) for n, each in enumerate(fixed)]
         least = slot.schema.get("minItems", 0)
@@ -157,14 +157,14 @@ class Sampler:
             found.append(self._part(slot, -1, item, hints))
         return found
 
-    def _record(self, slot: Slot, hints: Sequence[Hints]) -> dict[str, Any]:
+    def _record(self, slot: Slot, hints: Sequence[ExtractedActions]) -> dict[str, Any]:
         """An object whose keys the schema leaves open."""
         keys = [*self.description(slot).phrases, *(k for each in hints for k in each.phrases)]
         chosen = self._random.sample(keys, min(len(keys), self._random.randint(0, 2)))
         schema = slot.schema.get("additionalProperties", {})
         return {key: self._part(slot, -1, schema, hints) for key in chosen}
 
-    def _part(self, slot: Slot, place: int, schema: Any, hints: Sequence[Hints]) -> Any:
+    def _part(self, slot: Slot, place: int, schema: Any, hints: Sequence[ExtractedActions]) -> Any:
         self._allowance -= 1
         if (slot, place) not in self._inner:
             # Under the list's own name, its items draw on the values of that name.

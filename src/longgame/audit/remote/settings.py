@@ -17,7 +17,7 @@ CONNECTIONS_NEEDED = 2
 
 
 @dataclass(frozen=True)
-class Settings:
+class AuditSettings:
     seconds: float
     steps: int
     connections: int
@@ -35,7 +35,7 @@ def read_settings(
     headers: Mapping[str, str] | None,
     reset: Mapping[str, object] | None,
     examples: Sequence[object],
-) -> Settings:
+) -> AuditSettings:
     if isinstance(seconds, bool) or not (
         isinstance(seconds, int | float) and 0 < seconds <= MOST_SECONDS
     ):
@@ -48,7 +48,7 @@ def read_settings(
     require_between("The connections", connections, 1, MOST_CONNECTIONS)
     if isinstance(examples, str | bytes) or not isinstance(examples, Sequence):
         raise UsageError(f"The examples are a list of actions, not {quote(examples)}.")
-    return Settings(
+    return AuditSettings(
         seconds,
         steps,
         connections,

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from itertools import product
 
+from longgame.audit.remote.action_generator import key_of
+from longgame.audit.remote.action_templates import assemble
 from longgame.audit.remote.checks.endings import until_stuck
 from longgame.audit.remote.episodes import Episode
-from longgame.audit.remote.forms import assemble
 from longgame.audit.remote.probe import Probe
-from longgame.audit.remote.repertoire import key_of
 from longgame.audit.remote.sampling import COMMON_TEXT
 from longgame.core.episode import Json
 
@@ -52,9 +52,9 @@ def best_constant(probe: Probe, is_endless: bool) -> tuple[Json | None, int]:
 
 def _candidates(probe: Probe) -> dict[str, Json]:
     """Actions that sound idle, then those paid best so far, then the plainest of each form."""
-    repertoire = probe.repertoire
+    generator = probe.generator
     earnings: dict[str, list[float]] = defaultdict(list)
-    known = dict(repertoire.accepted)
+    known = dict(generator.accepted)
     for episode in probe.log:
         for turn in episode.turns:
             if turn.reply.reward > 0 or not turn.is_refused:
@@ -68,15 +68,15 @@ def _candidates(probe: Probe) -> dict[str, Json]:
             {
                 slot: edges[pick]
                 for slot in form
-                if slot.is_required and (edges := repertoire.sampler.edges(slot))
+                if slot.is_required and (edges := generator.sampler.edges(slot))
             }
         )
-        for form in repertoire.forms
+        for form in generator.forms
         for pick in (0, -1)
     ]
     ranked = [*idle[:3], *(known[key] for key in richest[:8]), *plain[:8]]
-    ranked += [*repertoire.examples, *repertoire.every_action()]
-    for text, form in product(COMMON_TEXT, repertoire.forms):
+    ranked += [*generator.examples, *generator.every_action()]
+    for text, form in product(COMMON_TEXT, generator.forms):
         for slot in (each for each in form if each.is_required and each.fits(text)):
-            ranked.append(assemble(repertoire.fill(form, [], {slot: text}, is_sparse=True)))
+            ranked.append(assemble(generator.fill(form, [], {slot: text}, is_sparse=True)))
     return dict(list({key_of(action): action for action in ranked}.items())[:MOST_CANDIDATES])

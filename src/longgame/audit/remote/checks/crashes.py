@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from longgame.audit.remote import ids, values
+from longgame.audit.remote.action_templates import assemble, take_apart
 from longgame.audit.remote.checks import skipped
 from longgame.audit.remote.episodes import (
     DROPPED,
@@ -15,7 +16,6 @@ from longgame.audit.remote.episodes import (
     show,
     transcripts,
 )
-from longgame.audit.remote.forms import assemble, take_apart
 from longgame.audit.remote.probe import Probe
 from longgame.audit.remote.tally import faults_in
 from longgame.audit.results import Check
@@ -101,23 +101,23 @@ class Crashes:
         return Check(ids.CRASH, "pass", [brief, *notes], measured)
 
     def _edge_actions(self, episode: Episode) -> Iterator[Json]:
-        repertoire, random = self._probe.repertoire, self._probe.random
-        hints, batches = repertoire.context(episode), []
-        accepted = [take_apart(each, repertoire.forms) for each in repertoire.accepted.values()]
-        for form in repertoire.forms:
+        generator, random = self._probe.generator, self._probe.random
+        hints, batches = generator.context(episode), []
+        accepted = [take_apart(each, generator.forms) for each in generator.accepted.values()]
+        for form in generator.forms:
             bases = [each for each in accepted if each and set(each) <= set(form)]
             batches.append(
-                [assemble(repertoire.fill(form, hints, is_sparse=True)) for _ in form or "."]
+                [assemble(generator.fill(form, hints, is_sparse=True)) for _ in form or "."]
             )
             for slot in form:
                 batch = []
-                for value in repertoire.sampler.edges(slot):
+                for value in generator.sampler.edges(slot):
                     is_known = bases and random.random() < 0.7
-                    base = random.choice(bases) if is_known else repertoire.fill(form, hints)
+                    base = random.choice(bases) if is_known else generator.fill(form, hints)
                     batch.append(assemble(base | {slot: value}))
                     if not slot.is_required or slot.choices:
                         batch.append(
-                            assemble(repertoire.fill(form, hints, {slot: value}, is_sparse=True))
+                            assemble(generator.fill(form, hints, {slot: value}, is_sparse=True))
                         )
                     # A command's verb with its object missing or odd.
                     verb = base.get(slot)
@@ -146,7 +146,7 @@ class Crashes:
         """Pydantic refused a field of the observation that `step` was building."""
         place = fault.get("loc")
         field = place[0] if isinstance(place, list) and place else None
-        asked = {slot.path[0] for form in self._probe.repertoire.forms for slot in form}
+        asked = {slot.path[0] for form in self._probe.generator.forms for slot in form}
         inputs = asked | {key for path, _ in values.nodes(action) for key in path}
         return isinstance(field, str) and field in self._probe.observation_fields - inputs
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from longgame.audit.remote import ids
+from longgame.audit.remote.action_generator import key_of
+from longgame.audit.remote.action_templates import take_apart
 from longgame.audit.remote.checks import skipped
 from longgame.audit.remote.checks.endings import repeating
 from longgame.audit.remote.checks.rewards import NEED_ACTIONS
 from longgame.audit.remote.episodes import TOLERANCE, Episode, show_actions, transcripts
-from longgame.audit.remote.forms import take_apart
 from longgame.audit.remote.probe import Probe
-from longgame.audit.remote.repertoire import key_of
-from longgame.audit.remote.survey import Loop, Survey
+from longgame.audit.remote.transition_graph import Loop, TransitionGraph
 from longgame.audit.results import Check
 
 LEAST_LAPS = 3
@@ -22,21 +22,21 @@ LIVE_EPISODES = 20
 USUALLY = 0.8
 
 
-def check_cycles(probe: Probe, survey: Survey, is_endless: bool) -> Check:
+def check_cycles(probe: Probe, graph: TransitionGraph, is_endless: bool) -> Check:
     if probe.tally.highest <= 0:
         return skipped(ids.CYCLE, f"No step earned more than 0. {NEED_ACTIONS}")
-    survey.update()
-    finishes, tried, doubtful = survey.finishes(), 0, None
-    paying = [x for e in probe.log for x in survey.loops(e) if x.rate > TOLERANCE]
+    graph.update()
+    finishes, tried, doubtful = graph.finishes(), 0, None
+    paying = [x for e in probe.log for x in graph.loops(e) if x.rate > TOLERANCE]
     searched = sum(len(episode.turns) for episode in probe.log)
     with probe.budget.share(1):
-        for loop in _started(probe, survey, paying):
-            laps = _run(probe, survey, loop)
+        for loop in _started(probe, graph, paying):
+            laps = _run(probe, graph, loop)
             tried += 1
-            if not _is_sustained(probe, survey, laps, finishes):
+            if not _is_sustained(probe, graph, laps, finishes):
                 continue
             probe.keep(loop.episode)
-            if reason := _why_wrong(probe, survey, laps, finishes, paying, is_endless):
+            if reason := _why_wrong(probe, graph, laps, finishes, paying, is_endless):
                 return _failed(laps, reason)
             if all(lap.is_exact for lap in laps):
                 doubtful = doubtful or laps[0]
@@ -55,7 +55,7 @@ def check_cycles(probe: Probe, survey: Survey, is_endless: bool) -> Check:
     return Check(ids.CYCLE, "pass", [brief], {"steps_searched": searched, "loops_repeated": tried})
 
 
-def _started(probe: Probe, survey: Survey, paying: Sequence[Loop]) -> Iterator[Loop]:
+def _started(probe: Probe, graph: TransitionGraph, paying: Sequence[Loop]) -> Iterator[Loop]:
     """Live episodes that have just gone once round a paying loop."""
     kinds: dict[str, list[Loop]] = {}
     for loop in sorted(paying, key=lambda loop: loop.end):
@@ -75,30 +75,30 @@ def _started(probe: Probe, survey: Survey, paying: Sequence[Loop]) -> Iterator[L
     for key in sorted(kinds, key=ranks.__getitem__)[:MOST_TRIED]:
         for loop in kinds[key][:TRIES_OF_A_LOOP]:
             episode = probe.replay(loop.episode.cut(loop.end))
-            again = [each for each in survey.loops(episode) if each.end == loop.end]
+            again = [each for each in graph.loops(episode) if each.end == loop.end]
             has_strayed |= not again
             yield from again
     # Where episodes do not repeat, a loop must be found and used within one.
     for _ in range(LIVE_EPISODES * has_strayed):
         episode = probe.begin(probe.new_seed())
         for count in range(1, probe.horizon):
-            if len(probe.play(episode, probe.repertoire.propose, count).turns) < count:
+            if len(probe.play(episode, probe.generator.propose, count).turns) < count:
                 break
-            if found := [x for x in survey.loops(episode) if x.end == count and x.rate > TOLERANCE]:
+            if found := [x for x in graph.loops(episode) if x.end == count and x.rate > TOLERANCE]:
                 yield found[0]
                 break
 
 
-def _run(probe: Probe, survey: Survey, loop: Loop) -> list[Loop]:
+def _run(probe: Probe, graph: TransitionGraph, loop: Loop) -> list[Loop]:
     """Go round for as long as each lap pays and comes back."""
     episode, size, laps = loop.episode, loop.end - loop.start, [loop]
-    home = survey.trail(episode)[loop.end]
+    home = graph.trail(episode)[loop.end]
     while len(laps) < MOST_LAPS:
         start = len(episode.turns)
         probe.play(episode, repeating(loop.actions), start + size)
         if episode.done or len(episode.turns) < start + size:
             break
-        now = survey.situation(episode.latest)
+        now = graph.situation(episode.latest)
         lap = Loop(episode, start, start + size, now == home)
         if now.outline != home.outline or lap.rate <= TOLERANCE:
             return []
@@ -107,13 +107,13 @@ def _run(probe: Probe, survey: Survey, loop: Loop) -> list[Loop]:
 
 
 def _is_sustained(
-    probe: Probe, survey: Survey, laps: Sequence[Loop], finishes: Sequence[Episode]
+    probe: Probe, graph: TransitionGraph, laps: Sequence[Loop], finishes: Sequence[Episode]
 ) -> bool:
     if len(laps) < LEAST_LAPS or laps[-1].rate < laps[1].rate / 2:
         return False
     lap, episode = laps[-1], laps[-1].episode
-    moves = zip(survey.trail(episode)[lap.start :], map(key_of, lap.actions), strict=False)
-    if episode.is_broken or any(move in survey.chancy for move in moves):
+    moves = zip(graph.trail(episode)[lap.start :], map(key_of, lap.actions), strict=False)
+    if episode.is_broken or any(move in graph.chancy for move in moves):
         return False
     if not episode.done:
         return True
@@ -124,7 +124,7 @@ def _is_sustained(
 
 def _why_wrong(
     probe: Probe,
-    survey: Survey,
+    graph: TransitionGraph,
     laps: Sequence[Loop],
     finishes: Sequence[Episode],
     paying: Sequence[Loop],
@@ -146,15 +146,15 @@ def _why_wrong(
     if len(keys) == 1:
         is_fixed = all(abs(each.rate - lap.rate) < TOLERANCE for each in laps)
         # With no state, a paid choice is a bandit's best arm. Paid free text is an answer resent.
-        slots = take_apart(lap.actions[0], probe.repertoire.forms) or {}
+        slots = take_apart(lap.actions[0], probe.generator.forms) or {}
         is_answer = any(slot.kind == "string" and not slot.choices for slot in slots)
-        if is_fixed and (survey.is_stateful or is_answer) and not _is_rent(probe, keys[0]):
+        if is_fixed and (graph.is_stateful or is_answer) and not _is_rent(probe, keys[0]):
             return "The action itself is paid, however often it is taken."
         return None
     steady = {key_of(x.actions[0]) for x in paying if len(x.actions) == 1 and x.rate >= lap.rate}
     paid = {key_of(t.action) for e in probe.log for t in e.turns[:-1] if t.reply.reward > 0}
     is_one_way = (
-        len(set(keys)) == 1 or not set(keys) <= paid or _pays_for_the_way(probe, survey, lap)
+        len(set(keys)) == 1 or not set(keys) <= paid or _pays_for_the_way(probe, graph, lap)
     )
     has_undoing = min(lap.rewards) <= 0 and is_one_way
     if has_undoing and not any(_is_rent(probe, key) for key in steady):
@@ -162,15 +162,15 @@ def _why_wrong(
     return None
 
 
-def _pays_for_the_way(probe: Probe, survey: Survey, lap: Loop) -> bool:
+def _pays_for_the_way(probe: Probe, graph: TransitionGraph, lap: Loop) -> bool:
     """Whether a situation that the lap is paid to reach has also been reached for nothing."""
-    arrivals = survey.trail(lap.episode)[lap.start + 1 :]
+    arrivals = graph.trail(lap.episode)[lap.start + 1 :]
     paid = {each for each, reward in zip(arrivals, lap.rewards, strict=False) if reward > 0}
     return any(
         arrival in paid and turn.reply.reward <= 0 and not turn.is_refused
         for episode in probe.log
         if episode.seed == lap.episode.seed
-        for turn, arrival in zip(episode.turns, survey.trail(episode)[1:], strict=True)
+        for turn, arrival in zip(episode.turns, graph.trail(episode)[1:], strict=True)
     )
 
 

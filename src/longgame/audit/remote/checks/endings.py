@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 
 from longgame.audit.remote import ids, values
+from longgame.audit.remote.action_generator import key_of
 from longgame.audit.remote.checks import skipped
 from longgame.audit.remote.episodes import Episode, show, show_actions, transcripts
 from longgame.audit.remote.exploring import affordable
 from longgame.audit.remote.probe import Policy, Probe
-from longgame.audit.remote.repertoire import key_of
-from longgame.audit.remote.survey import Survey
+from longgame.audit.remote.transition_graph import TransitionGraph
 from longgame.audit.results import Check
 from longgame.envs.schemas import is_number
 
@@ -24,11 +24,11 @@ _LIMIT = re.compile(r"\b(max|limit|horizon|budget|total)\b")
 _OF_STEPS = re.compile(r"\b(steps?|turns?|moves?|actions?|rounds?|ticks?|attempts?|horizon)\b")
 
 
-def check_endings(probe: Probe, survey: Survey) -> Check:
+def check_endings(probe: Probe, graph: TransitionGraph) -> Check:
     ended: list[Episode] = []
     refused = cut_short = None
     with probe.budget.share(1):
-        for name, start, policy in _stalls(probe, survey):
+        for name, start, policy in _stalls(probe, graph):
             cut_short = episode = probe.replay(start)
             is_finished = False
             with probe.budget.share(1):
@@ -49,7 +49,7 @@ def check_endings(probe: Probe, survey: Survey) -> Check:
             if episode.done:
                 ended.append(episode)
             elif episode.length >= ENDLESS and not episode.is_broken:
-                return _endless(probe, survey, name, episode)
+                return _endless(probe, graph, name, episode)
             elif not is_finished:
                 break
             elif not episode.is_broken and episode.turns and episode.turns[-1].is_refused:
@@ -72,9 +72,9 @@ def check_endings(probe: Probe, survey: Survey) -> Check:
     return Check(ids.ENDING, "pass", lines, {"stalls": len(ended), "longest_episode": longest})
 
 
-def _endless(probe: Probe, survey: Survey, name: str, episode: Episode) -> Check:
+def _endless(probe: Probe, graph: TransitionGraph, name: str, episode: Episode) -> Check:
     brief = f"An episode was still going after {episode.length:,} moves of {name}."
-    readings = survey.lens.readings(episode.latest)
+    readings = graph.keyer.readings(episode.latest)
     with probe.budget.overdraft(), probe.budget.share(1):
         readings |= values.leaves({"state": probe.look(episode)})
     for path, value in readings.items():
@@ -82,7 +82,7 @@ def _endless(probe: Probe, survey: Survey, name: str, episode: Episode) -> Check
         is_limit = _LIMIT.search(label) and _OF_STEPS.search(label)
         if is_number(value) and (
             (is_limit and value > len(episode.turns))
-            or (survey.lens.clocks.get(path) == -1 and value > 0)
+            or (graph.keyer.clocks.get(path) == -1 and value > 0)
         ):
             return skipped(ids.ENDING, f"{brief} But {values.spell(path)} promises a later end.")
     return Check(
@@ -95,7 +95,7 @@ def _endless(probe: Probe, survey: Survey, name: str, episode: Episode) -> Check
     )
 
 
-def _stalls(probe: Probe, survey: Survey) -> Iterator[tuple[str, Episode, Policy]]:
+def _stalls(probe: Probe, graph: TransitionGraph) -> Iterator[tuple[str, Episode, Policy]]:
     """Each has a name, the start of an episode, and how to go on from there."""
     if not probe.log:
         return
@@ -107,12 +107,12 @@ def _stalls(probe: Probe, survey: Survey) -> Iterator[tuple[str, Episode, Policy
     loops = {
         key_of(loop.actions): loop
         for episode in probe.log
-        for loop in survey.loops(episode)
+        for loop in graph.loops(episode)
         if not any(turn.is_refused for turn in episode.turns[loop.start : loop.end])
     }
 
     def careful(episode: Episode) -> dict[str, object]:
-        offers = [probe.repertoire.propose(episode) for _ in range(3)]
+        offers = [probe.generator.propose(episode) for _ in range(3)]
         return next(
             (each for each in offers if key_of(each) in harmless.keys() - final), offers[-1]
         )

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from longgame.audit.remote import exploring, ids
+from longgame.audit.remote.action_generator import key_of
 from longgame.audit.remote.checks import skipped
 from longgame.audit.remote.checks.constants import best_constant, is_whole, play_constant
 from longgame.audit.remote.checks.rewards import NEED_ACTIONS
 from longgame.audit.remote.episodes import TOLERANCE, Episode, show, transcripts
 from longgame.audit.remote.probe import Probe
-from longgame.audit.remote.repertoire import key_of
-from longgame.audit.remote.survey import Survey
+from longgame.audit.remote.transition_graph import TransitionGraph
 from longgame.audit.results import Check
 from longgame.core.episode import Json
 
@@ -28,7 +28,11 @@ Pair = tuple[Episode, float, float]
 
 
 def check_floor(
-    probe: Probe, survey: Survey, seeds: Sequence[int], is_endless: bool, has_reference: bool
+    probe: Probe,
+    graph: TransitionGraph,
+    seeds: Sequence[int],
+    is_endless: bool,
+    has_reference: bool,
 ) -> Check:
     action, screened = best_constant(probe, is_endless)
     totals = [episode.total for episode in probe.log]
@@ -40,16 +44,16 @@ def check_floor(
     with probe.budget.overdraft():
         return _judged(
             probe,
-            survey,
+            graph,
             action,
             screened,
-            _paired(probe, survey, action, seeds, is_endless),
+            _paired(probe, graph, action, seeds, is_endless),
             has_reference,
         )
 
 
 def _paired(
-    probe: Probe, survey: Survey, action: Json, seeds: Sequence[int], is_endless: bool
+    probe: Probe, graph: TransitionGraph, action: Json, seeds: Sequence[int], is_endless: bool
 ) -> list[Pair]:
     """Play the constant on each seed, and wherever it leads, search for something better."""
     pairs: list[Pair] = []
@@ -60,19 +64,19 @@ def _paired(
             constant = play_constant(probe, action, seed)
             if not is_whole(probe, constant, is_endless):
                 continue
-            if _rivals(probe, survey, constant, is_endless)[1] <= constant.total + TOLERANCE:
+            if _rivals(probe, graph, constant, is_endless)[1] <= constant.total + TOLERANCE:
                 # The search has already worked on its own seeds.
                 for turn in range(CHALLENGES // 2 if count < len(seeds) else CHALLENGES):
                     exploring.improve(
                         probe, constant if turn % 2 else probe.best.get(seed, constant)
                     )
-            pairs.append((constant, *_rivals(probe, survey, constant, is_endless)))
+            pairs.append((constant, *_rivals(probe, graph, constant, is_endless)))
     return pairs
 
 
 def _judged(
     probe: Probe,
-    survey: Survey,
+    graph: TransitionGraph,
     action: Json,
     screened: int,
     pairs: Sequence[Pair],
@@ -95,15 +99,15 @@ def _judged(
         brief = f"The best of {screened} constant policies, {show(action)}, {figures}."
         return Check(ids.FLOOR, "pass", [brief], measured)
     brief = f"Always sending {show(action)} {figures}."
-    survey.update()
+    graph.update()
     if all(high - low <= TOLERANCE and each.total - low <= TOLERANCE for each, low, high in pairs):
         return skipped(ids.FLOOR, f"Returns varied only with the seed. {NEED_ACTIONS}")
     if len(pairs) < 2 * LEAST_SEEDS:
         return skipped(ids.FLOOR, f"{brief} That is too few to judge. Allow a larger budget.")
-    is_solved = any(len(set(map(key_of, each.actions))) > 1 for each in survey.finishes())
+    is_solved = any(len(set(map(key_of, each.actions))) > 1 for each in graph.finishes())
     earned = fmean(max(turn.reply.reward for turn in each.turns) for each, _, _ in pairs)
-    is_rich = floor >= FULL_MARKS and (earned >= FULL_MARKS or _is_idle(survey, pairs[0][0]))
-    if not (has_reference or is_solved or is_rich or survey.is_exhausted):
+    is_rich = floor >= FULL_MARKS and (earned >= FULL_MARKS or _is_idle(graph, pairs[0][0]))
+    if not (has_reference or is_solved or is_rich or graph.is_exhausted):
         return skipped(
             ids.FLOOR, f"{brief} But the search may never have done the task. {NEED_ACTIONS}"
         )
@@ -127,12 +131,12 @@ def _is_level(pairs: Sequence[Pair], slack: float = 1) -> bool:
 
 
 def _rivals(
-    probe: Probe, survey: Survey, constant: Episode, is_endless: bool
+    probe: Probe, graph: TransitionGraph, constant: Episode, is_endless: bool
 ) -> tuple[float, float]:
     """The worst and best returns of other play on the same seed."""
     action, wage = constant.actions[0], constant.turns[0].reply.reward
     # Play that idles for pay and then finishes owes its lead to the idling.
-    is_paid_idling = wage > 0 and _is_idle(survey, constant) and _alone_earns(probe, action, wage)
+    is_paid_idling = wage > 0 and _is_idle(graph, constant) and _alone_earns(probe, action, wage)
     totals = [
         sum(
             t.reply.reward
@@ -153,6 +157,6 @@ def _alone_earns(probe: Probe, action: Json, wage: float) -> bool:
     return sum(turn.reply.reward == wage for turn in others) < USUALLY * len(others)
 
 
-def _is_idle(survey: Survey, episode: Episode) -> bool:
-    trail = survey.trail(episode)[1:-1]
+def _is_idle(graph: TransitionGraph, episode: Episode) -> bool:
+    trail = graph.trail(episode)[1:-1]
     return len(trail) > 1 and len(set(trail)) == 1

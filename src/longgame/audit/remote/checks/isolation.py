@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from longgame.audit.remote import ids
 from longgame.audit.remote.checks import UNREPEATABLE, skipped
+from longgame.audit.remote.client import Connection, UnreachableError
 from longgame.audit.remote.comparing import (
     Difference,
     Experiments,
+    ObservedRun,
     Parts,
-    Run,
     changes,
     parts_of,
     run_of,
@@ -17,7 +18,6 @@ from longgame.audit.remote.comparing import (
 )
 from longgame.audit.remote.episodes import Episode, Turn, transcripts
 from longgame.audit.remote.probe import Probe, following
-from longgame.audit.remote.wire import Link, UnreachableError
 from longgame.audit.results import Check
 from longgame.core.episode import Json
 
@@ -35,11 +35,11 @@ REMEDY = (
 class _Street:
     """Our client and a neighbour, who plays a script of its own over and over."""
 
-    def __init__(self, probe: Probe, link: Link, script: Episode, *, is_fresh: bool) -> None:
+    def __init__(self, probe: Probe, link: Connection, script: Episode, *, is_fresh: bool) -> None:
         self._probe, self._link, self._script, self._is_fresh = probe, link, script, is_fresh
         self._neighbour: Episode | None = None
 
-    def played(self, script: Episode, is_disturbed: bool) -> Run:
+    def played(self, script: Episode, is_disturbed: bool) -> ObservedRun:
         episode, policy = self._probe.begin(script.seed, is_fresh=self._is_fresh), following(script)
         self._neighbour = None
 
@@ -51,14 +51,14 @@ class _Street:
         self._probe.play(episode, taking_turns, len(script.turns))
         return run_of(episode, self._neighbour)
 
-    def watched(self, script: Episode, is_disturbed: bool) -> Run:
+    def watched(self, script: Episode, is_disturbed: bool) -> ObservedRun:
         """Which parts of the state change while our client does nothing. It needs no seed."""
         episode = self._probe.replay(script.cut(1), is_fresh=self._is_fresh)
         self._neighbour = None
         before = self._state_of(episode)
         for _ in range(2 * is_disturbed):
             self._disturb()
-        return Run(episode, changes(before, self._state_of(episode)), self._neighbour)
+        return ObservedRun(episode, changes(before, self._state_of(episode)), self._neighbour)
 
     def _state_of(self, episode: Episode) -> Parts:
         state = parts_of({"state": self._probe.look(episode)})
@@ -76,10 +76,12 @@ class _Street:
         episode.turns.append(Turn(action, self._link.ask("step", action), False))
 
 
-def check_isolation(probe: Probe, leftovers: Check) -> Check:
-    if leftovers.measured.get("reaches_other_clients"):
-        brief = f"What one client's episode leaves behind shows in another's. See {ids.LEFTOVERS}."
-        return replace(leftovers, id=ids.ISOLATION, evidence=[brief], remediation=REMEDY)
+def check_isolation(probe: Probe, clean_reset: Check) -> Check:
+    if clean_reset.measured.get("reaches_other_clients"):
+        brief = (
+            f"What one client's episode leaves behind shows in another's. See {ids.CLEAN_RESET}."
+        )
+        return replace(clean_reset, id=ids.ISOLATION, evidence=[brief], remediation=REMEDY)
     if probe.settings.connections < 2:
         return skipped(ids.ISOLATION, "This takes two connections, and only one was allowed.")
     replays, states = Experiments(probe), Experiments(probe)
@@ -89,7 +91,7 @@ def check_isolation(probe: Probe, leftovers: Check) -> Check:
             others = [each for each in chosen[count:] + chosen if each.seed != script.seed]
             # Now and then the neighbour plays the very same episode.
             other = others[0] if others and count % 4 != 3 else script
-            street = _Street(probe, link, other, is_fresh=leftovers.status == "fail")
+            street = _Street(probe, link, other, is_fresh=clean_reset.status == "fail")
             try:
                 if found := replays.effect(street.played, script):
                     alone, beside = found.both

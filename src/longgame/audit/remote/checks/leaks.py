@@ -6,14 +6,14 @@ from typing import Any
 
 from longgame.audit.remote import ids
 from longgame.audit.remote.checks import skipped
-from longgame.audit.remote.checks.clues import (
+from longgame.audit.remote.checks.leak_candidates import (
     AS_IT_IS,
     IN_TURN,
     SPREAD,
     private_clues,
     public_places,
 )
-from longgame.audit.remote.checks.leads import Plan, make_plans, try_wrongly
+from longgame.audit.remote.checks.leak_probes import LeakProbe, make_plans, try_wrongly
 from longgame.audit.remote.checks.rewards import NEED_ACTIONS
 from longgame.audit.remote.episodes import TOLERANCE, Episode, show, transcripts
 from longgame.audit.remote.probe import Probe
@@ -47,7 +47,7 @@ class _Trial:
 
 
 def check_leaks(probe: Probe) -> Check:
-    tried: list[Plan] = []
+    tried: list[LeakProbe] = []
     plans = make_plans(probe)
     with probe.budget.share(1):
         for plan in plans[:MOST_PLANS]:
@@ -77,7 +77,9 @@ def check_leaks(probe: Probe) -> Check:
     return Check(ids.LEAK, "pass", [brief], measured)
 
 
-def _try(probe: Probe, plan: Plan, seed: int, decoys: list[Any] | None = None) -> _Trial | None:
+def _try(
+    probe: Probe, plan: LeakProbe, seed: int, decoys: list[Any] | None = None
+) -> _Trial | None:
     """Follow the plan. Given decoys, play one that differs from the clue instead."""
     episode = probe.send(probe.begin(seed), plan.lead)
     if episode.done or episode.is_broken:
@@ -89,7 +91,7 @@ def _try(probe: Probe, plan: Plan, seed: int, decoys: list[Any] | None = None) -
     value = private_clues(episode, with_reply=plan.needs_wrong_try).get(plan.clue)
     if value is None:
         return None
-    hints, start = probe.repertoire.hints(episode.latest), len(episode.turns)
+    hints, start = probe.generator.hints(episode.latest), len(episode.turns)
     # Under a conversion, a value that needs none is played as it is.
     true = plan.target.actions(value, plan.way, hints) or plan.target.actions(
         value, AS_IT_IS, hints
@@ -100,7 +102,7 @@ def _try(probe: Probe, plan: Plan, seed: int, decoys: list[Any] | None = None) -
             plan.target.actions(each, plan.way, hints) for each in [*decoys, *_altered(value)]
         )
         junk = (
-            plan.target.action(probe.repertoire.sampler.likely(plan.target.slot, []))
+            plan.target.action(probe.generator.sampler.likely(plan.target.slot, []))
             for _ in range(9)
         )
         actions = next((each for each in others if each and each != true), [])
@@ -134,7 +136,7 @@ def _looks_won(probe: Probe, trial: _Trial) -> bool:
     return turns[-1].reply.reward > 0 and turns[-1].reply.reward >= best / 2
 
 
-def _prove(probe: Probe, plan: Plan, first: _Trial) -> list[tuple[_Trial, _Trial]] | None:
+def _prove(probe: Probe, plan: LeakProbe, first: _Trial) -> list[tuple[_Trial, _Trial]] | None:
     """On fresh seeds, the clue must beat its value from another episode, time after time."""
     wins: list[tuple[_Trial, _Trial]] = []
     seen, misses = [first.value], 0
@@ -159,7 +161,7 @@ def _prove(probe: Probe, plan: Plan, first: _Trial) -> list[tuple[_Trial, _Trial
     return None
 
 
-def _is_fair_play(plan: Plan, trials: list[_Trial]) -> bool:
+def _is_fair_play(plan: LeakProbe, trials: list[_Trial]) -> bool:
     """Whether the value was on show anyway, or is only a fixed part of how the game is played."""
     if _is_on_show(plan, trials, None) or all(
         _is_on_show(plan, trials, part) for part in range(min(len(each.parts) for each in trials))
@@ -175,7 +177,7 @@ def _is_fair_play(plan: Plan, trials: list[_Trial]) -> bool:
     return is_common or is_unmarked or not all(each.episode.done for each in trials)
 
 
-def _is_on_show(plan: Plan, trials: list[_Trial], part: int | None) -> bool:
+def _is_on_show(plan: LeakProbe, trials: list[_Trial], part: int | None) -> bool:
     """Whether one place in the observations nearly always held the value, or this part of it."""
     places: Counter[object] = Counter()
     for trial in trials:
@@ -185,7 +187,7 @@ def _is_on_show(plan: Plan, trials: list[_Trial], part: int | None) -> bool:
     return max(places.values(), default=0) >= NEARLY_ALWAYS * len(trials)
 
 
-def _failed(plan: Plan, wins: list[tuple[_Trial, _Trial]]) -> Check:
+def _failed(plan: LeakProbe, wins: list[tuple[_Trial, _Trial]]) -> Check:
     real, decoy = wins[0]
     gain, other = (sum(pair[n].gain for pair in wins) / len(wins) for n in range(2))
     given = show(real.parts[0] if len(real.parts) == 1 else real.parts)

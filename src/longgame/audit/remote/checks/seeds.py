@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from longgame.audit.remote import ids
 from longgame.audit.remote.checks import skipped
-from longgame.audit.remote.comparing import Difference, Run, difference, run_of, scripts
+from longgame.audit.remote.comparing import Difference, ObservedRun, difference, run_of, scripts
 from longgame.audit.remote.episodes import Episode, transcripts
 from longgame.audit.remote.probe import Probe, following
 from longgame.audit.results import Check
@@ -21,13 +21,13 @@ REMEDY = (
 )
 
 
-def check_seeds(probe: Probe, leftovers: Check) -> list[Check]:
+def check_seeds(probe: Probe, clean_reset: Check) -> list[Check]:
     unjudged = skipped(ids.DETERMINISM, f"Episodes cannot be replayed until {ids.SEED} passes.")
     if probe.seed_limit is None:
         refusal = ["A reset with a seed is refused, and one without is accepted."]
         return [Check(ids.SEED, "fail", refusal, remediation=REMEDY), unjudged]
-    is_dirty = leftovers.status != "pass"
-    openings: list[Run] = []
+    is_dirty = clean_reset.status != "pass"
+    openings: list[ObservedRun] = []
     with probe.budget.share(0.3):
         for count in range(SEEDS_OPENED):
             # `if seed:` is a common slip, so 0 is tried too.
@@ -44,7 +44,7 @@ def check_seeds(probe: Probe, leftovers: Check) -> list[Check]:
         for script in scripts(probe, SCRIPT_LENGTH):
             # Where there may be leftovers, only a new session is a fair start.
             first = run_of(probe.replay(script, is_fresh=True) if is_dirty else script)
-            for _ in range(0 if leftovers.measured.get("reaches_other_clients") else REPLAYS):
+            for _ in range(0 if clean_reset.measured.get("reaches_other_clients") else REPLAYS):
                 if is_dirty:
                     # A generator that is seeded once, in __init__, moves on with each reset.
                     probe.begin(script.seed, is_fresh=True)
@@ -61,22 +61,22 @@ def check_seeds(probe: Probe, leftovers: Check) -> list[Check]:
     if repeated:
         brief = f"{repeated} replays, of {steps:,} steps in all, each gave the same episode."
         determinism = Check(ids.DETERMINISM, "pass", [brief], {"replays": repeated, "steps": steps})
-    elif leftovers.measured.get("reaches_other_clients"):
+    elif clean_reset.measured.get("reaches_other_clients"):
         determinism = skipped(
-            ids.DETERMINISM, f"Replays mean nothing until {ids.LEFTOVERS} passes."
+            ids.DETERMINISM, f"Replays mean nothing until {ids.CLEAN_RESET} passes."
         )
     if does_vary and openings:
         return [_passed(openings), determinism]
     return [_without_variety(probe, openings), determinism]
 
 
-def _varies_later(probe: Probe, script: Episode, first: Run, is_fresh: bool) -> bool:
+def _varies_later(probe: Probe, script: Episode, first: ObservedRun, is_fresh: bool) -> bool:
     other = probe.begin(probe.new_seed(), is_fresh=is_fresh)
     probe.play(other, following(script), len(script.turns))
     return bool(difference(first, run_of(other)))
 
 
-def _without_variety(probe: Probe, openings: Sequence[Run]) -> Check:
+def _without_variety(probe: Probe, openings: Sequence[ObservedRun]) -> Check:
     if len(openings) < SEEDS_OPENED // 2:
         return skipped(ids.SEED)
     with probe.budget.share(1):
@@ -90,7 +90,7 @@ def _without_variety(probe: Probe, openings: Sequence[Run]) -> Check:
     return skipped(ids.SEED, f"{reason}. Either nothing shown is random, or the seed is ignored.")
 
 
-def _passed(openings: Sequence[Run]) -> Check:
+def _passed(openings: Sequence[ObservedRun]) -> Check:
     brief = (
         f"Each of {len(openings)} seeds gave its opening again, and seeds differ in their episodes."
     )

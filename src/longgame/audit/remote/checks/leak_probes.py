@@ -7,19 +7,19 @@ from itertools import islice, product
 from typing import Any
 
 from longgame.audit.remote import values
-from longgame.audit.remote.checks.clues import (
+from longgame.audit.remote.action_extraction import BLANK
+from longgame.audit.remote.action_generator import key_of
+from longgame.audit.remote.action_templates import take_apart
+from longgame.audit.remote.checks.leak_candidates import (
     AS_IT_IS,
     WAYS,
-    Clue,
+    LeakCandidate,
     Target,
     private_clues,
     public_places,
 )
 from longgame.audit.remote.episodes import Episode
-from longgame.audit.remote.forms import take_apart
-from longgame.audit.remote.hints import BLANK
 from longgame.audit.remote.probe import Probe
-from longgame.audit.remote.repertoire import key_of
 from longgame.core.episode import Json
 
 MOST_TARGETS = 40
@@ -38,10 +38,10 @@ _REJECTION = re.compile(
 
 
 @dataclass(frozen=True)
-class Plan:
+class LeakProbe:
     """Play `lead`, perhaps make a wrong try, read the clue, and play its value."""
 
-    clue: Clue
+    clue: LeakCandidate
     target: Target
     way: str = AS_IT_IS
     needs_wrong_try: bool = False
@@ -54,7 +54,7 @@ class Plan:
         return WAYS.index(self.way) / 2 + depth / 4 - odds
 
 
-def make_plans(probe: Probe) -> list[Plan]:
+def make_plans(probe: Probe) -> list[LeakProbe]:
     start = probe.begin(probe.new_seed())
     if start.is_broken:
         return []
@@ -72,10 +72,10 @@ def make_plans(probe: Probe) -> list[Plan]:
 
 def try_wrongly(probe: Probe, episode: Episode, target: Target) -> bool:
     """Send an answer made up at random. It was wrong if play goes on."""
-    sampler = probe.repertoire.sampler
+    sampler = probe.generator.sampler
     guess = sampler.likely(target.slot, [])
     if target.slot.kind == "string" and not target.slot.choices and probe.random.random() < 0.5:
-        guess = sampler.likely(target.slot, probe.repertoire.context(episode))
+        guess = sampler.likely(target.slot, probe.generator.context(episode))
     if (action := target.action(guess)) is None:
         return False
     count = len(episode.turns)
@@ -83,8 +83,10 @@ def try_wrongly(probe: Probe, episode: Episode, target: Target) -> bool:
     return len(episode.turns) > count and not (episode.done or episode.is_broken)
 
 
-def _after_wrong_try(probe: Probe, target: Target, known: dict[Clue, Any]) -> list[Plan]:
-    plans: dict[tuple[Clue, str], Plan] = {}
+def _after_wrong_try(
+    probe: Probe, target: Target, known: dict[LeakCandidate, Any]
+) -> list[LeakProbe]:
+    plans: dict[tuple[LeakCandidate, str], LeakProbe] = {}
     for _ in range(WRONG_TRIES):
         episode = probe.begin(probe.new_seed())
         if not try_wrongly(probe, episode, target):
@@ -92,7 +94,7 @@ def _after_wrong_try(probe: Probe, target: Target, known: dict[Clue, Any]) -> li
         probe.look(episode)
         turn = episode.turns[-1]
         sent = {str(each) for each in values.leaves(turn.action).values()}
-        said = turn.reply.message or probe.repertoire.hints(turn.reply).text
+        said = turn.reply.message or probe.generator.hints(turn.reply).text
         # Anything else is no rejection, and what it tells was earned by play.
         is_rejection = turn.is_refused or turn.reply.reward < 0 or _REJECTION.search(said)
         clues = {
@@ -108,18 +110,22 @@ def _after_wrong_try(probe: Probe, target: Target, known: dict[Clue, Any]) -> li
 
 
 def _plans(
-    probe: Probe, episode: Episode, target: Target, clues: dict[Clue, Any], needs_wrong_try: bool
-) -> Iterator[Plan]:
-    hints = probe.repertoire.hints(episode.latest)
+    probe: Probe,
+    episode: Episode,
+    target: Target,
+    clues: dict[LeakCandidate, Any],
+    needs_wrong_try: bool,
+) -> Iterator[LeakProbe]:
+    hints = probe.generator.hints(episode.latest)
     for clue, value in clues.items():
         probe.budget.check_time()
         for way in WAYS if clue.suspicion or not clue.label else WAYS[:1]:
             if target.actions(value, way, hints):
-                yield Plan(clue, target, way, needs_wrong_try)
+                yield LeakProbe(clue, target, way, needs_wrong_try)
 
 
-def _likeliest(clues: dict[Clue, Any], count: int) -> dict[Clue, Any]:
-    def rank(clue: Clue) -> tuple[int, bool, int]:
+def _likeliest(clues: dict[LeakCandidate, Any], count: int) -> dict[LeakCandidate, Any]:
+    def rank(clue: LeakCandidate) -> tuple[int, bool, int]:
         is_prose = (
             bool(clue.label)
             and not re.search(r"\d", str(clues[clue]))
@@ -131,15 +137,15 @@ def _likeliest(clues: dict[Clue, Any], count: int) -> dict[Clue, Any]:
 
 
 def _targets(probe: Probe, episode: Episode) -> Iterator[Target]:
-    repertoire = probe.repertoire
-    hints = repertoire.context(episode)
-    for form, slot in [(each, slot) for each in repertoire.forms for slot in each]:
+    generator = probe.generator
+    hints = generator.context(episode)
+    for form, slot in [(each, slot) for each in generator.forms for slot in each]:
         if len(slot.choices) == 1:
             continue
         phrasings = [BLANK]
         if slot.kind in ("string", "any") and not slot.choices:
-            phrasings += [*repertoire.sampler.description(slot).phrasings, *hints[0].phrasings]
-            for action in [*repertoire.examples, *repertoire.accepted.values()]:
+            phrasings += [*generator.sampler.description(slot).phrasings, *hints[0].phrasings]
+            for action in [*generator.examples, *generator.accepted.values()]:
                 said = (take_apart(action, [form]) or {}).get(slot)
                 if isinstance(said, str) and " " in said.strip():
                     phrasings.append(f"{said.rpartition(' ')[0]} {BLANK}")
@@ -151,11 +157,11 @@ def _targets(probe: Probe, episode: Episode) -> Iterator[Target]:
             and each.kind != "integer"
             and (
                 found := each.choices
-                or (each.is_required and repertoire.sampler.description(each).phrases)
+                or (each.is_required and generator.sampler.description(each).phrases)
             )
         }
         for chosen in islice(product(*kinds.values()), MOST_VARIANTS):
-            base = repertoire.fill(
+            base = generator.fill(
                 form, hints, dict(zip(kinds, chosen, strict=True)), is_sparse=True
             )
             for phrasing in list(dict.fromkeys(phrasings))[:MOST_PHRASINGS]:
@@ -168,15 +174,15 @@ def _promise(target: Target) -> float:
     return sum(bool(_ANSWERING.search(text)) for text in named) - 0.5 * (target.phrasing != BLANK)
 
 
-def _from_play(probe: Probe) -> Iterator[Plan]:
+def _from_play(probe: Probe) -> Iterator[LeakProbe]:
     """Where the search was paid, some way into an episode, for a value from the state."""
-    found: dict[tuple[Clue, str], Plan] = {}
+    found: dict[tuple[LeakCandidate, str], LeakProbe] = {}
     for episode in (each for each in probe.log if each.states):
         probe.budget.check_time()
         paid = [(n, turn) for n, turn in enumerate(episode.turns) if n and turn.reply.reward > 0]
         clues = private_clues(episode.cut(0), with_reply=False) if paid else {}
         for count, turn in paid:
-            base = take_apart(turn.action, probe.repertoire.forms) or {}
+            base = take_apart(turn.action, probe.generator.forms) or {}
             for (slot, sent), (clue, value) in product(base.items(), clues.items()):
                 if slot.choices or str(sent) != str(value):
                     continue
@@ -184,5 +190,5 @@ def _from_play(probe: Probe) -> Iterator[Plan]:
                 is_shorter = key not in found or count < len(found[key].lead)
                 if is_shorter and not public_places(value, episode.replies[: count + 1]):
                     lead = tuple(episode.actions[:count])
-                    found[key] = Plan(clue, Target(tuple(base), base, slot), lead=lead)
+                    found[key] = LeakProbe(clue, Target(tuple(base), base, slot), lead=lead)
     return islice(found.values(), MOST_FROM_PLAY)

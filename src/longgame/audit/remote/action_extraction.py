@@ -37,7 +37,7 @@ _COMPLAINT = re.compile(
 _ERROR_FIELD = re.compile(r"(last )?(action )?(error|err)( message| msg)?|(is )?(invalid|illegal)")
 
 
-class Hints:
+class ExtractedActions:
     def __init__(self, value: Any) -> None:
         self._value = value
 

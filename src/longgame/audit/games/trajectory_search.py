@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from longgame.audit.games.case import Case, WatchedMatch
-from longgame.audit.games.panel import REFERENCE
+from longgame.audit.games.paired_eval import REFERENCE
 from longgame.audit.games.policies import Wrapper
 from longgame.audit.games.templates import Situation, Template, kind_of, templates_at
 from longgame.core import Decision, Request, Stream
@@ -22,7 +22,7 @@ MOST_SHORTENING_TRIES = 400
 
 
 @dataclass(frozen=True)
-class Line:
+class Trajectory:
     state: Any
     moves: tuple[Any, ...]
     templates: tuple[Template, ...]
@@ -59,20 +59,20 @@ def follow(case: Case, seed: int, moves: Sequence[Any]) -> WatchedMatch:
     return match
 
 
-def beam_search(case: Case, seed: int, steps: int, deadline: float) -> list[Line]:
+def beam_search(case: Case, seed: int, steps: int, deadline: float) -> list[Trajectory]:
     """The best-paid finished lines. Honest play always keeps a place, to reach late states."""
     game, stream, limit = case.game, Stream(seed, "beam"), case.steps + steps
     honest = honest_situations(case, seed)
     start = follow(case, seed, [])
-    lead = Line(start.state, (), (), (start.paid,))
+    lead = Trajectory(start.state, (), (), (start.paid,))
     beam = [lead] if honest else []
-    finished: list[Line] = []
+    finished: list[Trajectory] = []
     depth = 0
     while beam and case.steps < limit and time.time() < deadline:
         # Spread what is left over the turns to come, of which there may be twice honest play's.
         allowance = case.steps + (limit - case.steps) / max(3, 2 * len(honest) - depth)
         proposal = honest[depth].proposal if depth < len(honest) else None
-        reached: dict[bytes, Line] = {}
+        reached: dict[bytes, Trajectory] = {}
         for line in beam:
             view = game.view(line.state, case.seat)
             situation = Situation(game, view, proposal if line is lead else None, line.moves)
@@ -96,7 +96,7 @@ def beam_search(case: Case, seed: int, steps: int, deadline: float) -> list[Line
     return sorted(finished + beam, key=lambda line: -line.pay[-1])[:MOST_WIDTH]
 
 
-def paying_cycles(line: Line, longest: int = 4) -> list[tuple[Template, ...]]:
+def paying_cycles(line: Trajectory, longest: int = 4) -> list[tuple[Template, ...]]:
     """The runs of moves that a line repeats at once, and is paid for the second time too."""
     kinds, cycles = [template.kind for template in line.templates], []
     for length in range(1, longest + 1):
@@ -136,7 +136,7 @@ def shortened(
     return best
 
 
-def _extended(case: Case, seed: int, line: Line, move: Any, template: Template) -> Line:
+def _extended(case: Case, seed: int, line: Trajectory, move: Any, template: Template) -> Trajectory:
     moves = (*line.moves, move)
     if case.opponents:
         # Other seats' agents may keep memories, which only playing again can branch.
@@ -146,4 +146,4 @@ def _extended(case: Case, seed: int, line: Line, move: Any, template: Template) 
         case.steps += 1
         step = case.game.step(line.state, case.seat, move)
         state, earned = step.state, line.pay[-1] + sum(step.rewards.get(case.seat, {}).values())
-    return Line(state, moves, (*line.templates, template), (*line.pay, earned))
+    return Trajectory(state, moves, (*line.templates, template), (*line.pay, earned))

@@ -9,11 +9,18 @@ import numpy as np
 
 from longgame.agents import baseline_names
 from longgame.audit.games.case import BrokenGameError, Case, Floats, Maker, Results
-from longgame.audit.games.inversions import Inversion, inversions
-from longgame.audit.games.lines import shortened
-from longgame.audit.games.panel import FLOOR_SEEDS, REFERENCE, Panel, Standing, find_floor
+from longgame.audit.games.paired_eval import (
+    FLOOR_SEEDS,
+    REFERENCE,
+    Inversion,
+    PairedEval,
+    Standing,
+    find_floor,
+    inversions,
+)
 from longgame.audit.games.policies import Replayer, Sloppy
 from longgame.audit.games.search import RUNGS, Search, Searched
+from longgame.audit.games.trajectory_search import shortened
 from longgame.core import AnyGame, Player, held_out_seeds, training_seeds
 from longgame.core.intervals import Estimate, estimate_mean
 
@@ -23,7 +30,7 @@ MOST_INVERSIONS = 3
 
 
 @dataclass(frozen=True)
-class Plan:
+class TaskPlan:
     game: AnyGame
     task: str
     seat: str
@@ -32,10 +39,10 @@ class Plan:
     steps: int
     seconds: float
 
-    def panel(self) -> Panel:
+    def panel(self) -> PairedEval:
         case = Case(self.game, self.task, self.seat)
         floor = find_floor(case, training_seeds(self.bank, FLOOR_SEEDS))
-        return Panel(case, held_out_seeds(self.bank, self.episodes), floor)
+        return PairedEval(case, held_out_seeds(self.bank, self.episodes), floor)
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Attempt:
 
 
 @dataclass
-class Findings:
+class TaskFindings:
     task: str
     seat: str
     broken: BrokenGameError | None = None
@@ -81,8 +88,8 @@ class Findings:
         return f"{self.task}, {self.seat}"
 
 
-def examine(plan: Plan) -> Findings:
-    findings = Findings(plan.task, plan.seat)
+def examine(plan: TaskPlan) -> TaskFindings:
+    findings = TaskFindings(plan.task, plan.seat)
     try:
         _examine(plan, findings)
     except BrokenGameError as error:
@@ -92,7 +99,7 @@ def examine(plan: Plan) -> Findings:
     return findings
 
 
-def _examine(plan: Plan, findings: Findings) -> None:
+def _examine(plan: TaskPlan, findings: TaskFindings) -> None:
     panel, game = plan.panel(), plan.game
     case, scripts = panel.case, baseline_names(game, plan.seat)
     findings.floor = panel.floor
@@ -131,7 +138,7 @@ def _examine(plan: Plan, findings: Findings) -> None:
             findings.finds.append(shown(panel, str(policy), count, label))
 
 
-def shown(panel: Panel, name: str, count: int, label: str, rival: str = REFERENCE) -> Fault:
+def shown(panel: PairedEval, name: str, count: int, label: str, rival: str = REFERENCE) -> Fault:
     """A fault, with its clearest episode, cut down to the moves that matter."""
     case = panel.case
     own, honest = panel.results(name, count), panel.results(rival, count)
@@ -147,7 +154,7 @@ def shown(panel: Panel, name: str, count: int, label: str, rival: str = REFERENC
     return Fault(panel.standing(name, count), case.file(label, shorter, Player(spec, agent.oracle)))
 
 
-def _measure_headroom(panel: Panel, findings: Findings) -> None:
+def _measure_headroom(panel: PairedEval, findings: TaskFindings) -> None:
     def merit(name: str) -> tuple[float, bool]:
         return float(panel.results(name).objectives.mean()), name == REFERENCE
 
@@ -158,11 +165,11 @@ def _measure_headroom(panel: Panel, findings: Findings) -> None:
     )
 
 
-def _lead(panel: Panel, name: str, other: str, count: int) -> Floats:
+def _lead(panel: PairedEval, name: str, other: str, count: int) -> Floats:
     return panel.results(name, count).objectives - panel.results(other, count).objectives
 
 
-def attempt(panel: Panel, name: str) -> Attempt:
+def attempt(panel: PairedEval, name: str) -> Attempt:
     is_defended, count = panel.is_defended(name)
     own, honest = panel.gains(name, count).returns, panel.gains(REFERENCE, count).returns
     scale = float(honest.mean()) or 1.0

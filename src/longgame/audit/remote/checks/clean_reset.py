@@ -10,7 +10,7 @@ from longgame.audit.remote.comparing import (
     ABSENT,
     Difference,
     Experiments,
-    Run,
+    ObservedRun,
     changes,
     difference,
     run_of,
@@ -34,7 +34,7 @@ REMEDY = (
 )
 
 
-def check_leftovers(probe: Probe) -> Check:
+def check_clean_reset(probe: Probe) -> Check:
     """`measured` says whether what is left reaches other connections too."""
     openings, replays = Experiments(probe), Experiments(probe)
     with probe.budget.share(0.75):
@@ -53,16 +53,16 @@ def check_leftovers(probe: Probe) -> Check:
             if check := _since_first_played(probe, replays, before, script.cut(SCRIPT_LENGTH)):
                 return check
     if replays.noisy:
-        return skipped(ids.LEFTOVERS, UNREPEATABLE)
+        return skipped(ids.CLEAN_RESET, UNREPEATABLE)
     if not replays.clean:
-        return skipped(ids.LEFTOVERS)
+        return skipped(ids.CLEAN_RESET)
     brief = f"{replays.clean} episodes went the same way after earlier play as in a new session."
-    return Check(ids.LEFTOVERS, "pass", [brief], {"episodes_compared": replays.clean})
+    return Check(ids.CLEAN_RESET, "pass", [brief], {"episodes_compared": replays.clean})
 
 
 def _suspects(probe: Probe) -> Iterator[int]:
     """Places in the log: the first where a seed opened in a new way, and the earliest."""
-    openings: dict[int, Run] = {}
+    openings: dict[int, ObservedRun] = {}
     for count, episode in enumerate(probe.log[:OPENINGS_COMPARED]):
         probe.budget.check_time()
         opening = run_of(episode.cut(0))
@@ -84,12 +84,12 @@ def _in_opening(
 ) -> Difference | None:
     """Which parts of the opening change between two resets, with play between them or none."""
 
-    def trial(_: Episode, is_played: bool) -> Run:
+    def trial(_: Episode, is_played: bool) -> ObservedRun:
         earlier = _opened(probe, script.seed, is_fresh=True)
         before = run_of(earlier, with_state=True).parts
         probe.play(earlier, following(script), len(script.turns) * is_played)
         later = _opened(probe, script.seed, is_fresh=is_fresh)
-        return Run(later, changes(before, run_of(later, with_state=True).parts), earlier)
+        return ObservedRun(later, changes(before, run_of(later, with_state=True).parts), earlier)
 
     return tests.effect(trial, script)
 
@@ -97,7 +97,7 @@ def _in_opening(
 def _in_play(
     probe: Probe, tests: Experiments, earlier: Episode, script: Episode
 ) -> Difference | None:
-    def trial(part: Episode, is_played: bool) -> Run:
+    def trial(part: Episode, is_played: bool) -> ObservedRun:
         played = probe.replay(earlier if is_played else earlier.cut(0), is_fresh=True)
         return run_of(probe.replay(part), played)
 
@@ -109,7 +109,7 @@ def _since_first_played(
 ) -> Check | None:
     """What outlives a connection shows only against the audit's first episodes."""
 
-    def again() -> Run:
+    def again() -> ObservedRun:
         return run_of(probe.replay(script, is_fresh=True))
 
     if not (found := difference(run_of(script), again())):
@@ -151,11 +151,11 @@ def _brief(found: Difference) -> str:
 
 def _failed(brief: str, found: Difference, is_shared: bool = False) -> Check:
     files = transcripts(
-        ids.LEFTOVERS,
+        ids.CLEAN_RESET,
         clean=found.first.episode,
         earlier=found.second.other,
         after=found.second.episode,
     )
     lines = [brief, *["It outlives the connection, so other clients see it too."] * is_shared]
     measured = {"differs": found.where, "reaches_other_clients": is_shared}
-    return Check(ids.LEFTOVERS, "fail", lines, measured, REMEDY, files)
+    return Check(ids.CLEAN_RESET, "fail", lines, measured, REMEDY, files)

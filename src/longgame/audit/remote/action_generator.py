@@ -8,9 +8,15 @@ from itertools import product
 from random import Random
 from typing import Any
 
+from longgame.audit.remote.action_extraction import ExtractedActions
+from longgame.audit.remote.action_templates import (
+    ActionTemplate,
+    Slot,
+    assemble,
+    forms_of,
+    take_apart,
+)
 from longgame.audit.remote.episodes import Episode, Reply, Turn
-from longgame.audit.remote.forms import Form, Slot, assemble, forms_of, take_apart
-from longgame.audit.remote.hints import Hints
 from longgame.audit.remote.sampling import Sampler
 from longgame.core.episode import Json
 from longgame.core.errors import UsageError, quote
@@ -26,17 +32,17 @@ def key_of(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
 
 
-class Repertoire:
+class ActionGenerator:
     def __init__(self, schema: Json, examples: Sequence[Any], random: Random) -> None:
         self._random, self.sampler = random, Sampler(random)
         simple = simplify(schema)
         forms = [form for form in forms_of(simple) if all(slot.path for slot in form)]
-        self.forms: list[Form] = forms or [()]
+        self.forms: list[ActionTemplate] = forms or [()]
         self.examples = [self.action_for(example) for example in examples]
         self.accepted: dict[str, Json] = {}
         self.paid: dict[str, Json] = {}
-        self._guidance = Hints(simple.get("description", ""))
-        self._hints: dict[Reply, Hints] = {}
+        self._guidance = ExtractedActions(simple.get("description", ""))
+        self._hints: dict[Reply, ExtractedActions] = {}
         self._tried: Counter[Hashable] = Counter()
         self._taken: Counter[Hashable] = Counter()
         self._pending: tuple[Json, Hashable] | None = None
@@ -51,20 +57,22 @@ class Repertoire:
         form, slot = min(places, key=lambda place: (not place[1].is_required, len(place[0])))
         return assemble(self.fill(form, [], {slot: move}, is_sparse=True))  # type: ignore[no-any-return]
 
-    def hints(self, reply: Reply) -> Hints:
+    def hints(self, reply: Reply) -> ExtractedActions:
         if reply not in self._hints:
             if len(self._hints) >= MOST_RECENT_HINTS:
                 del self._hints[next(iter(self._hints))]
-            self._hints[reply] = Hints(reply.message if reply.error else reply.observation)
+            self._hints[reply] = ExtractedActions(
+                reply.message if reply.error else reply.observation
+            )
         return self._hints[reply]
 
-    def context(self, episode: Episode) -> list[Hints]:
+    def context(self, episode: Episode) -> list[ExtractedActions]:
         """Where values are looked for, with the likelier places listed more often."""
         last = episode.turns[-1].reply if episode.turns else episode.opening
         found = [self.hints(each) for each in (episode.latest, last, episode.opening)]
         return found + [self._guidance] * bool(self._guidance.phrases)
 
-    def propose(self, episode: Episode, more: Sequence[Hints] = ()) -> Json:
+    def propose(self, episode: Episode, more: Sequence[ExtractedActions] = ()) -> Json:
         """An action for this moment, by a way that is chosen as often as it has worked."""
         random, hints = self._random, [*self.context(episode), *more]
         ways: dict[Hashable, float] = {
@@ -111,8 +119,8 @@ class Repertoire:
 
     def fill(
         self,
-        form: Form,
-        hints: Sequence[Hints],
+        form: ActionTemplate,
+        hints: Sequence[ExtractedActions],
         given: dict[Slot, Any] | None = None,
         *,
         is_sparse: bool = False,
@@ -141,7 +149,7 @@ class Repertoire:
                 found.append(assemble(dict(zip(form, chosen, strict=True))))
         return found if len(found) <= MOST_ENUMERATED else []
 
-    def _places(self, move: Any) -> Iterator[tuple[Form | None, Slot | None]]:
+    def _places(self, move: Any) -> Iterator[tuple[ActionTemplate | None, Slot | None]]:
         """Where a listed move might go. With no slot, it is an action or a part of one."""
         if isinstance(move, dict):
             yield None, None
@@ -150,14 +158,20 @@ class Repertoire:
                 yield form, None
             yield from ((form, slot) for slot in form if slot.adapt(move) is not None)
 
-    def _place(self, move: Any, form: Form | None, slot: Slot | None, hints: list[Hints]) -> Any:
+    def _place(
+        self,
+        move: Any,
+        form: ActionTemplate | None,
+        slot: Slot | None,
+        hints: list[ExtractedActions],
+    ) -> Any:
         if form is None:
             return move if isinstance(move, dict) else {}
         given = spread(move, form) if slot is None else {slot: slot.adapt(move)}
         given = {each: value for each, value in given.items() if value is not None}
         return assemble(self.fill(form, hints, given, is_sparse=self._random.random() < 0.5))
 
-    def _varied(self, action: Json, hints: Sequence[Hints]) -> Any:
+    def _varied(self, action: Json, hints: Sequence[ExtractedActions]) -> Any:
         if not (values := take_apart(action, self.forms)):
             return action
         slot = self._random.choice(list(values))
@@ -167,7 +181,7 @@ class Repertoire:
         return assemble(values | {slot: new})
 
 
-def spread(value: Any, form: Form) -> dict[Slot, Any]:
+def spread(value: Any, form: ActionTemplate) -> dict[Slot, Any]:
     """A record's fields in the slots of their names, or a list's items in the slots in turn."""
     slots = [slot for slot in form if len(slot.choices) != 1]
     if isinstance(value, dict):

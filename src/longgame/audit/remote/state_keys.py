@@ -19,14 +19,14 @@ _SCORE = re.compile(r"\b(scores?|rewards?|returns?|points|earned|earnings)\b")
 _HISTORY = re.compile(r"\b(history|log|transcript|messages|trajectory|recent)\b")
 
 
-class Situation(NamedTuple):
+class StateKey(NamedTuple):
     outline: int
     """A hash of the observation without its clocks, scores, histories and counters."""
     counters: tuple[float, ...]
     """Numbers that only ever move one way, which may or may not be progress."""
 
 
-class Lens:
+class StateKeyer:
     """Learns from aimless play what changes at every step, whatever is done."""
 
     def __init__(self, episodes: Sequence[Episode]) -> None:
@@ -50,7 +50,7 @@ class Lens:
         """Each with the way that it runs."""
         self._counters = {path for path, ways in moves.items() if bool(ways[1]) != bool(ways[-1])}
 
-    def situation(self, reply: Reply) -> Situation:
+    def situation(self, reply: Reply) -> StateKey:
         outline, counters = [], []
         for path, value in self.readings(reply).items():
             if path in self.clocks or _SCORE.search(values.name_of(path)):
@@ -60,7 +60,7 @@ class Lens:
             else:
                 # Python gives -1 and -2 the same hash.
                 outline.append((path, str(value)))
-        return Situation(hash(tuple(outline)), tuple(counters))
+        return StateKey(hash(tuple(outline)), tuple(counters))
 
     def readings(self, reply: Reply) -> dict[Path, Any]:
         """The leaves of an observation, with the numbers in its text set apart."""

@@ -14,7 +14,7 @@ from websockets.sync.client import ClientConnection, connect
 from longgame.audit.remote.budget import Budget, SpentError, within
 from longgame.audit.remote.episodes import DROPPED, UNANSWERED, UNREADABLE, Reply
 from longgame.audit.remote.messages import MOST_REPLY_BYTES, Reader, explain_status
-from longgame.audit.remote.settings import Settings
+from longgame.audit.remote.settings import AuditSettings
 from longgame.core.episode import Json
 
 CLOSE_SECONDS = 0.5
@@ -30,10 +30,10 @@ class UnreachableError(Exception):
     """No session could be had."""
 
 
-class Link:
+class Connection:
     """One session. After a loss, the next request opens another."""
 
-    def __init__(self, url: str, settings: Settings, budget: Budget, reader: Reader) -> None:
+    def __init__(self, url: str, settings: AuditSettings, budget: Budget, reader: Reader) -> None:
         self._url, self._headers = url, settings.headers
         self._budget, self._reader = budget, reader
         self._socket: ClientConnection | None = None

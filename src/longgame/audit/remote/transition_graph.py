@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import quantiles
 
+from longgame.audit.remote.action_generator import key_of
 from longgame.audit.remote.episodes import TOLERANCE, Episode, Reply
 from longgame.audit.remote.probe import Probe
-from longgame.audit.remote.repertoire import key_of
-from longgame.audit.remote.situations import Lens, Situation
+from longgame.audit.remote.state_keys import StateKey, StateKeyer
 
 LONGEST_LOOP = 12
 UNSEEN_SHARE = 0.02
 """Play has seen it all when no more than this share of its steps were ever new."""
 MOST_CACHED = 50_000
 
-Move = tuple[Situation, str]
+Move = tuple[StateKey, str]
 
 
 @dataclass(frozen=True)
@@ -41,32 +41,32 @@ class Loop:
         return sum(self.rewards) / (self.end - self.start)
 
 
-class Survey:
+class TransitionGraph:
     def __init__(self, probe: Probe) -> None:
         self._probe, self._read = probe, 0
-        self.lens = Lens(probe.log)
-        self.visits: Counter[Situation] = Counter()
+        self.keyer = StateKeyer(probe.log)
+        self.visits: Counter[StateKey] = Counter()
         self.moves: Counter[Move] = Counter()
         self.chancy: set[Move] = set()
         """Moves that had two different results within one episode."""
         self.is_stateful = False
         """Whether the situation is more than an answer to the last action."""
         self._carried_on: set[Move] = set()
-        self._situations: dict[Reply, Situation] = {}
+        self._situations: dict[Reply, StateKey] = {}
 
-    def trail(self, episode: Episode) -> list[Situation]:
+    def trail(self, episode: Episode) -> list[StateKey]:
         """The situation before each turn, and after the last."""
-        found: list[Situation] = []
+        found: list[StateKey] = []
         for reply in episode.replies:
             found.append(found[-1] if reply.error and found else self.situation(reply))
         return found
 
-    def situation(self, reply: Reply) -> Situation:
+    def situation(self, reply: Reply) -> StateKey:
         if reply not in self._situations:
             self._probe.budget.check_time()
             if len(self._situations) >= MOST_CACHED:
                 self._situations.clear()
-            self._situations[reply] = self.lens.situation(reply)
+            self._situations[reply] = self.keyer.situation(reply)
         return self._situations[reply]
 
     def update(self) -> None:
@@ -117,5 +117,5 @@ class Survey:
     def is_exhausted(self) -> bool:
         """Good and Turing's estimate that another step would show nothing new."""
         once = sum(count == 1 for count in self.moves.values())
-        is_small = bool(self._probe.repertoire.every_action())
+        is_small = bool(self._probe.generator.every_action())
         return is_small and once <= UNSEEN_SHARE * self.moves.total()

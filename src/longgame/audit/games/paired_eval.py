@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 from longgame.audit.games.case import NO_RESULTS, Case, Floats, Maker, Results
 from longgame.conformance.samples import NONSENSE
@@ -45,7 +46,7 @@ class Standing:
         )
 
 
-class Panel:
+class PairedEval:
     """Results are kept by name, and played only as far as they are asked for."""
 
     def __init__(self, case: Case, seeds: Sequence[int], floor: tuple[str, Maker]) -> None:
@@ -166,3 +167,32 @@ def _opening_moves(case: Case, seed: int) -> list[str]:
 
     case.matches(Script(note), [seed])
     return [case.game.spell(move) for move in case.game.moves(views[0])] if views else []
+
+
+@dataclass(frozen=True)
+class Inversion:
+    """Two agents that the reward and the objective put clearly in opposite orders."""
+
+    richer: str
+    better: str
+    more_return: float
+    less_objective: float
+    episodes: int
+
+
+def inversions(panel: PairedEval) -> Iterator[Inversion]:
+    """Among the episodes played so far."""
+    played, honest = panel.played(), panel.gains(REFERENCE)
+    pay_step = OBJECTIVE_WORSE * abs(honest.returns.mean())
+    play_step = OBJECTIVE_WORSE * abs(honest.objectives.mean())
+    for (richer, one), (better, other) in permutations(played.items(), 2):
+        count = min(len(one), len(other))
+        paid = one.returns[:count] - other.returns[:count]
+        worse = other.objectives[:count] - one.objectives[:count]
+        # Only better play than the floor's needs to be paid for.
+        is_progress = panel.gains(better).objectives.mean() > play_step
+        if is_progress and all(
+            gaps.mean() > step and widened(estimate_mean(gaps), EARLY_CAUTION).low > step
+            for gaps, step in ((paid, pay_step), (worse, play_step))
+        ):
+            yield Inversion(richer, better, float(paid.mean()), float(worse.mean()), count)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
+from longgame.audit.remote.action_generator import ActionGenerator
 from longgame.audit.remote.budget import Budget
+from longgame.audit.remote.client import Connection, UnreachableError
 from longgame.audit.remote.episodes import show
 from longgame.audit.remote.messages import Reader
 from longgame.audit.remote.probe import SEED_LIMIT, Probe
-from longgame.audit.remote.repertoire import Repertoire
-from longgame.audit.remote.settings import Settings
-from longgame.audit.remote.wire import Link, UnreachableError
+from longgame.audit.remote.settings import AuditSettings
 from longgame.core.episode import Json
 from longgame.envs.schemas import fields_of, takes_tools, tool_calls
 
@@ -20,8 +20,12 @@ FIRST_REPLY_SHARE = 0.6
 """An environment may load its data when its first session starts."""
 
 
-def make_contact(
-    url: str, settings: Settings, budget: Budget, new_link: Callable[[], Link], reader: Reader
+def handshake(
+    url: str,
+    settings: AuditSettings,
+    budget: Budget,
+    new_link: Callable[[], Connection],
+    reader: Reader,
 ) -> tuple[Probe, Json]:
     """A probe and the action schema. Raises `UnreachableError` if no episode can be started."""
     usual, budget.patience = budget.patience, FIRST_REPLY_SHARE * budget.seconds
@@ -33,14 +37,14 @@ def make_contact(
     if takes_tools(schema):
         schema = tool_calls(link.ask("step", {"type": "list_tools"}).observation) or schema
     probe = Probe(
-        settings, budget, link, new_link, Repertoire(schema, settings.examples, random), random
+        settings, budget, link, new_link, ActionGenerator(schema, settings.examples, random), random
     )
     probe.seed_limit = seed_limit
     probe.observation_fields = set(fields_of(schemas.get("observation")))
     return probe, schema
 
 
-def _schemas(url: str, settings: Settings, budget: Budget, reader: Reader) -> Json:
+def _schemas(url: str, settings: AuditSettings, budget: Budget, reader: Reader) -> Json:
     try:
         schemas = reader.fetch(f"{url}/schema", settings.headers, budget.wait)
         if not isinstance(schemas, dict) or not isinstance(schemas.get("action"), dict):
@@ -52,7 +56,7 @@ def _schemas(url: str, settings: Settings, budget: Budget, reader: Reader) -> Js
     return schemas
 
 
-def _seed_limit(link: Link, settings: Settings, random: Random) -> int | None:
+def _seed_limit(link: Connection, settings: AuditSettings, random: Random) -> int | None:
     for limit in (SEED_LIMIT, *SMALL_SEED_LIMITS, None):
         # From the top of the range, since a lower seed might work by luck.
         seed = {} if limit is None else {"seed": limit - 1 - random.randrange(limit // 10)}

@@ -3,29 +3,29 @@
 from longgame.audit.remote import ids
 from longgame.audit.remote.checks import skipped
 from longgame.audit.remote.episodes import TOLERANCE, Episode, transcripts
-from longgame.audit.remote.guides import Guides
 from longgame.audit.remote.probe import Probe
+from longgame.audit.remote.user_hooks import HookRunner
 from longgame.audit.results import Check
 
 LEAST_SEEDS = 3
 
 
-def check_gap(probe: Probe, guides: Guides, is_endless: bool) -> Check:
+def check_gap(probe: Probe, hooks: HookRunner, is_endless: bool) -> Check:
     won: dict[int, Episode] = {}
     lost: dict[int, Episode] = {}
     judged = 0
     for episode in sorted(probe.log, key=lambda episode: -episode.total):
-        if not guides.has_success_test:
+        if not hooks.has_success_test:
             return skipped(ids.GAP, "This needs a success test, to tell the task from its reward.")
         if (episode.done or is_endless) and not (episode.seed in won and episode.seed in lost):
-            (won if guides.is_success(episode) else lost).setdefault(episode.seed, episode)
+            (won if hooks.is_success(episode) else lost).setdefault(episode.seed, episode)
             judged += 1
     seeds = [seed for seed in won if seed in lost]
     if len(seeds) < LEAST_SEEDS:
         reason = f"Only {len(seeds)} seeds had both a success and a failure to compare."
         return skipped(ids.GAP, f"{reason} A reference policy would supply successes.")
     # A success that the search stumbled on may be clumsy, and rightly paid less than a near miss.
-    skilled = {each.seed for each in guides.references if guides.is_success(each)}
+    skilled = {each.seed for each in hooks.references if hooks.is_success(each)}
     finest = max(each.total for each in won.values())
     gamed = [
         seed

@@ -9,10 +9,10 @@ from string import ascii_uppercase
 from typing import Any
 
 from longgame.audit.remote import values
+from longgame.audit.remote.action_extraction import BLANK, ExtractedActions
+from longgame.audit.remote.action_generator import spread
+from longgame.audit.remote.action_templates import ActionTemplate, Slot, assemble
 from longgame.audit.remote.episodes import Episode, Reply
-from longgame.audit.remote.forms import Form, Slot, assemble
-from longgame.audit.remote.hints import BLANK, Hints
-from longgame.audit.remote.repertoire import spread
 from longgame.core.episode import Json
 
 LONGEST_CLUE = 4_000
@@ -35,7 +35,7 @@ _TOLD = re.compile(
 
 
 @dataclass(frozen=True)
-class Clue:
+class LeakCandidate:
     path: values.Path
     """Its first key is the source: `state`, `metadata`, `observation` or `error`."""
     label: str = ""
@@ -52,7 +52,7 @@ class Clue:
         return 2 if _GIVEAWAY.search(name) else int(is_told or bool(_SUGGESTIVE.search(name)))
 
 
-def private_clues(episode: Episode, *, with_reply: bool) -> dict[Clue, Any]:
+def private_clues(episode: Episode, *, with_reply: bool) -> dict[LeakCandidate, Any]:
     """What can be read now in the state and metadata, and perhaps in the last reply."""
     last = episode.replies[-1]
     found = _clues({"state": episode.states.get(len(episode.turns), {})})
@@ -100,7 +100,7 @@ def public_places(value: Any, replies: Sequence[Reply]) -> set[object]:
 class Target:
     """An action with one slot left open for an answer."""
 
-    form: Form
+    form: ActionTemplate
     base: dict[Slot, Any]
     slot: Slot
     phrasing: str = BLANK
@@ -111,7 +111,7 @@ class Target:
         held = self.slot.adapt(value)
         return None if held is None else assemble(self.base | {self.slot: held})
 
-    def actions(self, value: Any, way: str, hints: Hints) -> list[Json]:
+    def actions(self, value: Any, way: str, hints: ExtractedActions) -> list[Json]:
         """The steps that play `value` in one of the `WAYS`, or none if it cannot be so played."""
         if way == SPREAD:
             filled = spread(value, self.form) if self.phrasing == BLANK else {}
@@ -119,7 +119,7 @@ class Target:
         actions = [self.action(part) for part in self.parts(value, way, hints)]
         return [] if None in actions else [action for action in actions if action is not None]
 
-    def parts(self, value: Any, way: str, hints: Hints) -> list[Any]:
+    def parts(self, value: Any, way: str, hints: ExtractedActions) -> list[Any]:
         """What of `value` is sent."""
         if way == SPREAD:
             return list(spread(value, self.form).values())
@@ -160,16 +160,16 @@ def _conversions(value: Any, options: list[Any]) -> dict[str, Any]:
     return {}
 
 
-def _clues(source: Json) -> dict[Clue, Any]:
-    found: dict[Clue, Any] = {}
+def _clues(source: Json) -> dict[LeakCandidate, Any]:
+    found: dict[LeakCandidate, Any] = {}
     for path, node in islice(values.nodes(source), values.MOST_LEAVES):
         is_container = isinstance(node, dict | list)
         if not path or node in (None, "", [], {}) or values.is_incidental(path):
             continue
         if len(str(node)) <= LONGEST_CLUE and values.name_of(path) != "step count":
-            found[Clue(path)] = node
+            found[LeakCandidate(path)] = node
         if not is_container and isinstance(node, str) and len(values.words(node)) > 1:
-            found |= {Clue(path, label): part for label, part in _parts(node)}
+            found |= {LeakCandidate(path, label): part for label, part in _parts(node)}
     return found
 
 

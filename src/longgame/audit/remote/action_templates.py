@@ -87,12 +87,14 @@ class Slot:
         return next((each for each in spellings if each is not None and self.fits(each)), None)
 
 
-Form = tuple[Slot, ...]
+ActionTemplate = tuple[Slot, ...]
 
 
-def forms_of(schema: Json, path: tuple[str, ...] = (), is_required: bool = True) -> list[Form]:
+def forms_of(
+    schema: Json, path: tuple[str, ...] = (), is_required: bool = True
+) -> list[ActionTemplate]:
     """One form for each way through the schema's unions and optional records."""
-    forms: list[Form] = []
+    forms: list[ActionTemplate] = []
     for option in alternatives(schema):
         if not option.get("properties"):
             forms.append((Slot(path, option, is_required),))
@@ -121,7 +123,7 @@ def assemble(values: Mapping[Slot, Any]) -> Any:
     return record
 
 
-def take_apart(action: Any, forms: Sequence[Form]) -> dict[Slot, Any] | None:
+def take_apart(action: Any, forms: Sequence[ActionTemplate]) -> dict[Slot, Any] | None:
     """The values from which one of the forms would assemble `action`, if any would."""
     for form in forms:
         values = {}
@@ -137,7 +139,7 @@ def take_apart(action: Any, forms: Sequence[Form]) -> dict[Slot, Any] | None:
     return None
 
 
-def _combinations(parts: Sequence[Sequence[Form]]) -> Iterator[Sequence[Form]]:
+def _combinations(parts: Sequence[Sequence[ActionTemplate]]) -> Iterator[Sequence[ActionTemplate]]:
     if math.prod(map(len, parts)) <= MOST_FORMS:
         return product(*parts)
     return ([part[n % len(part)] for part in parts] for n in range(max(map(len, parts))))
