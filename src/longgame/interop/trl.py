@@ -20,9 +20,9 @@ with needing_extra("train-lm"):
     from longgame.agents.language.rollouts import Rollout, TokenPlayer, play_rollouts
     from longgame.agents.language.settings import TRAINED, TRAINING_PATIENCE, LocalSettings
     from longgame.agents.language.snapshots import can_snapshot, snapshot
-    from longgame.agents.language.ties import Ties
     from longgame.agents.language.transcripts import Transcript
     from longgame.agents.language.weights import Weights, end_ids_of, keep_trainable
+    from longgame.agents.language.zero_advantage import ZeroAdvantageCounter
 
 __all__ = ["Rollouts", "episode_return"]
 
@@ -61,7 +61,7 @@ class Rollouts:
             other: make_agent(specs.get(other, game.default_agent(other)), game, other)
             for other in ([] if url else others)
         }
-        self._ties, self._is_served = Ties(), bool(url)
+        self._ties, self._is_served = ZeroAdvantageCounter(), bool(url)
         if url:
             from longgame.interop.served import ServedGame
 

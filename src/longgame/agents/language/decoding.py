@@ -1,4 +1,4 @@
-"""Writing many replies at once, token by token."""
+"""Generating many replies at once, token by token."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import GenerationConfig, LogitsProcessorList, TopPLogitsWarper
 
-from longgame.agents.language.packing import Memory, Span, can_pack, read_packed, span_of
+from longgame.agents.language.packing import KVCache, Span, can_pack, read_packed, span_of
 from longgame.agents.language.settings import LocalSettings
 
 PASS_TOKENS = 1024
@@ -18,14 +18,14 @@ MATCH_LENGTHS = (8, 4, 2, 1)
 
 
 @dataclass(eq=False)
-class Writer:
+class SamplerState:
     """One reply. It has a seed of its own, so it does not depend on the others in its batch."""
 
     prompt: list[int]
     seed: int
     settings: LocalSettings
     ends: Collection[int]
-    memory: Memory | None = None
+    kv_cache: KVCache | None = None
     ids: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
 
@@ -37,10 +37,10 @@ class Writer:
         return bool(self.ids) and self.ids[-1] in self.ends
 
     @property
-    def room(self) -> int:
+    def tokens_left(self) -> int:
         return 0 if self.has_ended else self.settings.reply_tokens - len(self.ids)
 
-    def write(self, logits: torch.Tensor) -> int:
+    def sample(self, logits: torch.Tensor) -> int:
         """Choose the next token. With Gumbel noise added, the greedy choice is a sample."""
         scores: Any = logits.float().cpu()
         if self.settings.temperature:
@@ -57,42 +57,42 @@ class Writer:
         return token
 
 
-def write_replies(network: Any, writers: Sequence[Writer]) -> None:
+def generate(network: Any, samplers: Sequence[SamplerState]) -> None:
     if not can_pack(network):
-        _write_padded(network, writers)
+        _generate_padded(network, samplers)
         return
-    while writers := [writer for writer in writers if writer.room]:
-        _write_packed(network, writers)
+    while samplers := [sampler for sampler in samplers if sampler.tokens_left]:
+        _generate_packed(network, samplers)
 
 
-def _write_packed(network: Any, writers: Sequence[Writer]) -> None:
+def _generate_packed(network: Any, samplers: Sequence[SamplerState]) -> None:
     """A pass costs little more for several tokens than for one, so it also checks a guess at the
     next few. Each is still chosen from its own logits, so a guess changes only the time taken."""
-    most = min(MOST_GUESSES, max(FEWEST_GUESSES, GUESSES_IN_A_PASS // len(writers)))
-    plans: list[tuple[Writer, list[int], Span]] = []
+    most = min(MOST_GUESSES, max(FEWEST_GUESSES, GUESSES_IN_A_PASS // len(samplers)))
+    plans: list[tuple[SamplerState, list[int], Span]] = []
     # In order, each row stands beside the one that shares most of its start.
-    for writer in sorted(writers, key=lambda each: each.prompt + each.ids):
-        known = writer.prompt + writer.ids
-        guess = list(takewhile(lambda token: token not in writer.ends, _guess(known, most)))  # noqa: B023
-        guess = guess[: writer.room - 1]
-        pasts = [writer.memory, plans[-1][2].row if plans else None]
+    for sampler in sorted(samplers, key=lambda each: each.prompt + each.ids):
+        known = sampler.prompt + sampler.ids
+        guess = list(takewhile(lambda token: token not in sampler.ends, _guess(known, most)))  # noqa: B023
+        guess = guess[: sampler.tokens_left - 1]
+        pasts = [sampler.kv_cache, plans[-1][2].row if plans else None]
         span = span_of(known + guess, pasts, least_new=len(guess) + 1)
-        is_own = span.past is not None and span.past is writer.memory
-        plans.append((writer, guess, replace(span, replaces_past=is_own)))
+        is_own = span.past is not None and span.past is sampler.kv_cache
+        plans.append((sampler, guess, replace(span, replaces_past=is_own)))
     for part in _passes(plans):
         ends = accumulate(span.length for *_, span in part)
         counts = [len(guess) + 1 for _, guess, _ in part]
         wanted = [at for end, n in zip(ends, counts, strict=True) for at in range(end - n, end)]
         logits = read_packed(network, [span for *_, span in part], wanted).logits[0]
-        for (writer, guess, span), rows in zip(part, logits.split(counts), strict=True):
-            writer.memory = span.row
+        for (sampler, guess, span), rows in zip(part, logits.split(counts), strict=True):
+            sampler.kv_cache = span.row
             for row, guessed in zip(rows, [*guess, None], strict=True):
-                if writer.write(row) != guessed:
+                if sampler.sample(row) != guessed:
                     break
 
 
 def _guess(ids: list[int], count: int) -> list[int]:
-    """What followed the last time that the talk ran as it does now."""
+    """What followed the last time that the conversation ran as it does now."""
     text = "".join(map(chr, ids))
     for length in MATCH_LENGTHS:
         if (found := text.rfind(text[-length:], 0, -1)) >= 0:
@@ -101,8 +101,8 @@ def _guess(ids: list[int], count: int) -> list[int]:
 
 
 def _passes(
-    plans: Sequence[tuple[Writer, list[int], Span]],
-) -> Iterator[Sequence[tuple[Writer, list[int], Span]]]:
+    plans: Sequence[tuple[SamplerState, list[int], Span]],
+) -> Iterator[Sequence[tuple[SamplerState, list[int], Span]]]:
     start = tokens = 0
     for end, (*_, span) in enumerate(plans, 1):
         tokens += span.length
@@ -111,23 +111,23 @@ def _passes(
             start, tokens = end, 0
 
 
-def _write_padded(network: Any, writers: Sequence[Writer]) -> None:
-    width, ends = max(len(writer.prompt) for writer in writers), sorted(writers[0].ends)
+def _generate_padded(network: Any, samplers: Sequence[SamplerState]) -> None:
+    width, ends = max(len(sampler.prompt) for sampler in samplers), sorted(samplers[0].ends)
     pad = ends[0] if ends else 0
-    ids = [[pad] * (width - len(each.prompt)) + each.prompt for each in writers]
-    mask = [[0] * (width - len(each.prompt)) + [1] * len(each.prompt) for each in writers]
+    ids = [[pad] * (width - len(each.prompt)) + each.prompt for each in samplers]
+    mask = [[0] * (width - len(each.prompt)) + [1] * len(each.prompt) for each in samplers]
 
     def choose(_: Any, scores: Any) -> Any:
         chosen = torch.full_like(scores, -torch.inf)
-        for index, (writer, row) in enumerate(zip(writers, scores.cpu(), strict=True)):
-            chosen[index, writer.write(row) if writer.room else pad] = 0
+        for index, (sampler, row) in enumerate(zip(samplers, scores.cpu(), strict=True)):
+            chosen[index, sampler.sample(row) if sampler.tokens_left else pad] = 0
         return chosen
 
     network.generate(
         input_ids=torch.tensor(ids, device=network.device),
         attention_mask=torch.tensor(mask, device=network.device),
         generation_config=GenerationConfig(
-            max_new_tokens=writers[0].settings.reply_tokens,
+            max_new_tokens=samplers[0].settings.reply_tokens,
             do_sample=False,
             use_cache=True,
             eos_token_id=ends or None,

@@ -1,4 +1,4 @@
-"""A model in this process. It reads only what is new in each talk, and answers many at once."""
+"""A model in this process. It reads only what is new in a conversation, and answers in batches."""
 
 import time
 from collections.abc import Sequence
@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 import torch
 
-from longgame.agents.language.decoding import Writer, write_replies
+from longgame.agents.language.decoding import SamplerState, generate
 from longgame.agents.language.models import Answer, Prompt, Reply, TooLong
-from longgame.agents.language.packing import Memory
+from longgame.agents.language.packing import KVCache
 from longgame.agents.language.settings import LocalSettings
 from longgame.agents.language.transcripts import ChatFormat, Transcript
 from longgame.agents.language.weights import Weights
@@ -20,8 +20,8 @@ class LocalModel:
         self._weights, self._settings = weights, settings
         self.format = ChatFormat(weights.tokenizer, weights.end_ids, settings.template_arguments)
         self.transcripts: WeakKeyDictionary[Sitting, list[Transcript]] = WeakKeyDictionary()
-        """With `keep_tokens`: one for each time that a sitting's talk has started afresh."""
-        self._memories: WeakKeyDictionary[Sitting, Memory] = WeakKeyDictionary()
+        """With `keep_tokens`: one for each time that a conversation has started afresh."""
+        self._kv_caches: WeakKeyDictionary[Sitting, KVCache] = WeakKeyDictionary()
 
     def complete(self, prompts: Sequence[Prompt]) -> list[Answer]:
         width, answers = self._settings.concurrency, list[Answer]()
@@ -48,20 +48,22 @@ class LocalModel:
 
     def _complete_batch(self, prompts: Sequence[Prompt]) -> list[Answer]:
         started, context, settings = time.perf_counter(), self._weights.context, self._settings
-        writers = {}
+        samplers = {}
         for index, prompt in enumerate(prompts):
-            ids, memory = self.ids_of(prompt), self._memories.pop(prompt.sitting, None)
+            ids, kv_cache = self.ids_of(prompt), self._kv_caches.pop(prompt.sitting, None)
             if context is None or len(ids) + settings.reply_tokens <= context:
-                writers[index] = Writer(ids, prompt.seed, settings, self.format.ends, memory)
-        if writers:
-            write_replies(self._weights.network, list(writers.values()))
+                samplers[index] = SamplerState(
+                    ids, prompt.seed, settings, self.format.ends, kv_cache
+                )
+        if samplers:
+            generate(self._weights.network, list(samplers.values()))
         latency = 1000 * (time.perf_counter() - started)
         answers: list[Answer] = [TooLong(f"It holds {context} tokens.")] * len(prompts)
-        for index, writer in writers.items():
-            if writer.memory and len(self._memories) < settings.concurrency:
-                self._memories[prompts[index].sitting] = writer.memory
+        for index, sampler in samplers.items():
+            if sampler.kv_cache and len(self._kv_caches) < settings.concurrency:
+                self._kv_caches[prompts[index].sitting] = sampler.kv_cache
             if settings.keep_tokens:
-                self.note(prompts[index], writer.prompt, writer.ids, writer.logprobs)
-            text, counts = self.format.text_of(writer.ids), (len(writer.prompt), len(writer.ids))
-            answers[index] = Reply(text, not writer.has_ended, latency, *counts)
+                self.note(prompts[index], sampler.prompt, sampler.ids, sampler.logprobs)
+            text, counts = self.format.text_of(sampler.ids), (len(sampler.prompt), len(sampler.ids))
+            answers[index] = Reply(text, not sampler.has_ended, latency, *counts)
         return answers

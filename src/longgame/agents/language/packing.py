@@ -22,7 +22,7 @@ SPARE_TOKENS = 128
 
 
 @dataclass(frozen=True)
-class Memory:
+class KVCache:
     """A row, and attention's keys and values for it, which a pass fills in."""
 
     ids: list[int]
@@ -33,8 +33,8 @@ class Memory:
 class Span:
     """A row whose first `shared` tokens come from `past`, which may be earlier in the same pass."""
 
-    row: Memory
-    past: Memory | None
+    row: KVCache
+    past: KVCache | None
     shared: int
     replaces_past: bool = False
     """Nothing will read `past` again, so the row may take over its tensors."""
@@ -62,10 +62,10 @@ def unwrapped(network: Any) -> Any:
     return network.get_base_model() if hasattr(network, "get_base_model") else network
 
 
-def span_of(ids: list[int], pasts: Sequence[Memory | None], least_new: int = 1) -> Span:
+def span_of(ids: list[int], pasts: Sequence[KVCache | None], least_new: int = 1) -> Span:
     """A row, on whichever of `pasts` shares most of its start."""
     head = ids[: len(ids) - least_new]
-    spans = (Span(Memory(ids), past, _shared(head, past.ids) if past else 0) for past in pasts)
+    spans = (Span(KVCache(ids), past, _shared(head, past.ids) if past else 0) for past in pasts)
     return max(spans, key=lambda span: span.shared)
 
 

@@ -12,8 +12,8 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from longgame.agents import make_agent
 from longgame.agents.language.rollouts import Rollout, TokenPlayer, play_rollouts
-from longgame.agents.language.ties import Ties
 from longgame.agents.language.weights import Weights
+from longgame.agents.language.zero_advantage import ZeroAdvantageCounter
 from longgame.core import Agent, AnyPlayable, Stream, UsageError
 from longgame.core.intervals import Estimate
 from longgame.core.seeds import derive_seed, held_out_seeds, training_seeds
@@ -60,7 +60,7 @@ class Run:
         self.references: dict[str, Adapter] = {}
         self.head: torch.nn.Module | None = None
         """What an algorithm learns beside the adapter. Like the optimiser, it lasts for a phase."""
-        self.step, self.ties = 0, Ties()
+        self.step, self.ties = 0, ZeroAdvantageCounter()
         self._frozen: dict[str, Agent] = {}
 
     def begin(self, phase: Phase) -> None:

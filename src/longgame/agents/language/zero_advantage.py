@@ -8,7 +8,7 @@ TOLERANCE = 1e-9
 _log = logging.getLogger(__name__)
 
 
-class Ties:
+class ZeroAdvantageCounter:
     """Warns at the first tie, and whenever their number has grown tenfold."""
 
     def __init__(self) -> None:
