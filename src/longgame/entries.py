@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.core import UsageError
-from longgame.core.cores import usable_cores
 from longgame.core.errors import quote, require_between
 from longgame.core.extras import needing_extra
 from longgame.core.files import FileKind, Saves, read_within, require_possible
 from longgame.core.intervals import estimate_mean
 from longgame.core.seeds import MAX_SEED, read_seed
+from longgame.core.workers import usable_cores
 from longgame.loot_learning.formats.architectures import EntryError, StoredModel
 from longgame.loot_learning.formats.archive import (
     CONFIG,

@@ -5,21 +5,21 @@ import pytest
 
 from longgame import cli
 from support.board import opened
-from support.nursery import nursery
+from support.launcher import launcher
 
 
 @pytest.fixture(scope="package")
-def _nursery(tmp_path_factory):
-    with nursery(tmp_path_factory.mktemp("logs")) as start:
+def _launcher(tmp_path_factory):
+    with launcher(tmp_path_factory.mktemp("logs")) as start:
         yield start
 
 
 @pytest.fixture
-def start(_nursery, database_url):
+def start(_launcher, database_url):
     """Start a server or a worker on each kind of database."""
 
     def start(*arguments):
-        start.all.append(_nursery(*arguments, f"--db={database_url}"))
+        start.all.append(_launcher(*arguments, f"--db={database_url}"))
         return start.all[-1]
 
     start.all = []

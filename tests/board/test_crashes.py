@@ -15,7 +15,7 @@ from longgame.entries import PUBLIC_BANKS, score_model
 from longgame.loot_learning.formats.archive import read_archive
 from longgame.store.tables import scorings
 from support.board import ROOT, WORLDS, brawler
-from support.nursery import has_ended
+from support.launcher import has_ended
 from support.server import PATIENCE, eventually
 
 UPLOADS, TEMPERS, WAVE = 50, 5, 10

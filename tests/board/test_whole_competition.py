@@ -8,7 +8,7 @@ from pathlib import Path
 from longgame import entries
 from support.board import ROOT, WORLDS, brawler, staller
 from support.entries import zipped
-from support.nursery import has_ended
+from support.launcher import has_ended
 from support.server import Live, eventually
 
 FORMULA = '=HYPERLINK("x"), <b>Zoë</b>'

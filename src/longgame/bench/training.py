@@ -10,7 +10,7 @@ from threading import Event
 import numpy as np
 
 from longgame.bench.timing import Measurement, Workload, median_rates
-from longgame.core.cores import usable_cores
+from longgame.core.workers import usable_cores
 from longgame.entries import PUBLIC_BANKS, bank_seeds
 from longgame.games.loot_survivor import Batch
 from longgame.loot_learning.agent import NetworkAgent

@@ -12,8 +12,8 @@ import psutil
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from longgame.board.jobs import Fault, ScoringJob, Verdict
-from longgame.core.cores import usable_cores
 from longgame.core.numbers import TypedByHand
+from longgame.core.workers import usable_cores
 
 WATCH_SECONDS = 0.1
 MEGABYTE = 2**20

@@ -53,7 +53,7 @@ def audit(
     from longgame.cli import arguments, terminal
     from longgame.cli.results import shown_if_unsaved
     from longgame.core import LonggameError, UsageError
-    from longgame.core.cores import usable_cores
+    from longgame.core.workers import usable_cores
 
     settings: dict[str, Any] = {
         "seed": seed,

@@ -6,11 +6,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
 
-from longgame.core.cores import usable_cores
 from longgame.core.episode import Json
 from longgame.core.errors import require_between, require_known
 from longgame.core.files import Saves
-from longgame.core.workers import MAX_WORKERS, Workers, open_workers
+from longgame.core.workers import MAX_WORKERS, Workers, open_workers, usable_cores
 from longgame.research.ledger import PUBLIC, RUN, VERDICT, ResearchError
 from longgame.research.plan import BASELINE, RUNGS, SUBMIT
 from longgame.research.report import Findings, findings_of, write_report

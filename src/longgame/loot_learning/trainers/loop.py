@@ -8,10 +8,10 @@ from dataclasses import asdict
 from typing import Any
 
 from longgame.agents.hardware import find_device
-from longgame.core.cores import usable_cores
 from longgame.core.files import FileKind
 from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import held_out_seeds
+from longgame.core.workers import usable_cores
 from longgame.games.loot_survivor import LootSurvivor
 from longgame.games.loot_survivor.engine.actions import EXPLORE_MACRO, FIGHT_MACRO, FLEE_MACRO
 from longgame.loot_learning.formats.architectures import (

@@ -44,7 +44,7 @@ def has_ended(process):
 
 
 @contextmanager
-def nursery(folder):
+def launcher(folder):
     """Yields a function that starts a `Command`. Any that are left at the end are killed."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith("LONGGAME_")}
     with subprocess.Popen(
