@@ -77,7 +77,7 @@ class BroadcastRegistry:
         return EventStream(events, seen, self.spectators, self.pool.limits.idle_seconds)
 
     async def stop(self) -> None:
-        """Leave every open broadcast to its journal. Those that have ended get a moment to be stored."""
+        """Leave each open broadcast to its journal. One that has ended gets time to be stored."""
         self._is_stopping = True
         playing = [task for key, task in self._tasks.items() if not self._held[key].has_ended]
         for each in (*self._chores, *self._loading.values(), *playing):
