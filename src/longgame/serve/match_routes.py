@@ -36,7 +36,8 @@ def _named(kind: type[Broadcast]) -> Callable[..., Awaitable[Broadcast]]:
         broadcasts = _broadcasts(request)
         if isinstance(broadcast := await broadcasts.find(key), kind):
             return broadcast
-        if is_id(key) and await run_in_threadpool(broadcasts.pool.writer.store.summary, key):
+        store = broadcasts.pool.writer.store
+        if is_id(key) and await run_in_threadpool(store.summary, key) is not None:
             raise FinishedError([key])
         raise RefusalError(404, f"There is no such {kind.kind}. It may have been lost long ago.")
 

@@ -41,7 +41,7 @@ async def rebuild(pool: SessionPool, key: str, kept: Kept) -> Broadcast:
         await _replay(broadcast, kept.entries)
     except UsageError as error:
         if any(stored):
-            raise FinishedError([each["id"] for each in stored if each]) from None
+            raise FinishedError([each.id for each in stored if each]) from None
         raise RefusalError(
             410, f"The {setup.kind} cannot go on here, and was not scored. {error}"
         ) from None
