@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from longgame.bench import server as benchmark
-from longgame.bench.load import Client, write_scripts
+from longgame.bench.load import LoadClient, write_scripts
 from longgame.core import LonggameError
 
 
@@ -20,7 +20,7 @@ def test_the_load_would_notice_a_mixed_episode(server, heist):
     mixed = replace(script, reset=script.reset | {"seed": 1})
 
     async def play():
-        client = Client(f"{server.url}/env/heist", [mixed], 0)
+        client = LoadClient(f"{server.url}/env/heist", [mixed], 0)
         async with client.env:
             await client.begin()
             while not await client.step():

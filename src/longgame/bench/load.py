@@ -31,19 +31,19 @@ Reply = tuple[str, float, bool]
 
 
 @dataclass(frozen=True)
-class Script:
+class RecordedEpisode:
     reset: Json
     moves: Sequence[str]
     replies: Sequence[Reply]
     """To the reset, and then to each move."""
 
-    def for_counter(self) -> "Script":
+    def for_counter(self) -> "RecordedEpisode":
         """An episode of the same length and moves in the trivial environment."""
         replies = [(str(left), 0.0, left == 0) for left in range(len(self.moves), -1, -1)]
-        return Script({"length": len(self.moves)}, self.moves, replies)
+        return RecordedEpisode({"length": len(self.moves)}, self.moves, replies)
 
 
-def write_scripts(game: AnyGame, count: int) -> list[Script]:
+def write_scripts(game: AnyGame, count: int) -> list[RecordedEpisode]:
     """Episodes of every task on different seeds, half by `random` and half by `reference`."""
     scripts, env = [], SeatEnv(game)
     for seed, task, spec in zip(training_seeds(0, count), cycle(_twice(game)), cycle(PLAYERS)):
@@ -51,7 +51,7 @@ def write_scripts(game: AnyGame, count: int) -> list[Script]:
         moves = [turn.move for turn in turns if turn.seat == env.seat]
         seen = [env.reset(task, seed), *map(env.step, moves)]
         replies = [(each.prompt, each.reward, each.done) for each in seen]
-        scripts.append(Script({"task": task, "seed": str(seed)}, moves, replies))
+        scripts.append(RecordedEpisode({"task": task, "seed": str(seed)}, moves, replies))
     return scripts
 
 
@@ -89,10 +89,10 @@ def started(*module_and_arguments: str) -> Iterator[Server]:
             process.terminate()
 
 
-class Client:
+class LoadClient:
     """OpenEnv's own client, playing scripts one after another. It can pause in mid-episode."""
 
-    def __init__(self, url: str, scripts: Sequence[Script], first: int) -> None:
+    def __init__(self, url: str, scripts: Sequence[RecordedEpisode], first: int) -> None:
         self.env = GenericEnvClient(url)
         self.steps = self.finished = 0
         self._scripts = cycle([*scripts[first:], *scripts[:first]])
@@ -127,9 +127,9 @@ class Client:
 class Crowd:
     """A client for each script, each with an episode open, and what they have cost the server."""
 
-    def __init__(self, server: Server, root: str, scripts: Sequence[Script]) -> None:
+    def __init__(self, server: Server, root: str, scripts: Sequence[RecordedEpisode]) -> None:
         self.server = server
-        self.clients = [Client(server.url + root, scripts, i) for i in range(len(scripts))]
+        self.clients = [LoadClient(server.url + root, scripts, i) for i in range(len(scripts))]
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
 
     async def begin(self) -> None:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from longgame.bench.load import Client, Crowd, Script, Server, started, write_scripts
+from longgame.bench.load import Crowd, LoadClient, RecordedEpisode, Server, started, write_scripts
 from longgame.bench.timing import Measurement
 from longgame.core import LonggameError
 from longgame.games import game_class, game_names
@@ -101,11 +101,11 @@ def measure_memory(episodes: int = MEMORY_EPISODES) -> Measurement:
     return Measurement.of(name, sizes[1], "bytes", baseline, sizes[0])
 
 
-async def _churn(server: Server, scripts: dict[str, list[Script]], count: int) -> None:
+async def _churn(server: Server, scripts: dict[str, list[RecordedEpisode]], count: int) -> None:
     numbers = iter(range(count))
 
     async def visit(name: str, first: int, http: httpx.AsyncClient) -> None:
-        client = Client(f"{server.url}/env/{name}", scripts[name], first)
+        client = LoadClient(f"{server.url}/env/{name}", scripts[name], first)
         for number in numbers:
             fate = number % 9
             if fate == 0:

@@ -10,19 +10,21 @@ from longgame.core import AnyGame
 from longgame.core.errors import require_between
 from longgame.core.game import require_game
 
-__all__ = ["Check", "check_game"]
+__all__ = ["CheckResult", "check_game"]
 
 MAX_SEEDS = 1000
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckResult:
     id: str
     status: Literal["pass", "fail", "skip"]
     evidence: str
 
 
-def check_game(game: AnyGame, *, tasks: Sequence[str] | None = None, seeds: int = 2) -> list[Check]:
+def check_game(
+    game: AnyGame, *, tasks: Sequence[str] | None = None, seeds: int = 2
+) -> list[CheckResult]:
     """Run every check on sample episodes of `random` and `reference`, `seeds` for each task."""
     require_between("The number of seeds", seeds, 1, MAX_SEEDS)
     require_game(game)
@@ -30,18 +32,18 @@ def check_game(game: AnyGame, *, tasks: Sequence[str] | None = None, seeds: int 
     try:
         samples = play_samples(game, task_ids, seeds)
     except Exception as error:
-        return [Check("playable", "fail", _explained(error))]
+        return [CheckResult("playable", "fail", _explained(error))]
     held = f"Held over {len(samples)} episodes of {sum(len(s.moves) for s in samples):,} moves."
-    results = [Check("playable", "pass", held)]
+    results = [CheckResult("playable", "pass", held)]
     for check in CHECKS:
         try:
             check(game, samples)
         except CannotJudgeError as reason:
-            results.append(Check(check.__name__, "skip", str(reason)))
+            results.append(CheckResult(check.__name__, "skip", str(reason)))
         except Exception as error:
-            results.append(Check(check.__name__, "fail", _explained(error)))
+            results.append(CheckResult(check.__name__, "fail", _explained(error)))
         else:
-            results.append(Check(check.__name__, "pass", held))
+            results.append(CheckResult(check.__name__, "pass", held))
     return results
 
 
