@@ -1,14 +1,37 @@
 """A talk as tokens: what a model read, and which of it the model wrote."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from longgame.agents.language.models import Message
 from longgame.core import UsageError
 
-_REPLY_MARK = "LONGGAME_REPLY"
+_TODAY = datetime(2024, 7, 26)
+"""The date that Llama's templates use where there is no clock."""
+# A template can be handed only plain data, so its clock is stopped by a macro of the same name.
+_STOPPED_CLOCK = "{% macro strftime_now(form) %}{{ form" + "".join(
+    f" | replace('%{flag}{code}', '{_TODAY.strftime(f'%{code}').lstrip('0' if flag else '')}')"
+    for code in "aAbBdeFHIjmMpSyY"
+    for flag in ("", "-")
+)
+_STOPPED_CLOCK += " }}{% endmacro +%}"
+_REPLY_MARK, _THINKING_MARK = "LONGGAME_REPLY", "LONGGAME_THINKING"
+_USER = {"role": "user", "content": "."}
+_REPLY = {"role": "assistant", "content": _REPLY_MARK}
+_THINKING = dict.fromkeys(("thinking", "reasoning", "reasoning_content"), _THINKING_MARK)
+# The channels of gpt-oss, Muse, Gemma, Inkling, Command and Mistral, in that order.
+_THINKING_OPENS = re.compile(
+    r"<\|channel\|>(?:analysis|commentary).*?<\|message\|>| to=self<\|message\|>"
+    r"|<\|channel>(?:thought)?|<\|content_thinking\|>|<\|START_THINKING\|>|\[THINK\]"
+)
+_ANSWER_OPENS = re.compile(
+    r"(?:<\|start\|>assistant)?(?:<\|channel\|>final.*?| to=user)<\|message\|>"
+    r"|<channel\|>|<\|content_text\|>|<\|END_THINKING\|>|\[/THINK\]"
+)
 
 
 @dataclass
@@ -42,7 +65,7 @@ class ChatFormat:
     def ends(self) -> frozenset[int]:
         """The tokens that end a reply."""
         if self.tokenizer.chat_template is not None:
-            return frozenset(self.end_ids)
+            return frozenset([*self.end_ids, *self._closing[-1:]])
         words = self.tokenizer.batch_decode([[token] for token in range(len(self.tokenizer))])
         return frozenset([*self.end_ids, *(i for i, word in enumerate(words) if "\n" in word)])
 
@@ -52,32 +75,70 @@ class ChatFormat:
 
     def continued(self, ids: list[int], message: Message) -> list[int]:
         """The prompt that adds a message to `ids`, which end in a reply and stay as they are."""
-        bridge = self._after_a_reply(message)
-        return ids + bridge[ids[-1] == bridge[0] :]
+        bridge, closing = self._after_a_reply(message), self._closing
+        is_closed = ids[-len(closing) :] == closing == bridge[: len(closing)]
+        return ids + bridge[len(closing) if is_closed else ids[-1] == bridge[0] :]
 
     def reply(self, text: str) -> list[int]:
         """The tokens in which a model would write `text`, and end its turn."""
         lead = " " * (self.tokenizer.chat_template is None)
-        return self._ids(lead + text) + self._after_a_reply({"role": "user", "content": "."})[:1]
+        return self._ids(lead + text) + self._closing
 
     def text_of(self, reply: list[int]) -> str:
+        """Without control tokens, and with any channel of thinking as a `<think>` block."""
         words = [token for token in reply if token not in self.end_ids]
-        text: str = self.tokenizer.decode(words, skip_special_tokens=True)
-        return text.partition("\n")[0] if self.tokenizer.chat_template is None else text
+        if self.tokenizer.chat_template is None:
+            return str(self.tokenizer.decode(words, skip_special_tokens=True)).partition("\n")[0]
+        if words[-len(self._closing) :] == self._closing:
+            words = words[: -len(self._closing)]
+        text = _ANSWER_OPENS.sub("</think>", self.tokenizer.decode(words))
+        text = _THINKING_OPENS.sub("<think>", text)
+        for token in filter(None, map(self._added.get, dict.fromkeys(words))):
+            if token.special and not re.fullmatch("</?think(ing)?>", token.content):
+                text = text.replace(token.content, "")
+        return text.removeprefix("</think>")
+
+    @cached_property
+    def _added(self) -> dict[int, Any]:
+        return dict(self.tokenizer.added_tokens_decoder)
+
+    @cached_property
+    def _closing(self) -> list[int]:
+        """What the template puts after a reply, up to the control token that ends the turn.
+
+        A base model's settings do not name that token. One that also ends thinking will not do.
+        """
+        if self.tokenizer.chat_template is None:
+            return self._after_a_reply(_USER)[:1]
+        last = self._text([_USER, _REPLY | _THINKING], is_asking=False)
+        before, _, after = last.partition(_REPLY_MARK)
+        midway = self._ids(before.partition(_THINKING_MARK)[2])
+        earlier = self._text([_USER, _REPLY, _USER], is_asking=False).partition(_REPLY_MARK)[2]
+        for ids in map(self._ids, (earlier, after)):
+            for at, token in enumerate(ids):
+                if token in self._added and self._added[token].content.strip():
+                    if token in self.end_ids or token not in midway:
+                        return ids[: at + 1]
+                elif self.tokenizer.decode([token]).strip():
+                    break
+        return list(self.end_ids[:1])
 
     def _after_a_reply(self, message: Message) -> list[int]:
-        before = [{"role": "user", "content": "."}, {"role": "assistant", "content": _REPLY_MARK}]
-        _, mark, rest = self._text([*before, message]).partition(_REPLY_MARK)
+        _, mark, rest = self._text([_USER, _REPLY, message]).partition(_REPLY_MARK)
         if not mark:
             raise UsageError("This model's chat template drops the model's own earlier replies.")
         return self._ids(rest)
 
-    def _text(self, messages: Sequence[Message]) -> str:
+    def _text(self, messages: Sequence[Message], *, is_asking: bool = True) -> str:
         if self.tokenizer.chat_template is None:
             lines = (f"{'> ' * (m['role'] == 'assistant')}{m['content']}\n" for m in messages)
             return "".join(lines) + ">"
         text: str = self.tokenizer.apply_chat_template(
-            messages, add_generation_prompt=True, tokenize=False, **self.arguments
+            messages,
+            add_generation_prompt=is_asking,
+            tokenize=False,
+            chat_template=_STOPPED_CLOCK + self.tokenizer.get_chat_template(),
+            **self.arguments,
         )
         return text
 
