@@ -5,14 +5,28 @@ BIOME := node_modules/@biomejs/biome/bin/biome
 INSTALLED := .venv/.installed
 EXTRAS := dev,llm,hf,audit,board,train,train-lm,serve,ray,gymnasium,pettingzoo,inspect,textarena,examples
 
-.PHONY: run test install lint format bench audits records space constraints
+MARKERS ?= not slow
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest
+# Named by path, since merely collecting the rest imports PyTorch and TRL.
+QUICK := tests/core tests/match tests/agents/test_specs.py \
+	tests/agents/language/test_replies.py tests/agents/language/test_prompts.py \
+	tests/evaluate/test_ladder.py tests/games/test_playthroughs.py $(wildcard tests/games/*/test_*_rules.py)
+
+.PHONY: run check quick test install lint format bench audits records space constraints
 
 run: install
 	$(BIN)/longgame serve --port $(PORT)
 
+check:
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync lint quick
+
+quick: install
+	$(PYTEST) --quiet -m 'not slow' $(QUICK) --ignore tests/core/test_cluster.py
+
+# With MARKERS= it leaves nothing out.
 test: install
 	$(BIN)/python -m compileall -q src
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m '$(MARKERS)' --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 install: $(INSTALLED)
 

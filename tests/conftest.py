@@ -1,5 +1,6 @@
 import os
 import uuid
+from collections import Counter
 
 import pytest
 from hypothesis import settings
@@ -15,12 +16,30 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.register_profile("long", database=None, deadline=None, max_examples=10_000)
 settings.load_profile("seeded")
 
+FIXTURE_MARKERS = {"small_model": "model", "browser": "browser"}
+
+
+def group_of(nodeid):
+    """What stays on one worker: a file, or the arena's tests, which share a server and browser."""
+    return "arena" if nodeid.startswith("tests/arena/") else nodeid.partition("::")[0]
+
 
 class ByFileOrBrowser(LoadFileScheduling):
-    """The arena's tests stay on one worker, so that they share one server and one browser."""
-
     def _split_scope(self, nodeid):
-        return "arena" if nodeid.startswith("tests/arena/") else super()._split_scope(nodeid)
+        return group_of(nodeid)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Groups with long tests go first, so that no worker is left with one at the end."""
+    long_tests = Counter()
+    for item in items:
+        for fixture in FIXTURE_MARKERS.keys() & item.fixturenames:
+            item.add_marker(FIXTURE_MARKERS[fixture])
+        if any(map(item.get_closest_marker, ("slow", "model", "browser"))):
+            long_tests[group_of(item.nodeid)] += 1
+    yield
+    items.sort(key=lambda item: -long_tests[group_of(item.nodeid)])
 
 
 def pytest_xdist_make_scheduler(config, log):
@@ -67,7 +86,7 @@ def ad_fraud():
 
 @pytest.fixture(scope="session")
 def small_model():
-    """Of a real model."""
+    """The folder of a real model. Tests that need no real weights use `support.networks`."""
     if not os.environ.get("LONGGAME_TEST_MODELS"):
         pytest.skip(f"It downloads {SMALL_MODEL}: run `LONGGAME_TEST_MODELS=1 make test`.")
     from huggingface_hub import snapshot_download

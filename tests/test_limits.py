@@ -14,7 +14,7 @@ from longgame.serve.arena import result_index
 from longgame.serve.batch_writer import MAX_WAITING_BYTES
 from longgame.serve.schemas import MAX_LANES
 from longgame.serve.settings import ServerSettings
-from support.command import TESTS
+from support.command import TESTS, python_path
 from support.overstepping import CASES
 
 PAGE = (TESTS.parent / "docs/limits.md").read_text()
@@ -37,7 +37,7 @@ def number_in(what):
 @pytest.fixture(scope="module")
 def refusals(tmp_path_factory):
     command = [sys.executable, "-m", "support.overstepping", tmp_path_factory.mktemp("limits")]
-    environment = os.environ | {"PYTHONPATH": str(TESTS), "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"PYTHONPATH": python_path(), "OMP_NUM_THREADS": "1"}
     run = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr
     return json.loads(run.stdout)

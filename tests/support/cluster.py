@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from support.command import TESTS
+from support.command import python_path
 from support.server import eventually
 
 HOSTS = {"head": "127.0.0.2", "second": "127.0.0.3"}
@@ -30,7 +30,7 @@ class Node:
         command = [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1"]
         command += [f"--node-ip-address={HOSTS[name]}", "--dashboard-agent-listen-port=0"]
         command += ["--object-store-memory=100000000", "--disable-usage-stats", *arguments]
-        settings = {"HOME": str(home), "PYTHONPATH": str(TESTS), "NODE": name, **MEMBER}
+        settings = {"HOME": str(home), "PYTHONPATH": python_path(), "NODE": name, **MEMBER}
         # Ray's workers usually give way to all else, and would starve beside other tests.
         settings |= {"RAY_worker_niceness": "0", "PYTHONUNBUFFERED": "1"}
         with self.log.open("w") as log:

@@ -5,7 +5,11 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
-INHERITED = list(filter(None, [os.environ.get("PYTHONPATH")]))
+
+
+def python_path(*more):
+    """So that a child runs the source beside these tests, whichever copy is installed."""
+    return os.pathsep.join(map(str, [TESTS, *more, TESTS.parent / "src"]))
 
 
 def _hear_signals():
@@ -23,7 +27,7 @@ def start_longgame(*arguments, path=(), cwd=None):
         stderr=subprocess.PIPE,
         text=True,
         cwd=cwd,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [TESTS, *path, *INHERITED]))},
+        env=os.environ | {"PYTHONPATH": python_path(*path)},
         preexec_fn=_hear_signals,
     )
 

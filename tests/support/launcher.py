@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from support.command import TESTS
+from support.command import python_path
 from support.server import eventually
 
 LEASE_SECONDS = 4
@@ -52,7 +52,7 @@ def launcher(folder):
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env=environment | {"PYTHONPATH": str(TESTS), "OMP_NUM_THREADS": "1"},
+        env=environment | {"PYTHONPATH": python_path(), "OMP_NUM_THREADS": "1"},
     ) as process:
 
         def start(*arguments):

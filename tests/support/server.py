@@ -13,9 +13,8 @@ from pathlib import Path
 import httpx
 from websockets.sync.client import connect
 
-import longgame
 from support.caps import cap
-from support.command import TESTS, _hear_signals
+from support.command import _hear_signals, python_path
 
 PATIENCE = 120
 STRANGERS = """[longgame.games]
@@ -160,9 +159,7 @@ def serving(folder, settings="", *flags):
     (folder / "settings.toml").write_text(settings)
     command = [Path(sys.executable).with_name("longgame"), "serve", "--port=0"]
     environment = {k: v for k, v in os.environ.items() if not k.startswith("LONGGAME_")} | {
-        "PYTHONPATH": os.pathsep.join(
-            map(str, [TESTS, folder, Path(longgame.__file__).parents[1]])
-        ),
+        "PYTHONPATH": python_path(folder),
         "XDG_DATA_HOME": str(folder / "data"),
     }
     with (
