@@ -30,16 +30,17 @@ def load(target: object, /, **settings: Any) -> AnyPlayable:
     name = target.strip() if isinstance(target, str) else _name_of(target)
     if not is_external(name):
         return _game(game_class(name), given)
-    if isinstance(target, str) and name.startswith("py:"):
-        found = import_object(name, "an environment", "py:my_env:Maze")
-        if isinstance(found, Game) or (isinstance(found, type) and issubclass(found, Game)):
-            game = _game(found, given)
-            # Its records must not pass for those of an installed game.
-            vars(game)["name"] = name
-            return game
-    elif isinstance(target, Playable) or (isinstance(target, type) and issubclass(target, Game)):
+    if isinstance(target, Playable) or (isinstance(target, type) and issubclass(target, Game)):
         return _game(target, given)
-    return _external(name, target, given)
+    from longgame.envs.python import IsAGameError
+
+    try:
+        return _external(name, target, given)
+    except IsAGameError:
+        game = _game(import_object(name, "a game", "py:my_game:Maze"), given)
+    # Its records must not pass for those of an installed game.
+    game.name = name
+    return game
 
 
 def is_external(name: str) -> bool:

@@ -16,7 +16,7 @@ with needing_extra("gymnasium"):
     import gymnasium
     from gymnasium import spaces
 
-MOST_DESCRIPTION = 4000
+MOST_DESCRIPTION = 6000
 _FOR_PROGRAMMERS = re.compile(r"^#+ *(Arguments|Information|References|Version History)", re.M)
 
 
@@ -34,7 +34,8 @@ class GymEnv(Env):
         self.max_steps = env.spec.max_episode_steps if env.spec else None
         # Only its docstring says what an environment's numbers mean.
         description = inspect.cleandoc(type(env.unwrapped).__doc__ or "")
-        self.instructions = _FOR_PROGRAMMERS.split(description)[0][:MOST_DESCRIPTION].strip()
+        rules = _FOR_PROGRAMMERS.split(description)[0] + "\n"
+        self.instructions = rules[:MOST_DESCRIPTION].rpartition("\n")[0].strip()
 
     def reset(self, task: str, seed: int) -> Observation:
         reply = self._env.reset(seed=small_seed(seed), options=self._options)

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from longgame.core import Env, IllegalMoveError, Observation, UsageError
+from longgame.core import Env, Game, IllegalMoveError, Observation, UsageError
 from longgame.core.errors import first_fault, quote
 from longgame.core.specs import import_object
 from longgame.envs.observations import as_data, observed_in, small_seed
@@ -20,8 +20,15 @@ from longgame.envs.settings import Settings
 _LISTERS = ("legal_moves", "legal_actions", "valid_moves", "valid_actions")
 
 
+class IsAGameError(UsageError):
+    """The name is a game's, which needs no process of its own."""
+
+
 def open_env(name: str, settings: Settings) -> Env:
-    return adapt(import_object(name, "an environment", "py:my_env:Maze"), settings)
+    found = import_object(name, "an environment", "py:my_env:Maze")
+    if isinstance(found, Game) or (isinstance(found, type) and issubclass(found, Game)):
+        raise IsAGameError(f"{name} is a game.")
+    return adapt(found, settings)
 
 
 def adapt(found: Any, settings: Settings) -> Env:
@@ -51,9 +58,8 @@ def adapt(found: Any, settings: Settings) -> Env:
         from longgame.envs.hosting import app_for, serve_in_a_thread
         from longgame.envs.remote import connect
 
-        return connect(
-            serve_in_a_thread(app_for(env if not hasattr(env, "step") else lambda: env)), settings
-        )
+        app = app_for((make or (lambda: env)) if hasattr(env, "step") else env)
+        return connect(serve_in_a_thread(app), settings)
     if not (callable(getattr(env, "reset", None)) and callable(getattr(env, "step", None))):
         raise UsageError(f"An environment has reset and step, and {quote(env)} has not.")
     return PlainEnv(env, settings)

@@ -17,7 +17,7 @@ from longgame.core import AnyPlayable, Episode, RecordError, UsageError
 from longgame.core.agent import Costly
 from longgame.core.episode import Json
 from longgame.core.files import FileKind, Saves
-from longgame.core.specs import module_in
+from longgame.core.specs import import_object, module_in
 from longgame.match import read_episode, write_episode
 
 RESULT_FILE = "ladder.json"
@@ -110,6 +110,8 @@ def _source_of(spec: str) -> str:
     """A digest of the module that a `py:` spec names, so that an edit to it is noticed."""
     if not spec.startswith("py:"):
         return ""
+    with suppress(UsageError):
+        import_object(spec, "it", "")
     file = getattr(sys.modules.get(module_in(spec)), "__file__", None)
     return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file else uuid.uuid4().hex
 
