@@ -12,6 +12,7 @@ import subprocess
 import sys
 import uuid
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 
@@ -86,6 +87,8 @@ def _main():
         if not (child := os.fork()):
             for output in (1, 2):
                 os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), output)
+            # A real command starts with a standard input that nothing has read.
+            sys.stdin = Path(os.devnull).open()  # noqa: SIM115
             cli.main()
         children.append(child)
         print(child, flush=True)
