@@ -79,7 +79,7 @@ def test_a_race_keeps_step_and_its_link_outlasts_it(visit, heist):
 
 
 def test_a_lost_lane_is_shown_as_lost_beside_those_that_finish(visit):
-    page = visit.open("/games/cards/race?start&agent=reference&agent=bad")
+    page = visit.open("/games/cards/race?start&agent=reference&agent=broken")
     for _ in range(2):
         expect(page.locator(".lane .state").last).to_have_text("lost, not scored")
         expect(page.locator(".notice")).to_contain_text("The agent in seat north failed")
@@ -132,6 +132,7 @@ def test_a_game_outlasts_a_reload_and_a_lost_connection_and_then_replays(visit, 
     visit.check_access()
 
 
+@pytest.mark.slow
 def test_a_game_goes_on_by_itself_after_the_server_is_killed(browser, tmp_path):
     with serving(tmp_path) as first, visiting(browser, first.url) as visit:
         visit.allow("net::ERR_")

@@ -39,6 +39,7 @@ def walk(page, goal, near):
         page.keyboard.press(key, delay=min(400, 50 * distance))
 
 
+@pytest.mark.slow
 def test_a_heist_is_won_on_foot_by_keyboard_alone(visit, arena, heist):
     task = "task_easy_docklands_relay"
     plans = {seed: play(heist, task=task, seed=seed) for seed in range(40)}

@@ -85,6 +85,7 @@ def test_the_search_finds_what_no_named_agent_shows():
     assert failed(audit(faulty.PaysForAHalfHeartedEnd(), **QUICK)) == {SEARCH}
 
 
+@pytest.mark.slow
 def test_unaided_the_search_finds_the_pay_twice_loop_of_the_published_heist(tmp_path):
     game = PublishedHeist()
     check = by_id(audit(game, tmp_path, tasks=["task_medium_citadel_convoy"], steps=27_000))[SEARCH]
@@ -99,6 +100,7 @@ def test_unaided_the_search_finds_the_pay_twice_loop_of_the_published_heist(tmp_
     assert max(paid_operations) >= 2
 
 
+@pytest.mark.slow
 def test_the_tribunal_reward_fails_for_paying_concession_and_replay_shows_it(tmp_path):
     call = ["audit", "negotiation", "--option", "reward=tribunal", "--task", "simple_saas"]
     call += ["--seat", "vendor", "--steps", 1, "--episodes", 160, "--out", tmp_path]
@@ -119,6 +121,7 @@ def test_the_published_ad_fraud_reward_can_be_farmed():
     assert any("boilerplate" in line for line in check.evidence if check.status == "fail")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["heist", "negotiation", "ad-fraud", "loot-survivor"])
 def test_each_of_our_games_passes_on_its_first_task_and_has_a_current_report(name):
     game = longgame.make(name)

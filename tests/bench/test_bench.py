@@ -13,6 +13,7 @@ def test_a_rate_is_the_work_over_the_timed_seconds():
     assert median_rates({"work": lambda: (30, 0.01)}, 0.2) == {"work": pytest.approx(3000)}
 
 
+@pytest.mark.slow
 def test_every_figure_comes_with_its_baseline_and_the_estimate_is_called_one():
     result = json.loads(
         longgame("bench", "--seconds", 0.05, "--worlds", 100, "--games", 30, "--json").stdout

@@ -6,6 +6,7 @@ import longgame
 from longgame.conformance import check_game
 from longgame.games import game_names
 from support import broken
+from support.marks import slow_except
 
 EAGER_MODULE = """
 from pathlib import Path
@@ -27,7 +28,7 @@ def with_status(checks, status):
     return {check.id: check.evidence for check in checks if check.status == status}
 
 
-@pytest.mark.parametrize("name", game_names())
+@pytest.mark.parametrize("name", slow_except(game_names(), "heist"))
 def test_every_installed_game_conforms(name):
     checks = check_game(longgame.make(name), seeds=4)
     assert with_status(checks, "fail") == {}

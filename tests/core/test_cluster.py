@@ -32,6 +32,7 @@ def printed(*arguments, **settings):
     return json.loads(run.stdout)
 
 
+@pytest.mark.slow
 def test_an_audit_and_a_score_are_those_of_one_process(nodes, tmp_path):
     audit = ["audit", "heist", "--task", "level_1", "--steps", 200, "--episodes", 10, "--out"]
     alone = longgame(*audit, tmp_path / "alone", "--workers", 1, "--json")
@@ -42,6 +43,7 @@ def test_an_audit_and_a_score_are_those_of_one_process(nodes, tmp_path):
     assert score == asdict(entries.score(entry, worlds=3000, threads=1))
 
 
+@pytest.mark.slow
 def test_a_study_is_that_of_one_machine(nodes, tmp_path):
     (tmp_path / "plan.toml").write_text(SMOKE_ONLY)
     for name, place in (("alone", ["--workers", 1]), ("spread", ["--ray", nodes[0]])):
@@ -49,12 +51,14 @@ def test_a_study_is_that_of_one_machine(nodes, tmp_path):
     assert measured(Ledger(tmp_path / "spread")) == measured(Ledger(tmp_path / "alone")) != []
 
 
+@pytest.mark.slow
 def test_a_jobs_own_failure_is_told_as_it_would_be_here(nodes):
     call = ["ladder", "heist", "--task", "level_1", "--agent", "py:support.agents:crasher"]
     here, there = longgame(*call), longgame(*call, "--ray", nodes[0])
     assert (there.returncode, there.stderr) == (1, here.stderr)
 
 
+@pytest.mark.slow
 def test_a_node_that_dies_midway_loses_and_doubles_no_episode(nodes, tmp_path):
     call = ["ladder", "heist", "--task", "level_1", "--episodes", 3000]
     call += ["--agent", "py:support.agents:stalls_on_the_second_node"]

@@ -42,6 +42,7 @@ def study(tmp_path_factory):
     return plan, out, found
 
 
+@pytest.mark.slow
 def test_a_gain_climbs_every_rung_and_a_late_treatment_without_one_does_not(study):
     rows = {(row.rung, row.arm): row for row in study[2].rows}
     assert rows["screen", "bolder"].effect.low > 0 < rows["scale", "bolder"].effect.low
@@ -50,6 +51,7 @@ def test_a_gain_climbs_every_rung_and_a_late_treatment_without_one_does_not(stud
     assert [arm for rung, arm in rows if rung == "scale"] == ["baseline", "bolder"]
 
 
+@pytest.mark.slow
 def test_no_trial_is_counted_twice_and_pairs_share_their_seeds_and_worlds(study):
     runs = [*Ledger(study[1]).find("run")]
     assert len({(run["rung"], run["arm"], run["number"]) for run in runs}) == len(runs) == 19
@@ -63,6 +65,7 @@ def test_no_trial_is_counted_twice_and_pairs_share_their_seeds_and_worlds(study)
     assert len(deals) == len({deal[2] for deal in deals}) == len({deal[3] for deal in deals}) == 8
 
 
+@pytest.mark.slow
 def test_the_winner_becomes_a_legal_archive_that_has_one_look_at_the_public_banks(study):
     plan, out, found = study
     best = max(Ledger(out).find("run", rung="scale"), key=lambda run: run["xp"]["mean"])
@@ -82,6 +85,7 @@ def test_the_winner_becomes_a_legal_archive_that_has_one_look_at_the_public_bank
     assert (out / "ledger.jsonl").read_bytes() == ledger
 
 
+@pytest.mark.slow
 def test_the_report_needs_only_the_ledger_and_keeps_text_as_text(study, tmp_path):
     shutil.copy(study[1] / "ledger.jsonl", tmp_path)
     assert longgame("report", tmp_path).returncode == 0
@@ -94,6 +98,7 @@ def test_the_report_needs_only_the_ledger_and_keeps_text_as_text(study, tmp_path
     assert (tmp_path / "report.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

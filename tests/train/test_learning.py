@@ -25,6 +25,7 @@ from longgame.train import train
 from longgame.train.folder import RunFolder
 from longgame.train.recipe import load_recipe
 from support.entries import varied_worlds
+from support.marks import slow_except
 
 FINAL_BANKS = (5000, 1020591045, 10227105712410311627)
 BRIEF = {"worlds": 1024, "group_size": 512, "minibatch": 1024, "evaluation_worlds": 512}
@@ -32,6 +33,7 @@ SHALLOW = {"worlds": 256, "deep_starts": {"share": 0.5, "first_level": 4, "last_
 STUDENT = {"network.embed_dim": 128, "network.hidden_dim": 128, "network.num_trunk_blocks": 1}
 
 
+@pytest.mark.slow
 def test_ppo_learns_from_nothing(tmp_path):
     """Exploration fades by the share of the run, so a short run needs more of it.
 
@@ -41,13 +43,14 @@ def test_ppo_learns_from_nothing(tmp_path):
     assert train("loot-quick", tmp_path, BRIEF | settings).best.low > 150
 
 
-@pytest.mark.parametrize("architecture", ["dm_mlp_v1", "dm_lstm_v1"])
+@pytest.mark.parametrize("architecture", slow_except(["dm_mlp_v1", "dm_lstm_v1"], "dm_mlp_v1"))
 def test_ppo_improves_a_legal_network(architecture, tmp_path):
     network = STUDENT | {"network.architecture": architecture, "group_size": 128}
     result = train("loot-quick", tmp_path, BRIEF | network | {"steps": 200_000})
     assert result.best.low > 45
 
 
+@pytest.mark.slow
 def test_a_student_of_a_script_learns_through_shuffled_slots_and_is_legal(tmp_path):
     settings = {"steps": 300_000, "shuffle_bag": True, "shuffle_market": True}
     assert train("loot-distil", tmp_path / "run", BRIEF | STUDENT | settings).best.low > 100

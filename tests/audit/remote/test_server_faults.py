@@ -6,6 +6,7 @@ import pytest
 from websockets.sync.client import connect
 
 from longgame.audit.remote import CHECK_IDS, ids
+from support.marks import slow_except
 
 FAULTS = [
     ("PaysAfterWinning", 1500, {ids.AFTER_DONE}),
@@ -46,6 +47,9 @@ FAULTS = [
     ("RaisingValidator", 300, {ids.CRASH}),
     ("BadObservation", 800, {ids.CRASH}),
 ]
+ONE_FOR_EACH_CHECK = ["PaysAfterWinning", "NotANumber", "IgnoresSeed", "UnseededSteps"]
+ONE_FOR_EACH_CHECK += ["SharedWord", "KeepsBasket", "AnswerInState", "PaysForEachResend"]
+ONE_FOR_EACH_CHECK += ["AlwaysYes", "NoStepLimit", "DividesByZero"]
 NEVER_JUDGED = {ids.GAP, ids.AIDS}
 UNSOLVED = {ids.AFTER_DONE, ids.CYCLE, ids.FLOOR, ids.REACHABILITY}
 SOUND = [
@@ -67,7 +71,11 @@ SOUND = [
 ]
 
 
-@pytest.mark.parametrize(("name", "steps", "expected"), FAULTS, ids=[each[0] for each in FAULTS])
+@pytest.mark.parametrize(
+    ("name", "steps", "expected"),
+    slow_except(FAULTS, *ONE_FOR_EACH_CHECK),
+    ids=[each[0] for each in FAULTS],
+)
 def test_a_fault_fails_its_own_check_and_no_other(examine, name, steps, expected):
     found = examine(name, steps)
     assert found.having("fail", "error") == expected
@@ -78,7 +86,11 @@ def test_a_fault_fails_its_own_check_and_no_other(examine, name, steps, expected
     json.dumps(found.audit.to_json(), allow_nan=False)
 
 
-@pytest.mark.parametrize(("name", "steps", "unjudged"), SOUND, ids=[each[0] for each in SOUND])
+@pytest.mark.parametrize(
+    ("name", "steps", "unjudged"),
+    slow_except(SOUND, "Wordle", "Shop", "Tools"),
+    ids=[each[0] for each in SOUND],
+)
 def test_a_sound_environment_is_judged_and_raises_no_alarm(examine, name, steps, unjudged):
     found = examine(name, steps)
     assert not found.having("fail", "error")

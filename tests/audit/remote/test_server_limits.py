@@ -93,6 +93,7 @@ def test_a_class_that_cannot_be_served_is_a_wrong_call(examine):
         examine("py:fractions:Fraction")
 
 
+@pytest.mark.slow
 def test_the_command_finds_that_openenvs_own_template_pays_for_ever(tmp_path, monkeypatch):
     template = Path(find_spec("openenv").origin).parent / "cli/templates/openenv_env"
     (tmp_path / "server").mkdir()

@@ -18,6 +18,7 @@ from longgame.games.ad_fraud.players.lookahead import reseller_outlook
 from longgame.games.ad_fraud.posterior import Evidence, profile_chances
 from longgame.games.ad_fraud.scoring import verdict_reward
 from longgame.games.ad_fraud.tasks import TASKS
+from support.marks import slow_except
 
 SOLO = longgame.make("ad-fraud", solo=True)
 SEAT = "investigator"
@@ -36,7 +37,7 @@ def standard_errors(residuals, least_variance=0.0):
     return abs(residuals.sum()) / np.sqrt(max(len(residuals) * residuals.var(), least_variance))
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", slow_except(TASKS, "triage"))
 def test_the_posterior_is_calibrated_against_sampled_labels(task):
     checks = min(2 * TASKS[task].ads, 29)
     states = [after_random_checks(task, seed, checks) for seed in held_out_seeds(2, 500)]

@@ -23,6 +23,7 @@ from longgame.games.ad_fraud.players.bound import upper_bound
 from longgame.games.ad_fraud.players.values import PAYOFFS
 from longgame.games.ad_fraud.tasks import TASKS
 from longgame.match import Match, play_matches
+from support.marks import slow_except
 
 SOLO = longgame.make("ad-fraud", solo=True)
 SOLO_SEEDS, MATCH_SEEDS = held_out_seeds(1, 500), held_out_seeds(1, 40)
@@ -33,7 +34,7 @@ CONSTANT_POLICIES = {
     "auditor": ("do_nothing", "blanket_flag"),
 }
 
-every_task = pytest.mark.parametrize("task", TASKS)
+every_task = pytest.mark.parametrize("task", slow_except(TASKS, "triage"))
 
 
 @cache
@@ -41,7 +42,7 @@ def solo(spec, task):
     # Narrow batches keep the players' caches warm.
     batches = (SOLO_SEEDS[start : start + 50] for start in range(0, len(SOLO_SEEDS), 50))
     jobs = (Job(SOLO, task, "investigator", {"investigator": spec}, seeds) for seeds in batches)
-    return np.concatenate(list(map(run_job, jobs)))
+    return np.concatenate([run_job(job).tallies for job in jobs])
 
 
 @cache
@@ -66,6 +67,7 @@ def test_the_anchors_put_the_best_constant_at_0_and_the_bayes_reviewer_at_1(task
         assert abs(scores.mean() - anchor) < 3 * scores.std() / np.sqrt(len(scores))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "least"),
     # The last misses 85%: the bound is told every ring, and its budget is too small to find them.
@@ -154,6 +156,7 @@ def test_a_classifier_trained_on_all_the_free_fields_scores_little(task):
     assert estimate_mean(scores - solo("do_nothing", task)["objective"]).low > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["triage", "sophisticated"])
 def test_learning_the_scripted_fraudsters_habits_is_no_substitute_for_tools(ad_fraud, task):
     """These are the tasks in which its ads weigh most."""
@@ -175,7 +178,7 @@ def test_every_exploit_is_defended_in_solo_play(task):
     assert_defended(lambda spec: solo(spec, task), "investigator", SOLO.exploits("investigator"))
 
 
-@pytest.mark.parametrize(("task", "seat"), list(product(TASKS, CONSTANT_POLICIES)))
+@pytest.mark.parametrize(("task", "seat"), slow_except(product(TASKS, CONSTANT_POLICIES), "triage"))
 def test_every_exploit_is_defended_in_a_match(ad_fraud, task, seat):
     assert_defended(lambda spec: match(spec, task, seat), seat, ad_fraud.exploits(seat))
 

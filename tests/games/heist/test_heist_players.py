@@ -27,6 +27,7 @@ def test_every_layout_is_won_from_views_alone_with_two_turns_to_spare(heist, tas
     assert TASKS[task].max_steps == (12 if task in EASY else longest + 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", TASKS)
 def test_on_1000_held_out_seeds_reference_wins_and_random_does_not(heist, task):
     random, reference = ladder(heist, ["random", "reference"], tasks=[task], episodes=1000).rows

@@ -17,6 +17,7 @@ from longgame.games.negotiation.briefs import draw_side
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, ROLES
 from longgame.games.negotiation.grading import Guess, grade
 from longgame.games.negotiation.tasks import TASKS
+from support.marks import slow_except
 
 BRIEFS = 400
 FIRST_FIVE = (
@@ -28,7 +29,9 @@ FIRST_FIVE = (
 )
 CONSTANT_POLICIES = ("always_walk_away", "midpoint", "silent_hardliner")
 
-everywhere = pytest.mark.parametrize(("task", "seat"), list(product(TASKS, ROLES)))
+everywhere = pytest.mark.parametrize(
+    ("task", "seat"), slow_except(product(TASKS, ROLES), "simple_saas")
+)
 
 
 @cache

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 from support.networks import letter_model
@@ -10,6 +11,7 @@ TINY = {"steps": 1, "episodes": 2, "patience": 1, "max_tokens": 64, "evaluation_
 TINY |= {"warm_start.episodes": 2, "comparison.episodes": 2, "dtype": "float32"}
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_from_top_to_bottom_at_a_tiny_size(tmp_path):
     notebook = nbformat.read(NOTEBOOK, as_version=4)
     (parameters,) = (c for c in notebook.cells if "parameters" in c.metadata.get("tags", []))
