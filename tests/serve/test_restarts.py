@@ -180,10 +180,9 @@ def test_a_lost_lane_stays_lost_through_a_crash_and_after_the_end(tmp_path):
     assert before[-1]["event"] == "lane_lost"
     seen = []
     for _ in range(2):
-        with serving(tmp_path, GATED + BLABBER, "--db=x.db") as server:
+        with serving(tmp_path, GATED, "--db=x.db") as server:
             seen.append((server.events(race), server.get(race)))
             assert server.get("/api/counters")["episodes"] == 1
-            assert "blabber failed" not in server.log
     (events, facts), again = seen
     assert (events[:7], (events, facts)) == (before, again)
     assert [bool(lane["lost"]) for lane in facts["lanes"]] == [True, False]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from contextlib import suppress
 
 from pydantic import ValidationError
 
@@ -12,7 +13,7 @@ from longgame.serve.agent_registry import REMOTE
 from longgame.serve.batch_writer import Journal
 from longgame.serve.broadcasts import Broadcast
 from longgame.serve.http_errors import FinishedError, RefusalError
-from longgame.serve.journal_format import Setup, read_entry
+from longgame.serve.journal_format import Loss, Setup, read_entry
 from longgame.serve.matches import HostedMatch
 from longgame.serve.races import Race
 from longgame.serve.sessions import GameSession, SessionPool
@@ -32,8 +33,7 @@ async def rebuild(pool: SessionPool, key: str, kept: Kept) -> Broadcast:
     read = pool.writer.store.summary
     stored = [] if kept.is_open else [await asyncio.to_thread(read, each) for each in setup.lanes]
     try:
-        game = _game(pool, setup)
-        sessions = await (_open_sessions if kept.is_open else _ended_sessions)(pool, game, setup)
+        sessions = await _sessions(pool, _game(pool, setup), setup, kept)
         for session, episode_id in zip(sessions, setup.lanes, strict=True):
             session.id = episode_id
         journal = Journal(pool.writer, key, written=len(kept.entries))
@@ -63,29 +63,28 @@ def _game(pool: SessionPool, setup: Setup) -> AnyGame:
     return game if is_default else pool.registry.game(game.name, setup.options)
 
 
-async def _open_sessions(pool: SessionPool, game: AnyGame, setup: Setup) -> list[GameSession]:
-    seatings = [{seat: p.spec for seat, p in lane.items()} for lane in setup.lanes.values()]
+async def _sessions(
+    pool: SessionPool, game: AnyGame, setup: Setup, kept: Kept
+) -> list[GameSession]:
+    """A lane that has ended or is lost needs no agents, and no place in the pool."""
+    entries = (read_entry(line) for line in kept.entries if '"lost"' in line)
+    lost = {entry.lane for entry in entries if isinstance(entry, Loss)}
+    lanes, task, seed = list(setup.lanes.values()), setup.task, setup.seed
+    live = {at: lane for at, lane in enumerate(lanes) if kept.is_open and at not in lost}
+    seatings = [{seat: p.spec for seat, p in lane.items()} for lane in live.values()]
     await pool.registry.load(game, *seatings)
-    for seat, player in (each for lane in setup.lanes.values() for each in lane.items()):
-        try:
-            is_same = (
-                player.spec == REMOTE
-                or pool.registry.batcher(game, seat, player.spec).player == player
-            )
-        except UsageError:
-            is_same = False
-        if not is_same:
-            raise UsageError(f"This server does not list {player.spec}, its agent in seat {seat}.")
-    return pool.open(game, setup.task, setup.seed, *seatings, chosen_seed=setup.chosen_seed)
-
-
-async def _ended_sessions(pool: SessionPool, game: AnyGame, setup: Setup) -> list[GameSession]:
-    """These need no agents, and no place in the pool."""
+    for seat, player in (each for lane in live.values() for each in lane.items()):
+        with suppress(UsageError):
+            name = player.spec
+            if name == REMOTE or pool.registry.batcher(game, seat, name).player == player:
+                continue
+        raise UsageError(f"This server does not list {player.spec}, its agent in seat {seat}.")
+    opened = pool.open(game, task, seed, *seatings, chosen_seed=setup.chosen_seed) if live else []
     return [
-        GameSession(
-            pool, Match(game, setup.task, setup.seed, record=True), lane, {}, setup.chosen_seed
-        )
-        for lane in setup.lanes.values()
+        opened.pop(0)
+        if at in live
+        else GameSession(pool, Match(game, task, seed, record=True), lane, {}, setup.chosen_seed)
+        for at, lane in enumerate(lanes)
     ]
 
 
