@@ -179,24 +179,27 @@ def test_a_failed_farewell_stops_no_other():
     assert set(agent.asked) == {bad, late}
 
 
-def test_a_race_loses_only_the_lanes_whose_agents_fail_or_hang(impatient):
-    agents = ["blabber", "reference", "gated"]
-    with impatient.gate_closed():
-        path = "/api/races/" + impatient.create("races", game="cards", agents=agents, seed=3)["id"]
-        events = impatient.events(path)
-    lost = {event["lane"]: event["detail"] for event in events if event["event"] == "lane_lost"}
-    assert "failed" in lost[0]
-    assert "took over 2 seconds" in lost[2]
-    assert "SECRET" not in str(events)
-    facts = impatient.get(path)
-    assert [lane["lost"] for lane in facts["lanes"]] == [lost[0], None, lost[2]]
-    stored = impatient.get(f"/api/episodes/{facts['episodes'][1]['id']}")
-    assert facts["episodes"] == events[-1]["episodes"] == [None, stored, None]
+@pytest.mark.parametrize(
+    ("fixture", "agent", "cause"),
+    [("server", "blabber", "failed"), ("impatient", "gated", "took over 2 seconds")],
+)
+def test_a_race_loses_only_the_lane_whose_agent_fails_or_hangs(request, fixture, agent, cause):
+    server = request.getfixturevalue(fixture)
+    with server.gate_closed():
+        path, doomed = (
+            "/api/races/" + server.create("races", game="cards", agents=agents, seed=3)["id"]
+            for agents in ([agent, "reference"], [agent] * 2)
+        )
+        events = server.events(path)
+        assert server.events(doomed)[-1]["event"] == server.get(doomed)["status"] == "lost"
+    [lost] = [event for event in events if event["event"] == "lane_lost"]
+    assert (lost["lane"], cause in lost["detail"], "SECRET" in str(events)) == (0, True, False)
+    facts = server.get(path)
+    assert [lane["lost"] for lane in facts["lanes"]] == [lost["detail"], None]
+    stored = server.get(f"/api/episodes/{facts['episodes'][1]['id']}")
+    assert facts["episodes"] == events[-1]["episodes"] == [None, stored]
     alone = evaluate.play(Cards(), "reference", seed=3)
     assert stored["seats"]["north"]["return"] == alone.returns["north"]
-
-    path = "/api/races/" + impatient.create("races", game="cards", agents=["blabber"] * 2)["id"]
-    assert impatient.events(path)[-1]["event"] == impatient.get(path)["status"] == "lost"
 
 
 def test_a_servers_agent_plays_on_beside_an_episode_that_hangs(impatient):
