@@ -99,7 +99,9 @@ def test_a_crash_is_reported_as_a_lost_episode_and_only_the_log_says_why(server)
         told += [reply.text, server.events(path)[-1]["detail"]]
         assert server.http.get(path.replace("matches", "episodes")).status_code == 404
     race = server.create("races", game="cards", agents=["random", "blabber"])
-    told.append(server.events(f"/api/races/{race['id']}")[-1]["detail"])
+    events = server.events(f"/api/races/{race['id']}")
+    [lost] = [event for event in events if event["event"] == "lane_lost"]
+    told.append(lost["detail"])
     assert all("lost, and was not scored" in text and "SECRET" not in text for text in told), told
     assert "SECRET" in server.log
 
