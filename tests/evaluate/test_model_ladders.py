@@ -107,7 +107,7 @@ def test_lost_episodes_are_not_scored_and_a_second_call_plays_only_those(heist):
     gap = (sum(returns) - sum(references)) / len(kept)
     assert row.return_vs_reference.mean == pytest.approx(gap)
     assert (resumed.rows, resumed.resumed) == (whole.rows, len(kept))
-    assert len(mock.requests) == 2 * row.lost
+    assert len(mock.requests) == row.lost
 
 
 def test_a_ladder_gives_up_on_a_dead_server(heist):
@@ -140,11 +140,11 @@ def test_a_folder_is_reused_only_by_the_same_player_in_the_same_game(heist, tmp_
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_ladder_resumes_and_pays_for_no_finished_episode_twice(how):
+def test_a_killed_ladder_resumes_and_pays_for_no_reply_twice(how):
     stuck, release = threading.Event(), threading.Event()
 
     def answer(body):
-        if len(mock.requests) == 11 and not stuck.is_set():
+        if len(mock.requests) == 12 and not stuck.is_set():
             stuck.set()
             release.wait()
         return varied(body)
@@ -158,7 +158,7 @@ def test_a_killed_ladder_resumes_and_pays_for_no_finished_episode_twice(how):
         release.set()
         mock.requests = []
         resumed = json.loads(command.longgame(*call, mock.spec()).stdout)
-    assert (resumed["resumed"], len(mock.requests)) == (5, 6)
+    assert (resumed["resumed"], len(mock.requests)) == (5, 5)
 
 
 def test_the_command_shows_tokens_and_losses_and_fails_if_any_are_lost(heist):

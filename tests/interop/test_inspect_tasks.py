@@ -2,7 +2,7 @@ import math
 
 import inspect_ai
 import pytest
-from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.model import ContentText, ModelOutput, ModelUsage, get_model
 
 import longgame
 import longgame.interop.inspect_ai
@@ -45,7 +45,13 @@ def test_a_model_that_plays_like_reference_scores_what_the_ladder_gives_it(name,
     [row] = ladder(game, ["reference"], tasks=[task], episodes=2, seed=4).rows
     means = {score.name: score.metrics["mean"].value for score in log.results.scores}
     wanted = {"return": row.episode_return.mean, "objective": row.objective.mean, "illegal_rate": 0}
+    wanted |= {"cut_off_rate": 0, "refusal_rate": 0}
     assert means == pytest.approx(wanted)
+    for score, estimate in zip(
+        log.results.scores, (row.episode_return, row.objective), strict=False
+    ):
+        _, low, high = (metric.value for metric in score.metrics.values())
+        assert (low, high) == pytest.approx((estimate.low, estimate.high), rel=1e-4, abs=1e-9)
     assert [sample.metadata["seed"] for sample in log.samples] == [str(e.seed) for e in episodes]
 
 
@@ -65,6 +71,26 @@ def test_a_model_is_sent_what_the_ladder_sends_and_a_cut_off_reply_is_no_move(tm
     sent = [{"role": message.role, "content": message.text} for message in sample.messages[:-1]]
     assert sent == mock.requests[-1]["messages"]
     assert sample.scores["episode_result"].value["illegal_rate"] == 0.5
+    assert sample.scores["episode_result"].value["cut_off_rate"] == 0.5
+
+
+@pytest.mark.parametrize(("text", "reason"), [("Blocked.", "content_filter"), ("", "unknown")])
+def test_a_reply_that_the_provider_stops_loses_the_episode(tmp_path, text, reason):
+    stopped = ModelOutput.from_content("mockllm", text, stop_reason=reason)
+    log = evaluate("heist", ["extract docklands no", stopped], tmp_path, {"episodes": 2})
+    lost = log.samples[1].scores["episode_result"]
+    assert math.isnan(lost.value)
+    assert "The provider" in lost.explanation
+    assert {s.name: s.metrics["mean"].value for s in log.results.scores}["illegal_rate"] == 0
+
+
+def test_a_refusal_is_the_models_own(tmp_path):
+    refusal = ModelOutput.from_content("mockllm", [ContentText(text="noop", refusal=True)])
+    [sample] = evaluate(
+        "heist", [refusal, "extract docklands no"], tmp_path, {"episodes": 1}
+    ).samples
+    scores = sample.scores["episode_result"].value
+    assert (scores["illegal_rate"], scores["refusal_rate"]) == (0.5, 0.5)
 
 
 def test_an_episode_that_a_limit_cuts_short_is_not_scored(tmp_path):

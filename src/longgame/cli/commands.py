@@ -29,6 +29,14 @@ GameOptions = Annotated[
     typer.Option("--option", metavar="KEY=VALUE", help="Set a game's option. May be repeated."),
 ]
 
+Budget = Annotated[
+    float | None,
+    typer.Option(metavar="USD", parser=decimal, help="Stop once models have cost this much."),
+]
+TokenBudget = Annotated[
+    int | None, typer.Option(metavar="N", help="Stop once models have read and written so many.")
+]
+
 
 def _for_envs(flag: str, metavar: str, meaning: str, **more: Any) -> Any:
     return typer.Option(flag, metavar=metavar, help=f"Environment: {meaning}", **more)
@@ -87,6 +95,8 @@ def play(
         typer.Option(metavar="SPEC", help="Who plays: by default, you. SEAT=SPEC fills a seat."),
     ] = None,
     record: Annotated[str | None, typer.Option(metavar="FILE", help="Save the episode.")] = None,
+    budget: Budget = None,
+    token_budget: TokenBudget = None,
     option: GameOptions = None,
     reset: Reset = None,
     header: Header = None,
@@ -118,7 +128,15 @@ def play(
     specs = arguments.specs_by_seat(agent, rules.seats[0])
     chosen_seed = secrets.randbits(32) if seed is None else seed
     with shown_if_unsaved(Episode, show), terminal.output_kept_clean(as_json):
-        episode = evaluate.play(rules, specs, task=task, seed=chosen_seed, record=record)
+        episode = evaluate.play(
+            rules,
+            specs,
+            task=task,
+            seed=chosen_seed,
+            record=record,
+            budget=budget,
+            token_budget=token_budget,
+        )
     show(episode)
 
 
@@ -177,6 +195,8 @@ def ladder(
         str | None,
         typer.Option(metavar="DIR", help="Keep the result, and language models' episodes."),
     ] = None,
+    budget: Budget = None,
+    token_budget: TokenBudget = None,
     option: GameOptions = None,
     reset: Reset = None,
     header: Header = None,
@@ -222,6 +242,8 @@ def ladder(
             workers=workers,
             ray=ray,
             out=out,
+            budget=budget,
+            token_budget=token_budget,
             progress=progress,
         )
     show(result)

@@ -13,6 +13,7 @@ from longgame.core import AnyPlayable
 from longgame.core.episode import Json
 from longgame.core.text import printable
 from longgame.evaluate import Estimate, GameListing, Ladder, Row
+from longgame.match.usage import ModelUse
 
 if TYPE_CHECKING:
     from longgame.bench import Benchmark
@@ -81,6 +82,8 @@ def show_ladder(ladder: Ladder, game: AnyPlayable) -> None:
                 out.print(printable(f"{row.agent}: {remark}"), soft_wrap=True)
     if ladder.resumed:
         out.print(f"\nEpisodes that an earlier call had played: {ladder.resumed:,}.")
+    if ladder.spent.tokens:
+        out.print(f"\nThis call spent {ladder.spent} on models.")
     if ladder.folder:
         out.print(printable(f"\nSaved in {ladder.folder}"), soft_wrap=True)
     if ladder.objective == "return":
@@ -154,7 +157,9 @@ def _ladder_cells(row: Row, reference: str, is_share: bool) -> list[str]:
 
 
 def _name(row: Row) -> str:
-    return printable(_marked(row.agent, row.oracle)) + f" ({row.lost:,} lost)" * bool(row.lost)
+    lost = f" ({row.lost:,} lost)" * bool(row.lost)
+    cut_off = f" ({_rate(row.cut_off_rate)} cut off)" * bool(row.cut_off_rate)
+    return printable(_marked(row.agent, row.oracle)) + lost + cut_off
 
 
 def _remarks(row: Row, episodes: int) -> Iterator[str]:
@@ -166,13 +171,24 @@ def _remarks(row: Row, episodes: int) -> Iterator[str]:
         yield f"it gave up {_rate(row.give_up_rate)} of its episodes."
     for seat, use in row.models.items():
         who = "it" if seat == row.seat else f"the {seat}"
-        if use.prompt_tokens or use.completion_tokens:
-            yield f"{who} read {use.prompt_tokens:,} tokens, and wrote {use.completion_tokens:,}."
+        if words := use.in_words():
+            yield f"{who} {words}."
+        yield from _replies_without_a_move(use, "its" if seat == row.seat else f"{who}'s")
         for count, what in (use.illegal, "illegal"), (use.overrides, "reference's, not its own"):
             if count and seat != row.seat:
                 yield f"{_rate(count / use.moves)} of {who}'s moves were {what}."
     if row.lost:
         yield f"{row.lost:,} of {episodes:,} episodes were lost, and not scored. {row.first_loss}"
+
+
+def _replies_without_a_move(use: ModelUse, whose: str) -> Iterator[str]:
+    of_all = f"of {whose} {use.replies:,} replies"
+    if use.cut_off:
+        yield f"{use.cut_off:,} {of_all} were cut off at max_tokens, and not played."
+    if use.refused:
+        yield f"{use.refused:,} {of_all} were refusals. The first: {use.first_refusal!r}"
+    if 2 * use.unreadable > use.replies:
+        yield f"{use.unreadable:,} {of_all} held no move. The first ends: {use.first_unreadable!r}"
 
 
 def _share(estimate: Estimate, sign: str = "") -> str:

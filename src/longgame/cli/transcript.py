@@ -8,6 +8,7 @@ from longgame.core import Episode, Player, Trace, Turn
 from longgame.core.episode import Json
 from longgame.envs import is_external
 from longgame.evaluate import Replay
+from longgame.match.usage import ModelUse, dollars
 
 
 def turns(episode: Episode) -> str:
@@ -34,6 +35,8 @@ def summary(episode: Episode) -> str:
             else f", objective {objective:g}"
         )
         lines.append(f"{seat}: {_player(episode.agents[seat])}, return {_number(total):g}{result}")
+        if words := ModelUse.of(episode.turns, seat).in_words():
+            lines.append(f"  It {words}.")
     if outcome and outcome.details:
         lines += ["Revealed:", *_outline(outcome.details, "  ")]
     return "\n".join(lines)
@@ -48,6 +51,7 @@ def verdict(replay: Replay) -> str:
 
 
 def summary_json(episode: Episode) -> Json:
+    uses = {seat: ModelUse.of(episode.turns, seat) for seat in episode.agents}
     return {
         "game": episode.game,
         "rules_version": episode.rules_version,
@@ -59,6 +63,7 @@ def summary_json(episode: Episode) -> Json:
         "moves": [turn.move for turn in episode.turns],
         "returns": episode.returns,
         "outcome": episode.outcome,
+        "models": {seat: use for seat, use in uses.items() if use.replies},
     }
 
 
@@ -69,6 +74,8 @@ def _turn(number: int, turn: Turn) -> str:
         notes.append(f"action: {json.dumps(turn.action)}")
     if override := trace.override:
         notes.append(f"in place of {override.proposed!r}: {override.reason}")
+    if trace.finish == "refused":
+        notes.append("the model refused")
     if turn.gave_up == "forfeited":
         notes.append("forfeited, by being idle")
     if turn.error is not None:
@@ -90,7 +97,10 @@ def _costs(trace: Trace) -> Iterator[str]:
     costs = {
         "{:,.0f} ms": trace.latency_ms,
         "{:,} tokens read": trace.prompt_tokens,
+        "{:,} of them cached": trace.cached_tokens or None,
         "{:,} written": trace.completion_tokens,
+        "{:,} of them reasoning": trace.reasoning_tokens or None,
+        "{}": None if trace.cost is None else dollars(trace.cost),
     }
     if known := [form.format(value) for form, value in costs.items() if value is not None]:
         yield ", ".join(known)

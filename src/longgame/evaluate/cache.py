@@ -4,10 +4,12 @@ import hashlib
 import json
 import logging
 import re
+import shutil
 import sys
+import time
 import uuid
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -19,10 +21,13 @@ from longgame.core.episode import Json
 from longgame.core.files import FileKind, Saves
 from longgame.core.specs import import_object, module_in
 from longgame.match import read_episode, write_episode
+from longgame.match.journal import read_journal
 
 RESULT_FILE = "ladder.json"
 LADDER = FileKind.json_with("a ladder", "game", "rules_version", "opponents", "rows")
 LABEL_LENGTH = 40
+FRESH_HOURS = 24
+"""How long episodes wait in a folder that the user did not name, and may have forgotten."""
 
 _log = logging.getLogger(__name__)
 
@@ -33,12 +38,11 @@ class EpisodeCache:
     def __init__(self, out: Path | str | None, *, is_needed: bool) -> None:
         if out is not None and not str(out).strip():
             raise UsageError("The ladder's folder has no name.")
-        self._is_kept = out is not None
+        self.is_kept = out is not None
         self._root = user_state_path("longgame") / "ladders" if out is None else Path(out)
-        self._used: list[Path] = []
-        self.resumed = 0
+        self._folders: list[EpisodeFolder] = []
         self.saves = Saves()
-        if is_needed or self._is_kept:
+        if is_needed or self.is_kept:
             LADDER.require_writable(self._root / RESULT_FILE)
 
     def folder_for(
@@ -48,7 +52,7 @@ class EpisodeCache:
         seat: str,
         specs: Mapping[str, str],
         costs: Mapping[str, Costly],
-    ) -> Path:
+    ) -> "EpisodeFolder":
         """Its name holds all that decides an episode but the seed, so no stale one is found."""
         # Nothing tells one lambda from the next, so its episodes are never found again.
         players: Json = {
@@ -61,49 +65,93 @@ class EpisodeCache:
             [game.name + _source_of(game.name), game.rules_version, options, task, players]
         )
         digest = hashlib.sha256(facts.encode()).hexdigest()[:16]
-        return self._root / _label(task) / f"{_label(re.split('[@,]', specs[seat])[0])}-{digest}"
+        name = f"{_label(re.split('[@,]', specs[seat])[0])}-{digest}"
+        self._folders.append(
+            EpisodeFolder(self._root / _label(task) / name, self.is_kept, self.saves)
+        )
+        return self._folders[-1]
 
-    def find(self, folder: Path, seed: int) -> Episode | None:
-        path = _path(folder, seed)
-        self._used.append(path)
-        if not path.exists():
-            return None
-        try:
-            episode = read_episode(path)
-            if episode.outcome is None or episode.seed != seed:
-                raise RecordError(f"{path} is not a finished episode of that seed.")
-        except RecordError as error:
-            raise RecordError(f"{error} Delete the file to play it again.") from None
-        self.resumed += 1
-        return episode
-
-    def keep(self, folder: Path, episode: Episode) -> None:
-        """A full disk does not stop the ladder, since what was paid for is still counted."""
-        before = self.saves.failure
-        with self.saves.attempt():
-            write_episode(episode, _path(folder, episode.seed))
-        if self.saves.failure is not before:
-            _log.warning("%s The ladder goes on, but could not resume.", self.saves.failure)
+    def drop_if_stale(self, folders: Sequence["EpisodeFolder"]) -> None:
+        """Of one table's tasks. After a long wait, the same name may well be another model."""
+        if self.is_kept:
+            return
+        for kind in ("*.jsonl", "*.partial"):
+            if ages := [path.stat().st_mtime for each in folders for path in each.path.glob(kind)]:
+                if time.time() - max(ages) > FRESH_HOURS * 3600:
+                    _log.warning(
+                        "Saved episodes are over %d hours old, so they start again.", FRESH_HOURS
+                    )
+                    for each in folders:
+                        shutil.rmtree(each.path, ignore_errors=True)
+                return
 
     def place(self, *, is_whole: bool) -> str | None:
         """Where the episodes will be once the cache is closed."""
-        return str(self._root) if self._is_kept or (self._used and not is_whole) else None
+        return str(self._root) if self.is_kept or (self._folders and not is_whole) else None
 
     def close(self, result: Json, *, is_whole: bool) -> None:
-        if self._is_kept:
+        if self.is_kept:
             text = json.dumps(result, indent=2) + "\n"
             with self.saves.attempt():
                 LADDER.write(self._root / RESULT_FILE, text.encode())
         elif is_whole:
             # What could not be kept would have been deleted now.
             self.saves.failure = None
-            for path in self._used:
+            for folder in self._folders:
+                folder.clear()
+
+
+class EpisodeFolder:
+    """One table's episodes of one task: a record of each that ended, and a journal of the rest."""
+
+    def __init__(self, path: Path, is_kept: bool, saves: Saves) -> None:
+        self.path, self.is_kept, self._saves = path, is_kept, saves
+        self._used: list[int] = []
+
+    def journal(self, seed: int) -> Path:
+        return self.path / f"{seed}.partial"
+
+    def find(self, seed: int) -> Episode | None:
+        self._used.append(seed)
+        is_finished = self._record(seed).exists()
+        path = self._record(seed) if is_finished else self.journal(seed)
+        if not path.exists():
+            return None
+        try:
+            episode = read_episode(path) if is_finished else read_journal(path)
+            if (episode.outcome is not None) != is_finished or episode.seed != seed:
+                raise RecordError(f"{path} is not a finished episode of that seed.")
+        except RecordError as error:
+            raise RecordError(f"{error} Delete the file to play it again.") from None
+        return episode
+
+    def keep(self, episode: Episode) -> None:
+        with self.saving():
+            write_episode(episode, self._record(episode.seed))
+            with suppress(OSError):
+                self.journal(episode.seed).unlink()
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """A full disk does not stop the ladder, since what was paid for is still counted."""
+        before = self._saves.failure
+        with self._saves.attempt():
+            yield
+        if self._saves.failure is not before:
+            _log.warning("%s The ladder goes on, but could not resume.", self._saves.failure)
+
+    def clear(self) -> None:
+        """Delete what this call has used, and leave what another ladder may be waiting for."""
+        for seed in self._used:
+            for path in self._record(seed), self.journal(seed):
                 with suppress(OSError):
                     path.unlink()
-            for folder in {path.parent for path in self._used}:
-                with suppress(OSError):
-                    folder.rmdir()
-                    folder.parent.rmdir()
+        with suppress(OSError):
+            self.path.rmdir()
+            self.path.parent.rmdir()
+
+    def _record(self, seed: int) -> Path:
+        return self.path / f"{seed}.jsonl"
 
 
 def _source_of(spec: str) -> str:
@@ -114,10 +162,6 @@ def _source_of(spec: str) -> str:
         import_object(spec, "it", "")
     file = getattr(sys.modules.get(module_in(spec)), "__file__", None)
     return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file else uuid.uuid4().hex
-
-
-def _path(folder: Path, seed: int) -> Path:
-    return folder / f"{seed}.jsonl"
 
 
 def _label(text: str) -> str:

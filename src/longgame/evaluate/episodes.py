@@ -1,5 +1,6 @@
 """Playing one episode, and replaying one."""
 
+import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,16 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from longgame.agents import AgentSpec, fill_seats, make_agents
-from longgame.core import AnyGame, Episode, Player, UsageError
+from longgame.core import AnyGame, Decision, Episode, Player, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import LeftGameError
 from longgame.core.files import Saves
 from longgame.core.seeds import read_seed
 from longgame.envs import is_external, load
+from longgame.evaluate.budget import Budget, BudgetError
 from longgame.games import game_class
 from longgame.match import Match, play_matches, write_episode
 from longgame.match.record import RECORD, parse_record, read_record
 from longgame.match.verify import find_mismatch
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,24 @@ def play(
     task: str | None = None,
     seed: int | str = 0,
     record: Path | str | None = None,
+    budget: float | None = None,
+    token_budget: int | None = None,
     **settings: Any,
 ) -> Episode:
     """Play one episode, with an agent for the first seat or agents by seat.
 
     `game` and any `settings` are as for `envs.load`. By default `reference` plays, or `random` if
-    there is none. With `record`, even an unfinished episode is saved.
+    there is none. With `record`, even an unfinished episode is saved. It is left unfinished once
+    models have spent `budget` US dollars or `token_budget` tokens.
     """
+    funds = Budget(budget, token_budget)
+
+    def charge(match: Match, seat: str, decision: Decision) -> None:
+        if costly := seated[seat].costly:
+            funds.charge(decision.trace, costly)
+            if match.outcome is None and (objection := funds.objection()):
+                raise objection
+
     with load(game, **settings) as env:
         if agents is None:
             agents = "reference" if env.has_reference(env.seats[0]) else "random"
@@ -60,7 +75,9 @@ def play(
         match, saves = Match(env, task, seed, record=True), Saves()
         try:
             with suppress(LeftGameError):
-                play_matches([match], seated)
+                play_matches([match], seated, charge)
+        except BudgetError as error:
+            _log.warning("%s", error)
         finally:
             env.release(match.state)
             episode = match.episode(players, chosen_seed=True)

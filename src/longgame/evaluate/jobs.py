@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
 from longgame.agents import make_agents
-from longgame.core import Agent, AnyPlayable, Episode, Game, Player, Tally
+from longgame.core import Agent, AnyPlayable, Episode, Game, Player, Tally, Turn
 from longgame.core.agent import Lost
 from longgame.core.errors import LostEpisodeError
-from longgame.evaluate.cache import EpisodeCache
-from longgame.evaluate.scores import ModelUse, Scores, tally_of
+from longgame.evaluate.cache import EpisodeFolder
+from longgame.evaluate.models import ModelMonitor, Run
+from longgame.evaluate.scores import Scores, tally_of
 from longgame.match import Match
 from longgame.match.loop import EpisodeSpec, rollouts
+from longgame.match.usage import ModelUse
 
 LOSSES_TO_GIVE_UP = 8
 """In a row, beyond those that were under way together when a model's server failed."""
@@ -41,16 +43,19 @@ class Job:
 
 
 def run_job(
-    job: Job, cache: EpisodeCache | None = None, advance: Callable[[int], None] | None = None
+    job: Job,
+    folder: EpisodeFolder | None = None,
+    advance: Callable[[int], None] | None = None,
+    run: Run | None = None,
 ) -> Scores:
-    """With a `cache`, episodes are saved as they end, and never played twice."""
+    """With a `folder`, each move of a model is saved as it is made, and never asked for twice."""
     agents = make_agents(job.game, job.specs)
     if (tallies := job.game.play_batched(job.task, job.seeds, agents[job.seat])) is not None:
         return Scores.of(tallies)
     # Models come last, so that they are asked in whole batches.
     agents = dict(sorted(agents.items(), key=lambda seated: seated[1].costly is not None))
     costs = {seat: agent.costly for seat, agent in agents.items() if agent.costly}
-    models = {seat: ModelUse() for seat in costs}
+    uses: dict[str, dict[int, ModelUse]] = {seat: {} for seat in costs}
     results: dict[int, Tally | Lost] = {}
     examples: list[Episode] = []
 
@@ -58,31 +63,36 @@ def run_job(
         results[seed] = ending.tally(job.seat) if isinstance(ending, Episode) else ending
         if isinstance(ending, Episode):
             examples.extend([ending] * (len(examples) < EXAMPLES))
-            for turn in ending.turns:
-                if turn.seat in models:
-                    models[turn.seat].add(turn)
+            for seat in costs:
+                uses[seat][seed] = ModelUse.of(ending.turns, seat)
         if advance:
             advance(1)
 
-    folder = cache.folder_for(job.game, job.task, job.seat, job.specs, costs) if cache else None
-    for seed in job.seeds:
-        if cache and folder and (episode := cache.find(folder, seed)):
-            count(seed, episode)
     players = {seat: Player(str(spec), agents[seat].oracle) for seat, spec in job.specs.items()}
-    is_game, stop = isinstance(job.game, Game), threading.Event()
+    run = run or Run()
+    monitor = ModelMonitor(run, folder, players, costs, len(job.seeds))
+    begun: dict[int, Sequence[Turn]] = {}
+    for episode in monitor.earlier(job.seeds):
+        if episode.outcome:
+            count(episode.seed, episode)
+        else:
+            begun[episode.seed] = episode.turns
+    resumed, is_game, stop = len(results), isinstance(job.game, Game), monitor.stop
+    monitor.check_budget()
     width = min((cost.concurrency for cost in costs.values()), default=None if is_game else 1)
 
     def play(
         seeds: Sequence[int], seated: Mapping[str, Agent], width: int | None
     ) -> Iterator[Ending]:
-        specs, record = [EpisodeSpec(job.task, seed) for seed in seeds], bool(costs) or not is_game
+        specs = [EpisodeSpec(job.task, seed, turns=begun.get(seed, ())) for seed in seeds]
+        record, on_move = bool(costs) or not is_game, monitor.on_move if costs else None
         for index, match in rollouts(
-            job.game, seated, specs, width=width, record=record, stop=stop
+            job.game, seated, specs, width=width, record=record, stop=stop, on_move=on_move
         ):
             if isinstance(match, Match) and record:
                 episode = match.episode(players, chosen_seed=False)
-                if cache and folder:
-                    cache.keep(folder, episode)
+                if folder:
+                    folder.keep(episode)
                 yield seeds[index], episode
             else:
                 yield seeds[index], tally_of(match, job.seat)
@@ -104,14 +114,22 @@ def run_job(
             lost_in_a_row = lost_in_a_row + 1 if isinstance(ending, Lost) else 0
             if isinstance(ending, Lost) and lost_in_a_row == patience:
                 raise LostEpisodeError(f"{patience} episodes in a row were lost. {ending.reason}")
-    return Scores.of([results[seed] for seed in job.seeds], models=models, examples=examples)
+    if error := monitor.error or (len(results) < len(job.seeds) and run.budget.objection()):
+        raise error
+    # In the order of the seeds, so that a row does not depend on which episode ended first.
+    models = {
+        seat: sum(filter(None, map(use.get, job.seeds)), ModelUse()) for seat, use in uses.items()
+    }
+    scored = [results[seed] for seed in job.seeds]
+    return Scores.of(scored, models=models, examples=examples, resumed=resumed)
 
 
 def _in_threads(
     play: Callable[[int], Iterator[Ending]], seeds: Sequence[int], width: int, stop: threading.Event
 ) -> Generator[Ending, None, None]:
+    """Once `stop` is set, it waits for the replies that are on their way."""
     waiting: SimpleQueue[int] = SimpleQueue()
-    ended: SimpleQueue[Ending | BaseException] = SimpleQueue()
+    ended: SimpleQueue[Ending | BaseException | None] = SimpleQueue()
     for seed in seeds:
         waiting.put(seed)
 
@@ -123,14 +141,16 @@ def _in_threads(
                         ended.put(ending)
         except BaseException as error:
             ended.put(error)
+        ended.put(None)
 
     try:
         for _ in seeds[:width]:
             # Unlike a pool's, these threads do not keep Ctrl-C waiting for a reply.
             threading.Thread(target=work, name="longgame-rollout", daemon=True).start()
-        for _ in seeds:
-            if isinstance(ending := ended.get(), BaseException):
-                raise ending
-            yield ending
+        for _ in seeds[:width]:
+            while (ending := ended.get()) is not None:
+                if isinstance(ending, BaseException):
+                    raise ending
+                yield ending
     finally:
         stop.set()

@@ -18,19 +18,23 @@ from longgame.agents import (
     spec_of,
 )
 from longgame.core import Agent, AnyPlayable, UsageError, held_out_seeds
+from longgame.core.agent import Costly
 from longgame.core.episode import Json
 from longgame.core.errors import LostEpisodeError, require_between
 from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import read_seed
 from longgame.core.workers import MAX_WORKERS, run_in_workers
 from longgame.envs import load
-from longgame.evaluate.cache import EpisodeCache
+from longgame.evaluate.budget import Budget, BudgetError, Spent
+from longgame.evaluate.cache import FRESH_HOURS, EpisodeCache
 from longgame.evaluate.jobs import Job, run_job
-from longgame.evaluate.scores import ModelUse, Scores
+from longgame.evaluate.models import Run
+from longgame.evaluate.scores import Scores
+from longgame.match.usage import ModelUse
 
 REFERENCE = "reference"
 MAX_EPISODES = 1_000_000
-HOW_TO_RESUME = "Finished episodes are saved, so the same call will go on from here."
+HOW_TO_RESUME = "What was played is saved, so the same call will go on from here"
 EPISODES_PER_JOB = 250
 """Fixed, so that even an agent whose choices vary with its batch is the same on any workers."""
 
@@ -62,6 +66,10 @@ class Row:
     """For each seat in which a language model sat, the ranked one or not."""
     give_up_rate: float = 0.0
     """The share of episodes in which the agent gave up."""
+    cut_off_rate: float = 0.0
+    """The share of the agent's moves whose reply ran out of tokens, and so was not played."""
+    refusal_rate: float = 0.0
+    """The share that its model declined to make."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,8 @@ class Ladder:
     """What the objective measures. It is `return` where an environment has no success test."""
     paired: bool = True
     """Whether differences are taken seed by seed: only if seeds are seen to fix the episodes."""
+    spent: Spent = field(default_factory=Spent)
+    """On models by this call alone, in lost episodes too."""
 
     def to_json(self) -> Json:
         data: Json = asdict(self) | {"seed": str(self.seed)}
@@ -108,16 +118,20 @@ def ladder(
     ray: str | None = None,
     out: Path | str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    budget: float | None = None,
+    token_budget: int | None = None,
     **settings: Any,
 ) -> Ladder:
     """Play each agent on each task, on the first `episodes` held-out seeds of the bank `seed`.
 
     `game` and any `settings` are as for `envs.load`. By default, the game's baselines play all of
     its tasks. `progress` is called with the number of episodes played and their total. Episodes in
-    which a language model plays are saved in `out` as they finish, and are never played twice.
+    which a language model plays are saved in `out` move by move, and are never played twice. Once
+    it has spent `budget` US dollars or `token_budget` tokens, the call raises `BudgetError`.
     """
     require_between("The number of episodes", episodes, 2, MAX_EPISODES)
     require_between("The number of workers", workers, 1, MAX_WORKERS)
+    run = Run(Budget(budget, token_budget))
     with load(game, **settings) as env:
         seat = env.chosen_seat(seat)
         if opponents and seat in opponents:
@@ -141,7 +155,7 @@ def ladder(
             Job(env, task, seat, table, seeds) for task in task_ids for table in tables.values()
         ]
         with _saying_how_to_resume(cache):
-            scores = _gather(jobs, seatings, cache, workers, ray, progress)
+            scores = _gather(jobs, seatings, cache, run, workers, ray, progress)
             examples = zip_longest(*(each.examples for each in scores.values()))
             paired = env.follows_seeds(
                 [episode for each in examples for episode in each if episode]
@@ -162,7 +176,8 @@ def ladder(
     is_whole = not any(each.losses for each in scores.values())
     heading = env.name, env.rules_version, options, others, int(episodes), read_seed(seed)
     place = cache.place(is_whole=is_whole)
-    result = Ladder(*heading, rows, cache.resumed, place, str(base), env.objective, paired)
+    resumed, spent = sum(each.resumed for each in scores.values()), run.budget.spent
+    result = Ladder(*heading, rows, resumed, place, str(base), env.objective, paired, spent)
     cache.close(result.to_json(), is_whole=is_whole)
     return cache.saves.finish(replace(result, folder=None) if cache.saves.failure else result)
 
@@ -185,9 +200,13 @@ def _names(
 class _Seating:
     oracle: bool
     """Whether the ranked seat has one."""
-    is_costly: bool
+    costs: dict[str, Costly]
     served: list[Agent]
     """Held so that a server is tried only once. Local models are let go, to free their memory."""
+
+    @property
+    def is_costly(self) -> bool:
+        return bool(self.costs)
 
 
 def _try_seating(game: AnyPlayable, table: Mapping[str, str], seat: str) -> _Seating:
@@ -196,22 +215,25 @@ def _try_seating(game: AnyPlayable, table: Mapping[str, str], seat: str) -> _Sea
     if any(agent.interactive for agent in agents.values()):
         raise UsageError("A person cannot play a ladder's episodes side by side. Use `play`.")
     served = [agent for agent in agents.values() if agent.costly and agent.costly.is_remote]
-    return _Seating(agents[seat].oracle, any(agent.costly for agent in agents.values()), served)
+    costs = {at: agent.costly for at, agent in agents.items() if agent.costly}
+    return _Seating(agents[seat].oracle, costs, served)
 
 
 @contextmanager
 def _saying_how_to_resume(cache: EpisodeCache) -> Iterator[None]:
     try:
         yield
-    except LostEpisodeError as error:
+    except (LostEpisodeError, BudgetError) as error:
         is_cached = cache.place(is_whole=False) and not cache.saves.failure
-        raise LostEpisodeError(f"{error} {HOW_TO_RESUME}" if is_cached else str(error)) from None
+        how = HOW_TO_RESUME + ("." if cache.is_kept else f", within {FRESH_HOURS} hours.")
+        raise type(error)(f"{error} {how}" if is_cached else str(error)) from None
 
 
 def _gather(
     jobs: Sequence[Job],
     seatings: Mapping[str, _Seating],
     cache: EpisodeCache,
+    run: Run,
     workers: int,
     ray: str | None,
     progress: Callable[[int, int], None] | None,
@@ -237,14 +259,22 @@ def _gather(
         parts[job.task, job.spec].append(part)
         advance(len(job.seeds))
     scores = {key: Scores.joined(each) for key, each in parts.items()}
-    for job in jobs:
-        if seatings[job.spec].is_costly:
-            scores[job.task, job.spec] = run_job(job, cache, advance)
+    paid = [job for job in jobs if seatings[job.spec].is_costly]
+    folders = {
+        (job.task, job.spec): cache.folder_for(
+            job.game, job.task, job.seat, job.specs, seatings[job.spec].costs
+        )
+        for job in paid
+    }
+    for spec in seatings:
+        cache.drop_if_stale([folder for (_, each), folder in folders.items() if each == spec])
+    for job in paid:
+        scores[job.task, job.spec] = run_job(job, folders[job.task, job.spec], advance, run)
     return scores
 
 
 def _row(job: Job, seating: _Seating, own: Scores, base: Scores, paired: bool) -> Row:
-    is_share = job.game.binary_objective
+    is_share, use = job.game.binary_objective, own.models.get(job.seat, ModelUse())
     return Row(
         task=job.task,
         seat=job.seat,
@@ -265,4 +295,6 @@ def _row(job: Job, seating: _Seating, own: Scores, base: Scores, paired: bool) -
         first_loss=next(iter(own.losses), None),
         models=dict(own.models),
         give_up_rate=float(own["gave_up"].mean()),
+        cut_off_rate=use.cut_off / max(1, use.moves),
+        refusal_rate=use.refused / max(1, use.moves),
     )

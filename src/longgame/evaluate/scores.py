@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from longgame.core import Episode, Tally, Trace, Turn
+from longgame.core import Episode, Tally
 from longgame.core.agent import Lost
 from longgame.core.errors import LostEpisodeError
 from longgame.core.intervals import (
@@ -20,29 +20,11 @@ from longgame.core.intervals import (
     estimate_share_gap,
 )
 from longgame.match import Match
+from longgame.match.usage import ModelUse
 
 LEAST_FOR_AN_INTERVAL = 2
 _NUMBERS = ("episode_return", "objective", "moves", "illegal", "overrides", "truncated", "gave_up")
 _numbers_of = attrgetter(*_NUMBERS)
-
-
-@dataclass
-class ModelUse:
-    """What the model in one seat did, over all of a row's scored episodes."""
-
-    moves: int = 0
-    illegal: int = 0
-    overrides: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-
-    def add(self, turn: Turn) -> None:
-        trace = turn.trace or Trace()
-        self.moves += 1
-        self.illegal += turn.error is not None
-        self.overrides += trace.override is not None
-        self.prompt_tokens += trace.prompt_tokens or 0
-        self.completion_tokens += trace.completion_tokens or 0
 
 
 @dataclass(frozen=True)
@@ -56,6 +38,8 @@ class Scores:
     models: Mapping[str, ModelUse] = field(default_factory=dict)
     examples: Sequence[Episode] = ()
     """A few of the episodes, where it is not known whether seeds fix them."""
+    resumed: int = 0
+    """How many an earlier call had played to their end."""
 
     @classmethod
     def of(cls, results: Sequence[Tally | Lost], **more: Any) -> Self:

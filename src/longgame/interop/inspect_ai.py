@@ -11,23 +11,25 @@ from longgame.agents.language.models import Answer, Prompt, Reply, TooLong
 from longgame.agents.language.player import LanguagePlayer
 from longgame.agents.language.settings import ServedSettings
 from longgame.core import AgentError, held_out_seeds
-from longgame.core.agent import Costly
-from longgame.core.errors import require_between, require_known
+from longgame.core.agent import Costly, Lost
+from longgame.core.errors import LostEpisodeError, require_between, require_known
 from longgame.core.extras import needing_extra
 from longgame.games import game_names
 from longgame.match import Match, play_matches
+from longgame.match.usage import ModelUse
 
 with needing_extra("inspect"):
     import anyio
     import inspect_ai
     from inspect_ai.dataset import Sample
-    from inspect_ai.model import ChatMessageAssistant, ChatMessageUser
-    from inspect_ai.scorer import Score, Scorer, Target, ci, mean, scorer
+    from inspect_ai.model import ChatMessageAssistant, ChatMessageUser, ModelOutput
+    from inspect_ai.scorer import Metric, Score, Scorer, Target, ci, ci_wilson, mean, scorer
     from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 MAX_EPISODES = 100_000
-RESULT = "longgame"
-"""The key in a sample's store."""
+RESULT, LOSS = "longgame", "longgame_loss"
+"""The keys in a sample's store."""
+RATES = ("illegal_rate", "cut_off_rate", "refusal_rate")
 
 
 class _InspectModel:
@@ -45,15 +47,30 @@ class _InspectModel:
         began = time.perf_counter()
         try:
             self._state.messages = [kinds[m["role"]](content=m["content"]) for m in prompt.messages]
-            output = (await self._generate(self._state)).output
+            output = (await self._generate(self._state, tool_calls="none")).output
         except Exception as error:
             self.failure = error
             raise
-        if output.stop_reason == "model_length":
-            return TooLong(output.completion)
-        latency, usage = 1000 * (time.perf_counter() - began), output.usage
-        counts = (usage.input_tokens, usage.output_tokens) if usage else (None, None)
-        return Reply(output.completion, output.stop_reason == "max_tokens", latency, *counts)
+        return _answer_in(output, 1000 * (time.perf_counter() - began))
+
+
+def _answer_in(output: ModelOutput, latency_ms: float) -> Answer:
+    if output.error or output.empty:
+        return Lost(f"The provider gave no reply. {output.error or ''}".strip())
+    reason, text, usage = output.stop_reason, output.completion, output.usage
+    if reason == "model_length":
+        return TooLong(text)
+    if reason == "content_filter":
+        return Lost("The provider's content filter stopped the reply.")
+    if reason == "unknown" and not text.strip():
+        return Lost("The provider stopped an empty reply, for a reason that Inspect does not know.")
+    # Inspect counts cached tokens apart, and the length of a history includes them.
+    cached = usage and (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+    read, written = (
+        (usage.input_tokens + (cached or 0), usage.output_tokens) if usage else (None, None)
+    )
+    is_refusal = any(getattr(part, "refusal", False) for part in output.message.content_list)
+    return Reply(text, reason == "max_tokens", latency_ms, read, written, is_refusal=is_refusal)
 
 
 @solver
@@ -71,7 +88,7 @@ def play_episode(
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         model, match = (
             _InspectModel(state, generate),
-            Match(rules, state.metadata["task"], state.metadata["seed"]),
+            Match(rules, state.metadata["task"], state.metadata["seed"], record=True),
         )
         player = LanguagePlayer(rules, model, ServedSettings(), Costly("inspect", 1, True))
         try:
@@ -79,27 +96,35 @@ def play_episode(
                 lambda: play_matches([match], make_agents(rules, others) | {own: player}),
                 limiter=anyio.CapacityLimiter(1),
             )
+        except LostEpisodeError as error:
+            state.store.set(LOSS, str(error))
+            return state
         except AgentError as error:
             # Inspect must see its own errors, such as a limit's.
             raise model.failure or error from None
         assert match.outcome is not None
-        tally = match.tally(own)
-        scores = {
-            "return": tally.episode_return,
-            "objective": tally.objective,
-            "illegal_rate": tally.illegal / max(1, tally.moves),
-        }
+        tally, use = match.tally(own), ModelUse.of(match.turns, own)
+        scores = {"return": tally.episode_return, "objective": tally.objective}
+        for name, count in zip(RATES, (use.illegal, use.cut_off, use.refused), strict=True):
+            scores[name] = count / max(1, use.moves)
         state.store.set(RESULT, {"scores": scores, "outcome": asdict(match.outcome)})
         return state
 
     return solve
 
 
-@scorer(metrics={"return": [mean(), ci()], "objective": [mean(), ci()], "illegal_rate": [mean()]})
+def _metrics(*, is_share: bool) -> dict[str, list[Metric]]:
+    """With the ladder's intervals."""
+    means = {"return": [mean(), ci()], "objective": [mean(), ci_wilson() if is_share else ci()]}
+    return means | {name: [mean()] for name in RATES}
+
+
+@scorer(metrics=_metrics(is_share=False))
 def episode_result() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         if (result := state.store.get(RESULT)) is None:
-            return Score.unscored(explanation="A limit or an error cut the episode short.")
+            why = state.store.get(LOSS) or "A limit or an error cut the episode short."
+            return Score.unscored(explanation=why)
         outcome = result["outcome"]
         return Score(value=result["scores"], explanation=outcome["reason"], metadata=outcome)
 
@@ -127,6 +152,7 @@ def _task_for(name: str) -> Callable[..., inspect_ai.Task]:
             samples,
             solver=play_episode(name, seat, opponents or {}, options or {}),
             scorer=episode_result(),
+            metrics=_metrics(is_share=game.binary_objective),
             version=game.rules_version,
         )
 

@@ -1,7 +1,7 @@
 """One episode in progress."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,7 +22,7 @@ from longgame.core import (
     Turn,
     UsageError,
 )
-from longgame.core.agent import Lost
+from longgame.core.agent import Lost, Unreadable
 from longgame.core.episode import GaveUp, Json
 from longgame.core.errors import LostEpisodeError
 from longgame.core.game import MAX_MOVE_LENGTH
@@ -67,6 +67,12 @@ class Match:
         if self._outcome is None:
             self._outcome = named_for(self.gave_up, self.game.outcome(self.state))
         return self._outcome
+
+    @property
+    def turns(self) -> Sequence[Turn]:
+        """Those so far, of a match made with `record=True`."""
+        assert self._turns is not None
+        return self._turns
 
     def view(self, seat: str) -> Any:
         return self.game.view(self.state, seat)
@@ -117,6 +123,16 @@ class Match:
             return self._give_up(seat, Decision(GiveUp(), decision.trace), "gave_up")
         self._look(seat)
         return self._take(seat, decision, self.game.step(self.state, seat, decision.move))
+
+    def repeat(self, turn: Turn) -> bool:
+        """Play a recorded turn again, and say whether it came out the same."""
+        if turn.action is not None:
+            move: object = self.game.recorded_action(turn.action)
+        else:
+            move = GiveUp() if turn.gave_up else Unreadable(turn.move, turn.error or "")
+        self.play(turn.seat, Decision(move, turn.trace))
+        again = self.turns[-1]
+        return (again.rewards, again.error) == (turn.rewards, turn.error)
 
     def give_up(self, seat: str, *, idle: bool = False) -> Step[Any]:
         """Take a seat out of the episode, in turn or not. It counts as the seat's last move.
@@ -211,7 +227,6 @@ class Match:
 
     def episode(self, agents: Mapping[str, Player], *, chosen_seed: bool | None = None) -> Episode:
         """The record so far, of a match made with `record=True`."""
-        assert self._turns is not None
         return Episode(
             game=self.game.name,
             rules_version=self.game.rules_version,
@@ -219,7 +234,7 @@ class Match:
             task=self.task,
             seed=self.seed,
             agents=dict(agents),
-            turns=tuple(self._turns),
+            turns=tuple(self.turns),
             last_saw={seat: self.sight(seat) for seat in self.game.seats},
             outcome=self.outcome,
             chosen_seed=chosen_seed,

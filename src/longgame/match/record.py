@@ -20,6 +20,7 @@ FORMAT = "longgame-episode"
 FORMAT_VERSION = 2
 MAX_RECORD_BYTES = 64 * 2**20
 
+_CUT_OFF_IN_1 = "The reply was cut off."
 _ENCODER = json.JSONEncoder(allow_nan=False)
 
 Line = TypeVar("Line", bound=BaseModel)
@@ -116,7 +117,8 @@ class Recorder:
     def __len__(self) -> int:
         return len(self._lines)
 
-    def add(self, turn: Turn) -> None:
+    def add(self, turn: Turn) -> bytes:
+        """Returns the turn's line."""
         fields = {
             "turn": len(self._lines) + 1,
             "seat": turn.seat,
@@ -130,9 +132,9 @@ class Recorder:
         if turn.gave_up:
             fields["gave_up"] = turn.gave_up
         self._lines.append(self._encode(fields))
+        return self._lines[-1]
 
-    def finish(self, episode: Episode) -> bytes:
-        """The turns that were added, between the header and the closing line of `episode`."""
+    def header(self, episode: Episode) -> bytes:
         header = {
             "format": FORMAT,
             "version": FORMAT_VERSION,
@@ -144,11 +146,15 @@ class Recorder:
             "agents": {seat: _fields(player) for seat, player in episode.agents.items()},
             "chosen_seed": episode.chosen_seed,
         }
+        return self._encode(header)
+
+    def finish(self, episode: Episode) -> bytes:
+        """The turns that were added, between the header and the closing line of `episode`."""
         closing = {
             "outcome": episode.outcome and _fields(episode.outcome),
             "last_saw": {seat: self._pack(seat, saw) for seat, saw in episode.last_saw.items()},
         }
-        return b"\n".join([self._encode(header), *self._lines, self._encode(closing), b""])
+        return b"\n".join([self.header(episode), *self._lines, self._encode(closing), b""])
 
     def _pack(self, seat: str, sight: Sight) -> Json:
         last, self._last_views[seat] = self._last_views.get(seat), sight.view
@@ -236,6 +242,8 @@ class _Reader:
             self._refuse(f"turn {number} should come here, not turn {quote(line.turn)}.")
         self._require_seats(header, line.seat, *line.rewards)
         saw = self._sight(line.seat, line.saw)
+        if header.version == 1 and line.trace and (line.error or "").startswith(_CUT_OFF_IN_1):
+            line.trace = replace(line.trace, finish="cut_off")
         return Turn(
             line.seat,
             saw,

@@ -44,6 +44,8 @@ class LadderRow(BaseModel):
     truncation_rate: float = 0.0
     give_up_rate: float = 0.0
     lost: int = 0
+    cut_off_rate: float = 0.0
+    refusal_rate: float = 0.0
 
 
 class LadderRecord(BaseModel):
