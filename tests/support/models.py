@@ -26,6 +26,11 @@ def completion(text, finish_reason="stop", model=None, **message):
     return Raw(body={"choices": [choice], "usage": usage, "model": model})
 
 
+def call(name, arguments, **more):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"id": "call_1", "type": "function", "function": function, **more}
+
+
 def refusal(status, message, **headers):
     return Raw(status, {"error": {"message": message}}, headers)
 
@@ -39,7 +44,9 @@ class Mock:
 
     def __init__(self, answer, trial, names, key):
         self.answer, self.trial, self.names, self.key = answer, trial, names, key
-        self.requests, self.headers, self.url = [], [], ""
+        self.requests, self.trials, self.headers, self.url = [], [], [], ""
+        self.pages = {}
+        """What else it answers to a GET, by path."""
 
     def spec(self, settings="", name="mock"):
         return f"llm:{name}@{self.url}{settings and ','}{settings}"
@@ -48,11 +55,14 @@ class Mock:
         self.headers.append(headers)
         if self.key and headers["Authorization"] != f"Bearer {self.key}":
             return refusal(401, f"Incorrect key: {headers['Authorization']}")
+        if path in self.pages:
+            return Raw(body=self.pages[path])
         if path == "/v1/models":
             return Raw(body={"data": [{"id": name} for name in self.names]})
         if path != "/v1/chat/completions":
             return Raw(404, "404 page not found")
-        if body["messages"][0]["content"] == "Say OK.":
+        if body["messages"][0]["content"].startswith("Say OK."):
+            self.trials.append(body)
             return self.trial(body) if self.trial else self._usual_trial(body)
         self.requests.append(body)
         return self.answer(body) if callable(self.answer) else self.answer

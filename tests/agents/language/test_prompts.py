@@ -81,8 +81,10 @@ def test_a_model_that_only_makes_illegal_moves_is_not_paid_for_two_thousand_of_t
     with mock_model() as mock:
         episode = play(loot, mock.spec("patience=5"))
     assert len(mock.requests) == 5
-    assert all(turn.error and turn.action is None for turn in episode.turns)
-    assert episode.outcome.truncated
+    *made, last = episode.turns
+    assert [bool(turn.error) for turn in made] == [True] * 5
+    assert (last.gave_up, last.error, episode.outcome.reason) == ("gave_up", None, "gave_up")
+    assert "After 5 illegal moves in a row" in last.trace.raw
 
 
 @pytest.mark.parametrize("style", ["full", "compact"])
@@ -128,7 +130,9 @@ def test_a_server_is_sent_no_keyword_that_llama_cpp_ignores(negotiation):
     schema = mock.requests[0]["response_format"]["json_schema"]["schema"]
     assert not any(word in str(schema) for word in ("propertyNames", "maximum"))
     guesses = {"reservation": 0.35}, {"reservation": 10}, {"limits": {"valor": 1}}
-    replies = [{"move": {"action_type": "accept", "prediction": guess}} for guess in guesses]
+    blank = dict.fromkeys(schema["$defs"]["Prediction"]["properties"])
+    accept = {"action_type": "accept", "answer": None, "message": None}
+    replies = [{"move": accept | {"prediction": blank | guess}} for guess in guesses]
     is_valid = jsonschema.Draft202012Validator(schema).is_valid
     assert list(map(is_valid, replies)) == [True, False, False]
 

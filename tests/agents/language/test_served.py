@@ -30,6 +30,10 @@ PASSING_FAULTS = {
     "429": refusal(429, "Slow down."),
     "500": refusal(500, "Oops."),
     "429 in a 200": Raw(body={"error": {"code": 429, "message": "Slow down."}}),
+    "overload": refusal(529, "Overloaded"),
+    "a named error in a 200": Raw(body={"error": {"code": "server_error", "message": "Oops."}}),
+    "an error in a choice": Raw(body={"choices": [{"message": {}, "error": {"code": 502}}]}),
+    "DeepSeek's overload": completion("no", "insufficient_system_resource"),
     "502": Raw(502, "<html>Bad gateway</html>"),
     "trickle": Raw(body=" " * 1000, pause=0.01),
     "dropped": Raw(body='{"choi', headers={"Content-Length": 99}),
@@ -69,7 +73,10 @@ def test_a_retry_waits_as_long_as_the_server_asks(heist, is_date):
         (Raw(body=b'{"choices": [{"message": {"content": "n\xf6op"}}]}'), 3, "not UTF-8"),
         (Raw(400, b"Ung\xfcltig"), 1, r"Ung\\xfcltig"),
         (Raw(body={"choices": []}), 1, "no completion"),
-        (completion("noo", "abort"), 1, "no completion"),
+        (completion("noo", "abort"), 3, "finish_reason abort"),
+        (completion(None, "insufficient_system_resource"), 3, "insufficient_system_resource"),
+        (completion("noop", "unheard_of"), 1, "finish_reason unheard_of"),
+        (Raw(body={"error": {"code": "overloaded"}}), 3, r"HTTP 200 \(overloaded\)"),
         (completion("noop" + " " * 2**23), 3, "over 8 MB"),
     ],
 )
@@ -130,7 +137,7 @@ def test_a_server_that_wants_the_newer_name_for_max_tokens_gets_it(heist):
 
     with mock_model("noop", trial=trial) as mock:
         play(heist, mock.spec())
-    assert mock.requests[0]["max_completion_tokens"] == 1024
+    assert mock.requests[0]["max_completion_tokens"] == 32_768
 
 
 def test_the_key_is_sent_and_never_kept_or_shown(heist, monkeypatch, tmp_path):

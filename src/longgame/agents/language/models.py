@@ -8,7 +8,7 @@ from longgame.core import Sitting
 from longgame.core.agent import Lost
 from longgame.core.episode import Json
 
-Message = dict[str, str]
+Message = Json
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Prompt:
     messages: Sequence[Message]
     seed: int
     schema: Json | None = None
+    counted_before: int | None = None
+    """The prompt tokens of this conversation's last call."""
 
 
 @dataclass(frozen=True)

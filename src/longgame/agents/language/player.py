@@ -8,9 +8,19 @@ from weakref import WeakKeyDictionary
 from longgame.agents.language.conversation import Conversation
 from longgame.agents.language.models import Answer, Model, Prompt, Reply, TooLong
 from longgame.agents.language.replies import move_in, without_thinking
-from longgame.agents.language.schemas import reply_schema
+from longgame.agents.language.schemas import reply_schema, without_nulls
 from longgame.agents.language.settings import Settings
-from longgame.core import Agent, AnyPlayable, Decision, Outcome, Request, Sitting, Trace, Turn
+from longgame.core import (
+    Agent,
+    AnyPlayable,
+    Decision,
+    GiveUp,
+    Outcome,
+    Request,
+    Sitting,
+    Trace,
+    Turn,
+)
 from longgame.core.agent import Costly, Lost, Unreadable
 
 SEED_LIMIT = 2**24
@@ -66,9 +76,10 @@ class LanguagePlayer(Agent):
         return talk.illegal_in_a_row < self.settings.patience
 
     def _ask(self, seeds: Mapping[Sitting, int]) -> dict[Sitting, Answer]:
+        talks = {sitting: self._talks[sitting] for sitting in seeds}
         prompts = [
-            Prompt(sitting, self._talks[sitting].messages, seed, self._talks[sitting].schema)
-            for sitting, seed in seeds.items()
+            Prompt(sitting, talk.messages, seeds[sitting], talk.schema, talk.counted)
+            for sitting, talk in talks.items()
         ]
         return dict(zip(seeds, self.model.complete(prompts) if prompts else [], strict=True))
 
@@ -76,6 +87,8 @@ class LanguagePlayer(Agent):
         talk, settings = self._talks[request.sitting], self.settings
         if answer is None:
             reason = f"After {settings.patience} illegal moves in a row, the model is not asked."
+            if settings.gives_up:
+                return Decision(GiveUp(), Trace(raw=f"{reason} That counts as giving up."))
             return Decision(Unreadable("", reason))
         if isinstance(answer, Lost):
             return Decision(answer)
@@ -99,7 +112,8 @@ class LanguagePlayer(Agent):
             is_fresh_start=talk.is_fresh,
         )
         talk.hear(trace)
-        return Decision(self._move(answer), trace)
+        move = self._move(answer)
+        return Decision(without_nulls(move, talk.schema) if talk.schema else move, trace)
 
     def _move(self, reply: Reply) -> Any:
         if reply.is_cut_off:

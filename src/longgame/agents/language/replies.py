@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any
 
-from longgame.core import AnyPlayable
+from longgame.agents.language.tools import GIVE_UP, SENT_BACK, calls_in
+from longgame.core import AnyPlayable, GiveUp
 from longgame.core.agent import Unreadable
 from longgame.core.lookalikes import fold, fold_json, rest_as_written
 
@@ -20,7 +21,8 @@ _DECORATION = " \t`*"
 
 def without_thinking(reply: str) -> str:
     """Some templates open the block themselves, so that a reply holds only its end."""
-    return _THINKING_START.split(_THINKING_END.split(reply)[-1])[0].strip()
+    said = reply.partition(SENT_BACK)[0]
+    return _THINKING_START.split(_THINKING_END.split(said)[-1])[0].strip()
 
 
 def move_in(reply: str, game: AnyPlayable) -> Any:
@@ -29,6 +31,16 @@ def move_in(reply: str, game: AnyPlayable) -> Any:
     if not text:
         reason = "holds thinking but no move" if reply.strip() else "is empty"
         return Unreadable("", f"The reply {reason}.")
+    match calls_in(text):
+        case [(name, _)] if name == GIVE_UP:
+            return GiveUp()
+        case [(_, dict(arguments))] if arguments:
+            # A model that was offered no tools cannot know their names.
+            return game.move_in_json(arguments)
+        case [_]:
+            return Unreadable(text, 'The tool call holds no move. Its form is {"move": "…"}.')
+        case [_, _, *_]:
+            return Unreadable(text, "The reply calls several tools. Make one move at a time.")
     if labels := list(_LABEL.finditer(fold(text))):
         text = rest_as_written(text, labels[-1].end()).strip()
         if not fold(text).lstrip().startswith(("{", "```")):

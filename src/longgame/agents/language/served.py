@@ -1,62 +1,54 @@
 """A model behind an OpenAI-compatible server."""
 
 import asyncio
+import logging
 import re
 import time
 from collections.abc import Sequence
 
-from pydantic import ValidationError
-
-from longgame.agents.language.completions import Completion
-from longgame.agents.language.models import Answer, Message, Prompt, Reply, TooLong
+from longgame.agents.language.completions import Completion, completion_in
+from longgame.agents.language.context import has_dropped, may_be_cut
+from longgame.agents.language.endpoint import BAD_REQUEST, KEY_REFUSED, NOT_FOUND, Endpoint
+from longgame.agents.language.keys import Key
+from longgame.agents.language.models import Answer, Prompt, Reply, TooLong
 from longgame.agents.language.prices import cost_of
-from longgame.agents.language.replies import without_thinking
-from longgame.agents.language.schemas import spelled_out
 from longgame.agents.language.settings import ServedSettings
-from longgame.agents.language.transport import NoAnswerError, Response, Transport, wait_for
+from longgame.agents.language.transport import NoAnswerError, Response, wait_for
 from longgame.core import AgentError, UsageError
 from longgame.core.agent import Lost
-from longgame.core.episode import Json
-from longgame.core.errors import quote, unknown_name
 
-LISTING_SECONDS = 10.0
-TRIAL_TOKENS = 16
+LONGEST_HISTORY = 32_768
+"""Every call pays for its whole history, and a fresh start loses only the model's own words."""
 
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|(prompt|input) is too long", re.I)
-_TRIAL_SCHEMA = {
-    "type": "object",
-    "properties": {"move": {"enum": ["ok"]}},
-    "required": ["move"],
-}
-_BAD_REQUEST = (400, 422)
-_KEY_REFUSED = (401, 403)
-_NOT_FOUND = (404, 405)
-
-
-def _completion_in(response: Response) -> Completion | None:
-    try:
-        completion = Completion.model_validate(response.data)
-    except ValidationError:
-        return None
-    is_aborted = completion.choices[0].finish_reason in ("error", "abort")
-    return completion if response.status == 200 and not is_aborted else None
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|(prompt|input) is too long|maximum model length"
+    r"|input token count|request too large",
+    re.I,
+)
+_CURE = "In Ollama, raise OLLAMA_CONTEXT_LENGTH."
 
 
 class ServedModel:
     """Making one tries it, so that a wrong address, key, name or setting fails at once."""
 
-    def __init__(self, name: str, url: str, key: str, settings: ServedSettings) -> None:
-        self._name, self._url, self._settings = name, url, settings
-        self._has_played = False
-        self._has_key, self._transport = bool(key), Transport(url, key)
+    def __init__(self, name: str, url: str, key: Key, settings: ServedSettings) -> None:
+        self._endpoint = endpoint = Endpoint(name, url, key, settings)
+        self._has_played = self._has_warned = False
         self._places = asyncio.Semaphore(settings.concurrency)
-        self._limit_field = "max_tokens"
         try:
-            wait_for(self._try_out())
+            wait_for(endpoint.try_out())
         except NoAnswerError as error:
             raise UsageError(
                 f"No model server answers at {url}: {error}. Check the URL, and that it is running."
             ) from None
+        history = settings.history
+        if endpoint.context and "history" not in settings.model_fields_set:
+            history = min(max(0, endpoint.context - endpoint.budget), LONGEST_HISTORY)
+        self.served_as = endpoint.served_as
+        self.settings = settings.model_copy(
+            update={"max_tokens": endpoint.budget, "history": history}
+        )
+        """With the defaults that follow from the model's context."""
 
     def complete(self, prompts: Sequence[Prompt]) -> list[Answer]:
         async def all_at_once() -> list[Answer]:
@@ -66,106 +58,70 @@ class ServedModel:
 
     async def _complete(self, prompt: Prompt) -> Answer:
         async with self._places:
-            started = time.perf_counter()
             try:
-                response = await self._chat(
-                    prompt.messages, self._settings.reply_tokens, prompt.seed, prompt.schema
-                )
+                return await self._answer(prompt, self._endpoint.budget)
             except NoAnswerError as error:
-                return Lost(f"{self._url} did not answer: {error}.")
-        if (completion := _completion_in(response)) is None:
-            if response.status in (*_KEY_REFUSED, *_NOT_FOUND):
-                raise AgentError(self._diagnosis(response, None))
-            if response.status != 429 and _TOO_LONG.search(response.text):
-                return TooLong(f"The server said: {response.complaint}.")
-            if response.status in _BAD_REQUEST and not self._has_played:
-                # The trial was too small to show a fault in `max_tokens` or in the game's schema.
-                raise AgentError(self._diagnosis(response, None))
-            return Lost(f"{self._url} gave no completion: {response.complaint}.")
+                return Lost(f"{self._endpoint.url} did not answer: {error}.")
+
+    async def _answer(self, prompt: Prompt, tokens: int) -> Answer:
+        endpoint, started = self._endpoint, time.perf_counter()
+        response = await endpoint.chat(prompt.messages, tokens, prompt.seed, prompt.schema)
+        latency = 1000 * (time.perf_counter() - started)
+        if (completion := completion_in(response)) is None:
+            failure, is_fresh = self._failure(response), len(prompt.messages) == 1
+            if isinstance(failure, TooLong) and is_fresh and (fewer := endpoint.fewer_than(tokens)):
+                # vLLM wants room for the longest reply, however short the real one would be.
+                return await self._answer(prompt, fewer)
+            return failure
         self._has_played = True
-        choice, usage = completion.choices[0], completion.usage
+        if setting := endpoint.ignored_in(completion):
+            raise AgentError(endpoint.ignores(setting))
+        usage, names = completion.usage, [completion.model or endpoint.name, endpoint.name]
+        cost = cost_of(usage, names, endpoint.url, self.settings)
+        if await self._was_cut(prompt, completion):
+            if not self._has_warned and len(prompt.messages) > 1:
+                self._has_warned = True
+                logging.getLogger(__name__).warning(
+                    f"The server at {endpoint.url} drops the start of a conversation that passes "
+                    f"its context. Each such turn is asked again from a fresh start. {_CURE}"
+                )
+            return TooLong(f"The server read only {usage.prompt_tokens:,} tokens. {_CURE}", cost)
+        # Past its context a server stops, or writes on without the start of the prompt.
+        used = (usage.prompt_tokens or 0) + (usage.completion_tokens or 0)
+        is_full = endpoint.context is not None and used >= endpoint.context
+        if is_full and len(prompt.messages) > 1:
+            return TooLong("The history left no room for the reply.", cost)
         return Reply(
-            choice.message.text,
-            choice.finish_reason == "length",
-            1000 * (time.perf_counter() - started),
+            completion.text(self.settings.tools),
+            completion.is_cut_off or is_full,
+            latency,
             usage.prompt_tokens,
             usage.written,
             usage.reasoning,
             usage.cached,
-            cost_of(usage, [completion.model or self._name, self._name], self._url, self._settings),
+            cost,
             completion.model or None,
-            bool(choice.message.refusal) or choice.finish_reason == "refusal",
+            completion.is_refusal,
         )
 
-    async def _chat(
-        self, messages: Sequence[Message], tokens: int, seed: int, schema: Json | None
-    ) -> Response:
-        settings, shape = self._settings, {"name": "move", "schema": spelled_out(schema)}
-        fields = {
-            "model": self._name,
-            "messages": messages,
-            self._limit_field: tokens,
-            "temperature": settings.temperature,
-            "top_p": settings.top_p,
-            "seed": None if settings.temperature == 0 else seed,
-            "reasoning_effort": settings.reasoning_effort,
-            "chat_template_kwargs": settings.template_arguments or None,
-            "response_format": schema and {"type": "json_schema", "json_schema": shape},
-        }
-        body = {key: value for key, value in fields.items() if value is not None}
-        route = "/chat/completions"
-        return await self._transport.call(route, body, settings.timeout, settings.retries)
+    async def _was_cut(self, prompt: Prompt, completion: Completion) -> bool:
+        counted, endpoint = completion.usage.prompt_tokens, self._endpoint
+        if not counted or counted == endpoint.trial_tokens:
+            return False
+        if has_dropped(prompt.messages, counted, prompt.counted_before):
+            return True
+        is_suspect = may_be_cut(counted, None if self.settings.context else endpoint.context)
+        return is_suspect and not await endpoint.counts_more(prompt.messages, counted)
 
-    async def _try_out(self) -> None:
-        listed = await self._listed_names()
-        greeting = [{"role": "user", "content": "Say OK."}]
-        schema = _TRIAL_SCHEMA if self._settings.constrained else None
-        response = await self._chat(greeting, TRIAL_TOKENS, 0, schema)
-        if response.status == 400 and "max_completion_tokens" in response.text:
-            # OpenAI's reasoning models take only this name, which other servers ignore.
-            self._limit_field = "max_completion_tokens"
-            response = await self._chat(greeting, TRIAL_TOKENS, 0, schema)
-        if (completion := _completion_in(response)) is None:
-            kind = AgentError if response.is_passing_fault else UsageError
-            raise kind(self._diagnosis(response, listed))
-        self.served_as = completion.model or None
-        same_name = re.escape(self._name) + r"(:latest|\.gguf|-[0-9-]{8,10})?"
-        if listed == [completion.model] and not re.fullmatch(same_name, listed[0]):
-            # llama.cpp answers to any name, and the ladder would credit the wrong model.
-            raise UsageError(self._no_such_model(listed))
-        text = without_thinking(completion.choices[0].message.text)
-        if schema and text and not text.startswith("{"):
-            raise UsageError(f"The server at {self._url} ignores schemas. Leave out schema=true.")
-
-    async def _listed_names(self) -> list[str] | None:
-        seconds = min(LISTING_SECONDS, self._settings.timeout)
-        match (await self._transport.call("/models", None, seconds, 0)).data:
-            case {"data": list(models)} if models:
-                return [str(model.get("id")) for model in models if isinstance(model, dict)]
-        return None
-
-    def _diagnosis(self, response: Response, listed: list[str] | None) -> str:
-        server, said = f"The server at {self._url}", f"It said: {response.complaint}."
-        variable = self._settings.key_env
-        if response.status in _KEY_REFUSED:
-            if self._has_key:
-                return f"{server} refused the key in {variable}. {said}"
-            return f"{server} wants a key. Put it in {variable}. {said}"
-        if response.is_passing_fault:
-            return f"{server} is failing or too busy. {said}"
-        names_it = self._name in response.complaint or "model" in response.complaint.lower()
-        if listed and self._name not in listed and (names_it or response.status == 404):
-            return self._no_such_model(listed)
-        if response.status == 404 and names_it:
-            return f"{server} has no model {quote(self._name)}. {said}"
-        if response.status < 400 or response.status in _NOT_FOUND:
-            return (
-                f"The URL {self._url} is not that of an OpenAI-compatible server, "
-                f"which usually ends in /v1. {said}"
-            )
-        return f"{server} refused the model's name or settings. {said}"
-
-    def _no_such_model(self, listed: list[str]) -> str:
-        return f"The server at {self._url} lacks that model. " + unknown_name(
-            "model", self._name, listed
-        )
+    def _failure(self, response: Response) -> TooLong | Lost:
+        url, status = self._endpoint.url, response.status
+        if response.was_filtered:
+            return Lost(f"The content filter at {url} blocked the turn: {response.complaint}.")
+        if status in (*KEY_REFUSED, *NOT_FOUND) or response.is_out_of_credit:
+            raise AgentError(self._endpoint.diagnosis(response))
+        if status != 429 and _TOO_LONG.search(response.text):
+            return TooLong(f"The server said: {response.complaint}.")
+        if status in BAD_REQUEST and not self._has_played:
+            # The trial was too small to show a fault in `max_tokens` or in the game's schema.
+            raise AgentError(self._endpoint.diagnosis(response))
+        return Lost(f"{url} gave no completion: {response.complaint}.")

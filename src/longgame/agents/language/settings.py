@@ -23,6 +23,8 @@ class Settings(TypedByHand):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     full_reply_tokens: ClassVar[int]
+    gives_up: ClassVar[bool] = False
+    """Past its patience. Otherwise its turns are illegal moves, as they are in training."""
     neutral: ClassVar[set[str]] = {
         "concurrency",
         "timeout",
@@ -73,16 +75,19 @@ Quantization = Literal["none", "nf4"]
 
 
 class ServedSettings(Settings):
-    full_reply_tokens = 1024
+    full_reply_tokens = 32_768
+    gives_up = True
 
     temperature: Annotated[
         Temperature | None, BeforeValidator(lambda given: None if given == "server" else given)
-    ] = 0.0
+    ] = None
     reasoning_effort: Annotated[str, Field(pattern="^[a-z]{1,10}$")] | None = None
     constrained: bool = Field(default=False, alias="schema")
-    timeout: Annotated[float, Field(gt=0, le=86_400)] = 300
-    retries: Annotated[int, Field(ge=0, le=100)] = 4
-    key_env: Annotated[str, Field(pattern="^[A-Z_][A-Z0-9_]*$")] = KEY_VARIABLE
+    tools: bool = False
+    context: Annotated[int, Field(ge=256)] | None = None
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 1200
+    retries: Annotated[int, Field(ge=0, le=100)] | None = None
+    key_env: Annotated[str, Field(pattern="^[A-Z_][A-Z0-9_]*$")] | None = None
     input_price: Price | None = None
     output_price: Price | None = None
     cached_price: Price | None = None

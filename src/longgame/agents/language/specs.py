@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from longgame.agents.language import adapters
+from longgame.agents.language.keys import key_for
 from longgame.agents.language.player import LanguagePlayer
 from longgame.agents.language.settings import (
-    KEY_VARIABLE,
     LocalSettings,
     ServedSettings,
     read_address,
@@ -28,22 +28,24 @@ def make_served(game: AnyPlayable, seat: str, argument: str) -> Agent:
     prices = settings.input_price, settings.output_price
     if None in prices and (*prices, settings.cached_price) != (None, None, None):
         raise UsageError("Give both input_price and output_price, in dollars per million tokens.")
+    if settings.tools and settings.constrained:
+        raise UsageError("A reply is a tool call or fits a schema. Choose tools or schema.")
     name, url = read_address(address)
     with needing_extra("llm"):
         from longgame.agents.language.served import ServedModel
-        from longgame.agents.language.transport import read_key
-    key = read_key(settings.key_env)
-    if not key and settings.key_env != KEY_VARIABLE:
-        raise UsageError("The environment variable that key_env names is not set.")
-    model = _shared((name, url, key, settings), lambda: ServedModel(name, url, key, settings))
+    key = key_for(url, settings)
+    model = _shared(
+        (name, url, key, settings, frozenset(settings.model_fields_set)),
+        lambda: ServedModel(name, url, key, settings),
+    )
     costly = Costly(
-        f"llm:{name}@{url} {settings.identity}",
+        f"llm:{name}@{url} {model.settings.identity} at temperature {settings.temperature}",
         settings.concurrency,
         is_remote=True,
         served_as=model.served_as,
         has_default_budget=settings.max_tokens is None,
     )
-    return LanguagePlayer(game, model, settings, costly, settings.constrained)
+    return LanguagePlayer(game, model, model.settings, costly, settings.constrained)
 
 
 def make_local(game: AnyPlayable, seat: str, argument: str) -> Agent:
