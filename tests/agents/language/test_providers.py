@@ -237,6 +237,7 @@ def test_a_prompt_whose_length_is_round_by_chance_is_played(heist):
         {"/v1/models": {"data": [{"id": "mock", "context_length": 20_000}]}},
         {"/props": {"default_generation_settings": {"n_ctx": 20_000}}},
         {"/api/ps": {"models": [{"name": "mock", "context_length": 20_000}]}},
+        {"/api/ps": {"models": [{"name": "same-weights", "context_length": 20_000}]}},
         {},
     ],
 )

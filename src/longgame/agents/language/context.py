@@ -26,12 +26,11 @@ async def loaded_size(transport: Transport, name: str, seconds: float) -> int | 
                 case {"default_generation_settings": {"n_ctx": size}} if _is_size(size):
                     return int(size)
                 case {"models": list(loaded)}:
-                    for model in loaded:
-                        if isinstance(model, dict) and model.get("name") in (
-                            name,
-                            f"{name}:latest",
-                        ):
-                            return size_in(model)
+                    models = [model for model in loaded if isinstance(model, dict)]
+                    own = [m for m in models if m.get("name") in (name, f"{name}:latest")]
+                    # Models that share weights are listed once, under the name that came first.
+                    found = own or ([] if models[1:] or name.endswith("cloud") else models)
+                    return size_in(found[0]) if found else None
     return None
 
 
