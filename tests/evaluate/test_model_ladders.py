@@ -44,7 +44,8 @@ def test_a_babbler_is_all_illegal_raw_and_all_overridden_guarded(name):
     with mock_model() as mock:
         specs = [mock.spec("patience=5"), f"guarded:{mock.spec('patience=5')}"]
         raw, guarded = ladder(game, specs, tasks=list(game.tasks)[:1], episodes=3).rows
-    assert (raw.illegal_rate, raw.override_rate) == (1, 0)
+    # The sixth move is giving up, unless the game has ended by then.
+    assert (raw.illegal_rate, raw.override_rate) == (1 if name == "negotiation" else 5 / 6, 0)
     assert (guarded.illegal_rate, guarded.override_rate) == (0, 1)
     assert guarded.objective.mean > raw.objective.mean
 
@@ -129,7 +130,7 @@ def test_a_folder_is_reused_only_by_the_same_player_in_the_same_game(heist, tmp_
         first = rank(heist, mock.spec(), 4, out=tmp_path)
         assert json.loads((tmp_path / "ladder.json").read_text()) == first.to_json()
         assert [replay(path).verified for path in tmp_path.rglob("*.jsonl")] == [True] * 4
-        assert rank(heist, mock.spec("timeout=9,temperature=0"), 6, out=tmp_path).resumed == 4
+        assert rank(heist, mock.spec("timeout=9,temperature=server"), 6, out=tmp_path).resumed == 4
         for spec in (mock.spec("top_p=0.5"), mock.spec(name="other"), f"guarded:{mock.spec()}"):
             assert rank(heist, spec, 4, out=tmp_path).resumed == 0
         assert rank(heist, mock.spec(), 4, seed=1, out=tmp_path).resumed == 0
