@@ -253,6 +253,53 @@ def ladder(
         )
 
 
+@app.command()
+def mcp(
+    game: GameName,
+    task: Annotated[
+        list[str] | None, typer.Option(help="A task on offer: by default, all. May be repeated.")
+    ] = None,
+    seat: Annotated[str | None, typer.Option(help="By default, the game's first.")] = None,
+    agent: Annotated[
+        list[str] | None, typer.Option(metavar="SEAT=SPEC", help="An opponent. May be repeated.")
+    ] = None,
+    seed: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="Play N, N+1 and so on. By default, secret random seeds."),
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="train|test", help="The seeds' range, in which N is a position."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For the records. By default, in your data folder."),
+    ] = None,
+    option: GameOptions = None,
+    reset: Reset = None,
+    header: Header = None,
+    success: Success = None,
+    max_steps: MaxSteps = None,
+    timeout: Timeout = None,
+) -> None:
+    """Let a coding agent or an assistant play: an MCP server on standard input and output."""
+    from longgame.cli import arguments, terminal
+    from longgame.core import UsageError
+    from longgame.interop import mcp_stdio
+    from longgame.interop.tools import Seating
+
+    plain, opponents = arguments.split_specs(agent or [])
+    if plain:
+        raise UsageError("The client is the player. Give each opponent as --agent SEAT=SPEC.")
+    pipes = mcp_stdio.take_pipes()
+    terminal.start_log()
+    with arguments.load_env(
+        game, option, reset, header, success=success, max_steps=max_steps, timeout=timeout
+    ) as rules:
+        seating, tasks = Seating(rules, seat, opponents), arguments.task_ids(task, rules)
+        mcp_stdio.serve(pipes, seating, tasks=tasks, seed=seed, split=split, folder=out)
+
+
 app.command()(auditing.audit)
 app.command()(training.train)
 app.command()(training.report)

@@ -1,22 +1,26 @@
-"""Any game as a `rollout_func` for TRL's `GRPOTrainer`, in this process or on a server."""
+"""Any game or environment for TRL's `GRPOTrainer`: as a `rollout_func`, or as tools."""
 
 import json
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 from longgame.agents import AgentSpec, make_agent, spec_of
-from longgame.core import Stream, UsageError
-from longgame.core.errors import quote, require_between, require_known
+from longgame.core import AnyPlayable, GiveUp, Stream, Tally, UsageError
+from longgame.core.errors import LostEpisodeError, quote, require_between, require_known
 from longgame.core.extras import needing_extra
 from longgame.core.game import require_game
 from longgame.core.seeds import derive_seed, read_seed, seed_in_split, training_seeds
 from longgame.envs import load
+from longgame.interop.tools import Seating, prompt_for, require_open
+from longgame.match import Match
 from longgame.match.loop import EpisodeSpec
 
 with needing_extra("train-lm"):
     from datasets import Dataset
 
+    from longgame.agents.language.conversation import _CONTROL_TOKEN
     from longgame.agents.language.rollouts import Rollout, TokenPlayer, play_rollouts
     from longgame.agents.language.settings import TRAINED, TRAINING_PATIENCE, LocalSettings
     from longgame.agents.language.snapshots import can_snapshot, snapshot
@@ -24,14 +28,27 @@ with needing_extra("train-lm"):
     from longgame.agents.language.weights import Weights, end_ids_of, keep_trainable
     from longgame.agents.language.zero_advantage import ZeroAdvantageCounter
 
-__all__ = ["Rollouts", "episode_return"]
+__all__ = ["Environments", "Rollouts", "episode_return"]
 
 MAX_PROMPTS = 10**6
+
+_log = logging.getLogger(__name__)
 
 
 def episode_return(returns: list[float], **_: Any) -> list[float | None]:
     """The reward function: what the game paid the model's seat."""
     return [*returns]
+
+
+def _rows(
+    game: AnyPlayable, count: int, tasks: Sequence[str] | None, seed: int | str
+) -> list[dict[str, str]]:
+    require_between("The number of prompts", count, 1, MAX_PROMPTS)
+    chosen = game.chosen_tasks(tasks or [*game.tasks][:1])
+    return [
+        {"task": chosen[index % len(chosen)], "seed": str(each)}
+        for index, each in enumerate(training_seeds(read_seed(seed), count))
+    ]
 
 
 class Rollouts:
@@ -71,12 +88,7 @@ class Rollouts:
         self, count: int, tasks: Sequence[str] | None = None, seed: int | str = 0
     ) -> Dataset:
         """Prompts that each name a task and a training seed. The model never sees them."""
-        require_between("The number of prompts", count, 1, MAX_PROMPTS)
-        chosen = self._game.chosen_tasks(tasks or [*self._game.tasks][:1])
-        prompts = [
-            json.dumps({"task": chosen[index % len(chosen)], "seed": str(each)})
-            for index, each in enumerate(training_seeds(read_seed(seed), count))
-        ]
+        prompts = [json.dumps(row) for row in _rows(self._game, count, tasks, seed)]
         return Dataset.from_dict({"prompt": prompts})
 
     def __call__(self, prompts: Sequence[str], trainer: Any) -> dict[str, Any]:
@@ -142,3 +154,136 @@ def _for_sampling(trainer: Any) -> Iterator[Weights]:
         yield Weights(sampler, tokenizer, end_ids_of(network, tokenizer))
     finally:
         network.train(was_training)
+
+
+class Environments:
+    """Give it to `GRPOTrainer` as `environment_factory`, with its `dataset`.
+
+    with Environments("heist") as heist:
+        GRPOTrainer(model, environment_factory=heist, train_dataset=heist.dataset(1000)).train()
+
+    `game` and any `settings` are as for `envs.load`.
+    """
+
+    def __init__(
+        self,
+        game: object,
+        *,
+        seat: str | None = None,
+        opponents: Mapping[str, AgentSpec] | None = None,
+        **settings: Any,
+    ) -> None:
+        self._seating = Seating(load(game, **settings), seat, opponents)
+        self._open: set[Match] = set()
+
+    def dataset(
+        self, count: int, tasks: Sequence[str] | None = None, seed: int | str = 0
+    ) -> Dataset:
+        """Rows that each name a task and a training seed. TRL gives a whole group the same row."""
+        # TRL adds the rules to this message.
+        empty = {"prompt": [{"role": "user", "content": ""}]}
+        rows = _rows(self._seating.game, count, tasks, seed)
+        return Dataset.from_list([empty | row for row in rows])
+
+    def __call__(self) -> "Longgame":
+        return Longgame(self._seating, self._open)
+
+    def close(self) -> None:
+        """TRL closes no environment. One that is used after this is opened anew."""
+        while self._open:
+            self._seating.game.release(self._open.pop().state)
+        self._seating.game.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Longgame:
+    """One rollout's episode. TRL logs the reward under this class's name.
+
+    It also makes a tool of each public method but `reset` and `get_reward`, from its docstring.
+    """
+
+    def __init__(self, seating: Seating, open_matches: set[Match]) -> None:
+        self._seating, self._open = seating, open_matches
+        self._match: Match | None = None
+        self._failure: Exception | None = None
+
+    def reset(self, task: str | None = None, seed: int | str | None = None, **_: Any) -> str:
+        if task is None or seed is None:
+            raise UsageError("Take `train_dataset` from `dataset`, so that a group shares a seed.")
+        game, seed = self._seating.game, seed_in_split("train", read_seed(seed))
+        game.chosen_tasks([task])
+        self._release()
+        self._match = self._failure = None
+        if game.max_sessions is not None and len(self._open) >= game.max_sessions:
+            raise UsageError(
+                f"TRL plays a whole batch side by side, and {game.name} is held to "
+                f"{game.max_sessions:,} at once. If its sessions are kept apart, raise `sessions`."
+            )
+        with self._guarded():
+            self._match = self._seating.start(task, seed)
+            self._open.add(self._match)
+        return self._prompt()
+
+    def play(self, move: str) -> str:
+        """Make one move, and read what is new.
+
+        Args:
+            move: The move's text, spelled as the rules say.
+        """
+        return self._play(move)
+
+    def give_up(self) -> str:
+        """End the episode now. It is scored as given up."""
+        return self._play(GiveUp())
+
+    def get_reward(self) -> float | None:
+        """TRL leaves a rollout with None out of its group."""
+        return tally.episode_return if (tally := self.tally) else None
+
+    @property
+    def tally(self) -> Tally | None:
+        """The seat's totals, with an unfinished episode settled as given up. None if it is lost."""
+        if self._match and not self._match.outcome:
+            self._play(GiveUp())
+        if self._failure:
+            raise self._failure
+        # An idle session would hold a place on a server, and expire during the update.
+        if not self._open and self._seating.game.max_sessions:
+            self._seating.game.close()
+        return self._match.tally(self._seating.seat) if self._match else None
+
+    def _play(self, move: object) -> str:
+        match = require_open(self._match)
+        with self._guarded():
+            self._seating.play(match, move)
+        return self._prompt()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """TRL would show a tool's error to the model and train on, so `tally` raises it instead."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, LostEpisodeError):
+                _log.warning("An episode is lost, and is left out of its group. %s", error)
+            else:
+                self._failure = error
+            self._release()
+            self._match = None
+        if self._match and self._match.outcome:
+            self._release()
+
+    def _release(self) -> None:
+        if self._match in self._open:
+            self._open.remove(self._match)
+            self._seating.game.release(self._match.state)
+
+    def _prompt(self) -> str:
+        if self._match is None:
+            return "The episode is lost, and will not be scored."
+        return _CONTROL_TOKEN.sub(r"\g<0> ", prompt_for(self._match, self._seating.seat))
