@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, WebSocket
 from fastapi.security import HTTPBearer
+from starlette.routing import Route
 
 from longgame.core import AnyGame
 from longgame.core.episode import Json
@@ -19,12 +20,16 @@ from longgame.serve.board_routes import add_competitions
 from longgame.serve.broadcast_registry import BroadcastRegistry
 from longgame.serve.environment import make_env_app
 from longgame.serve.episode_routes import PoolDep
+from longgame.serve.mcp_routes import McpEndpoint
 from longgame.serve.middleware import RequestGuard
 from longgame.serve.sessions import SessionPool
 from longgame.serve.settings import ServerSettings
 from longgame.store import EpisodeStore
 
-DESCRIPTION = "Matches, races and stored episodes. Each game's OpenEnv root is `/env/GAME`."
+DESCRIPTION = (
+    "Matches, races and stored episodes. Each game's OpenEnv root is `/env/GAME`, and its MCP "
+    "endpoint is `/mcp/GAME`."
+)
 
 router = APIRouter(tags=["Server"])
 wrong_roots = APIRouter(include_in_schema=False)
@@ -38,6 +43,7 @@ def create_app(
 ) -> FastAPI:
     pool = SessionPool(AgentRegistry(settings.agents), BatchWriter(store), settings.limits)
     env_apps = {name: make_env_app(pool, game) for name, game in pool.registry.games.items()}
+    mcp_apps = {name: McpEndpoint(pool, game) for name, game in pool.registry.games.items()}
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -47,6 +53,8 @@ def create_app(
             # OpenEnv expires idle sessions only if its lifespan runs, and mounting does not run it.
             for child in env_apps.values():
                 await stack.enter_async_context(child.router.lifespan_context(child))
+            for endpoint in mcp_apps.values():
+                await stack.enter_async_context(endpoint.manager.run())
             app.state.broadcasts.open()
             yield
 
@@ -61,6 +69,9 @@ def create_app(
     add_competitions(app, store.engine, settings.limits)
     for name, child in env_apps.items():
         app.mount(f"/env/{name}", child)
+    for name, endpoint in mcp_apps.items():
+        # A GET would open a stream on which nothing is ever sent. MCP lets a server refuse it.
+        app.router.routes.append(Route(f"/mcp/{name}", endpoint, methods=["POST", "DELETE"]))
     add_arena(app, pool, runs)
     app.include_router(wrong_roots)
     app.add_middleware(RequestGuard, settings=settings, token=token)
