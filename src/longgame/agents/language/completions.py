@@ -55,10 +55,10 @@ class Usage(BaseModel):
     completion_tokens: int | None = None
     total_tokens: int | None = None
     itemised_reasoning: int | None = Field(
-        None, validation_alias=AliasPath("completion_tokens_details", "reasoning_tokens")
+        default=None, validation_alias=AliasPath("completion_tokens_details", "reasoning_tokens")
     )
     itemised_cached: int | None = Field(
-        None, validation_alias=AliasPath("prompt_tokens_details", "cached_tokens")
+        default=None, validation_alias=AliasPath("prompt_tokens_details", "cached_tokens")
     )
     reasoning_tokens: int | None = None
     """SGLang's name."""
