@@ -209,10 +209,12 @@ def test_a_ladder_is_computed_or_recorded_and_drawn_with_its_intervals(visit, ar
 def test_lost_episodes_show_in_a_ladders_table_and_charts(visit, arena):
     record = ladder(longgame.make("heist"), ["random"], tasks=["level_1"], episodes=50).to_json()
     record["rows"][0] |= {"lost": 40, "agent": "llm:a-long-name@http://127.0.0.1:11434"}
+    record["rows"][0]["cut_off_rate"] = 0.125
     (arena.folder / "runs").mkdir(exist_ok=True)
     (arena.folder / "runs/flaky.json").write_text(json.dumps(record))
     page = visit.open("/games/heist/ladder?source=own/flaky.json")
     expect(page.get_by_role("row", name="llm:")).to_contain_text("40 of 50 lost")
+    expect(page.get_by_role("row", name="llm:")).to_contain_text("12.5% of moves cut off")
     expect(page.locator(".notice.warn")).to_contain_text("not scored: 40")
     expect(page.locator(".chart svg")).to_contain_text(["(40 of 50 lost) llm"] * 2)
     visit.check_access()

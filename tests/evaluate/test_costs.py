@@ -151,6 +151,16 @@ def test_a_ladder_that_keeps_stopping_sends_what_an_unbroken_one_does(name, guar
     assert broken.rows == whole.rows
 
 
+def test_a_local_model_goes_on_from_where_its_batch_stopped(tmp_path):
+    from support.networks import tiny_model
+
+    tiny_model("llama", tmp_path)
+    spec = f"hf:{tmp_path},dtype=float32,style=compact,temperature=1,max_tokens=4,patience=3"
+    whole = rank(spec, episodes=2)
+    broken, stops = until_whole(lambda: rank(spec, episodes=2, token_budget=1))
+    assert (broken.rows, stops) == (whole.rows, 3)
+
+
 def test_a_move_that_a_crash_left_half_written_is_played_again(tmp_path):
     with mock_model(three_moves) as mock:
         spec = mock.spec("concurrency=1")
@@ -272,7 +282,7 @@ def test_unreadable_replies_and_refusals_are_scored_and_shown(capsys):
     with mock_model(lambda body: declined if turn_of(body) == 1 else BABBLE) as mock:
         result = rank(mock.spec("patience=4"))
     [row], text = result.rows, shown(result, capsys)
-    assert (row.illegal_rate, row.refusal_rate) == (1, 4 / row.models["crew"].moves)
+    assert (row.illegal_rate, row.refusal_rate, row.give_up_rate) == (0.8, 0.2, 1)
     assert "4 of its 16 replies were refusals. The first: 'I will not plan a theft.'" in text
     assert f"12 of its 16 replies held no move. The first ends: '{BABBLE}'" in text
 

@@ -84,6 +84,12 @@ def test_a_reply_that_the_provider_stops_loses_the_episode(tmp_path, text, reaso
     assert {s.name: s.metrics["mean"].value for s in log.results.scores}["illegal_rate"] == 0
 
 
+def test_a_tool_call_is_understood(tmp_path):
+    call = ModelOutput.for_tool_call("mockllm", "play", {"move": "extract docklands no"})
+    [sample] = evaluate("heist", [call], tmp_path, {"episodes": 1}).samples
+    assert sample.scores["episode_result"].value["illegal_rate"] == 0
+
+
 def test_a_refusal_is_the_models_own(tmp_path):
     refusal = ModelOutput.from_content("mockllm", [ContentText(text="noop", refusal=True)])
     [sample] = evaluate(

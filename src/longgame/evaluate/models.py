@@ -75,7 +75,7 @@ class ModelMonitor:
             yield episode
         if dropped:
             _log.warning("Another model played %d saved episodes, so they start again.", dropped)
-        if reused and any(cost.is_remote for cost in self._costs.values()):
+        if reused:
             _log.warning(
                 "Reusing %d episodes in %s. Delete it if another model has taken the same name.",
                 reused,

@@ -7,6 +7,7 @@ from typing import Any
 
 import longgame
 from longgame.agents import fill_seats, make_agents
+from longgame.agents.language import tools
 from longgame.agents.language.models import Answer, Prompt, Reply, TooLong
 from longgame.agents.language.player import LanguagePlayer
 from longgame.agents.language.settings import ServedSettings
@@ -62,6 +63,8 @@ def _answer_in(output: ModelOutput, latency_ms: float) -> Answer:
         return TooLong(text)
     if reason == "content_filter":
         return Lost("The provider's content filter stopped the reply.")
+    for call in output.message.tool_calls or []:
+        text += tools.written(call.function, call.arguments)
     if reason == "unknown" and not text.strip():
         return Lost("The provider stopped an empty reply, for a reason that Inspect does not know.")
     # Inspect counts cached tokens apart, and the length of a history includes them.
