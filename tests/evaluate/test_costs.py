@@ -280,9 +280,10 @@ def test_a_rare_cut_off_stops_nothing():
 def test_unreadable_replies_and_refusals_are_scored_and_shown(capsys):
     declined = completion(None, refusal="I will not plan a theft.")
     with mock_model(lambda body: declined if turn_of(body) == 1 else BABBLE) as mock:
-        result = rank(mock.spec("patience=4"))
+        result = rank(mock.spec(f"patience=4,{PRICES}"), budget=10)
     [row], text = result.rows, shown(result, capsys)
     assert (row.illegal_rate, row.refusal_rate, row.give_up_rate) == (0.8, 0.2, 1)
+    assert (row.models["crew"].cost, result.spent.cost) == pytest.approx((1.6, 1.6))
     assert "4 of its 16 replies were refusals. The first: 'I will not plan a theft.'" in text
     assert f"12 of its 16 replies held no move. The first ends: '{BABBLE}'" in text
 

@@ -9,7 +9,7 @@ from numbers import Real
 from longgame.core import AgentError, Trace, UsageError
 from longgame.core.agent import Costly
 from longgame.core.errors import quote, require_between
-from longgame.match.usage import dollars
+from longgame.match.usage import dollars, was_asked
 
 
 class BudgetError(AgentError):
@@ -41,7 +41,7 @@ class Budget:
         self.spent = Spent()
 
     def charge(self, trace: Trace | None, payee: Costly) -> None:
-        if trace is None or trace.raw is None:
+        if trace is None or not was_asked(trace):
             return
         tokens = (trace.prompt_tokens or 0) + (trace.completion_tokens or 0)
         cost = trace.cost if payee.is_remote else 0.0

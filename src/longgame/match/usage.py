@@ -40,7 +40,7 @@ class ModelUse:
     @classmethod
     def _of_turn(cls, turn: Turn) -> Self:
         trace = turn.trace or Trace()
-        is_reply, is_refused = trace.raw is not None, trace.finish == "refused"
+        is_reply, is_refused = was_asked(trace), trace.finish == "refused"
         is_unreadable = is_reply and turn.action is None and not (turn.gave_up or trace.finish)
         ending = (trace.raw or "")[-EXAMPLE_LENGTH:]
         return cls(
@@ -85,6 +85,11 @@ class ModelUse:
 
 
 _FIELDS = [field.name for field in fields(ModelUse)]
+
+
+def was_asked(trace: Trace) -> bool:
+    """Whether a model replied. A move that is made without a call may have words, but no time."""
+    return trace.raw is not None and trace.latency_ms is not None
 
 
 def dollars(amount: float) -> str:
