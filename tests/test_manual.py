@@ -33,7 +33,9 @@ def test_each_link_leads_to_a_page_and_a_heading(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
         text = (page.parent / (target or page.name)).read_text(errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.M)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+        ]
 
 
 def test_the_tutorial_runs_as_it_is_written(tmp_path):

@@ -5,9 +5,9 @@ agent. Kinds are found by entry point: each is a function `(game, seat, argument
 """
 
 import pkgutil
-from collections.abc import Callable, Container, Iterable, Mapping
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from importlib.metadata import EntryPoints, entry_points
 from itertools import count
 from typing import Any
@@ -80,6 +80,19 @@ def fill_seats(game: AnyPlayable, specs: Mapping[str, AgentSpec]) -> dict[str, s
 
 def make_agents(game: AnyPlayable, specs: Mapping[str, str]) -> dict[str, Agent]:
     return {seat: make_agent(spec, game, seat) for seat, spec in specs.items()}
+
+
+@contextmanager
+def guarding_shared_key(
+    game: AnyPlayable, tables: Iterable[Mapping[str, str]]
+) -> Iterator[list[object]]:
+    """Make these tables' agents within it. It holds those that it tried, so none is tried twice."""
+    from longgame.agents.language.keys import try_keyless
+
+    served = {(spec, seat) for table in tables for seat, spec in table.items() if "llm:" in spec}
+    makers = [partial(make_agent, spec, game, seat) for spec, seat in sorted(served)]
+    held = try_keyless(makers) if len({spec for spec, _ in served}) > 1 else []
+    yield held
 
 
 def require_portable(specs: Iterable[str]) -> None:

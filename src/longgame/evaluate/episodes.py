@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from longgame.agents import AgentSpec, fill_seats, make_agents
+from longgame.agents import AgentSpec, fill_seats, guarding_shared_key, make_agents
 from longgame.core import AnyGame, Decision, Episode, Player, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import LeftGameError
@@ -68,7 +68,8 @@ def play(
             env.chosen_tasks([next(iter(env.tasks)) if task is None else task]),
             read_seed(seed),
         )
-        seated = make_agents(env, specs)
+        with guarding_shared_key(env, [specs]):
+            seated = make_agents(env, specs)
         players = {seat: Player(str(specs[seat]), agent.oracle) for seat, agent in seated.items()}
         if record is not None:
             RECORD.require_writable(record)

@@ -13,6 +13,7 @@ from longgame.agents import (
     AgentSpec,
     baseline_names,
     fill_seats,
+    guarding_shared_key,
     make_agents,
     require_portable,
     spec_of,
@@ -140,7 +141,8 @@ def ladder(
         ranked, base = _names(env, seat, agents, reference)
         others = fill_seats(env, opponents or {})
         tables = {spec: others | {seat: spec} for spec in (*ranked, base)}
-        seatings = {spec: _try_seating(env, table, seat) for spec, table in tables.items()}
+        with guarding_shared_key(env, tables.values()):
+            seatings = {spec: _try_seating(env, table, seat) for spec, table in tables.items()}
         # Episodes that are paid for can be lost, which must show.
         if base not in ranked and (base != REFERENCE or seatings[base].is_costly):
             ranked.append(base)

@@ -20,7 +20,7 @@ from longgame.match.loop import EpisodeSpec
 with needing_extra("train-lm"):
     from datasets import Dataset
 
-    from longgame.agents.language.conversation import _defused
+    from longgame.agents.language.conversation import defused
     from longgame.agents.language.rollouts import Rollout, TokenPlayer, play_rollouts
     from longgame.agents.language.settings import TRAINED, TRAINING_PATIENCE, LocalSettings
     from longgame.agents.language.snapshots import can_snapshot, snapshot
@@ -286,4 +286,4 @@ class Longgame:
     def _prompt(self) -> str:
         if self._match is None:
             return "The episode is lost, and will not be scored."
-        return _defused(prompt_for(self._match, self._seating.seat))
+        return defused(prompt_for(self._match, self._seating.seat))

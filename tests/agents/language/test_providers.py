@@ -15,7 +15,7 @@ from longgame.agents.language.conversation import recorded_calls
 from longgame.agents.language.schemas import reply_schema, response_format
 from longgame.agents.language.settings import ServedSettings
 from longgame.core import AgentError, UsageError
-from longgame.evaluate import play, replay
+from longgame.evaluate import ladder, play, replay
 from longgame.games import game_names
 from support.models import Raw, call, completion, mock_model, refusal
 
@@ -424,3 +424,14 @@ def test_proxy_variables_work_or_are_named(heist, monkeypatch, seems_remote, tmp
         monkeypatch.setenv("NO_PROXY", "[::1], 127.0.0.1")
         make_agent(mock.spec("patience=1"), heist)
         assert mock.trials
+
+
+def test_where_two_servers_want_the_shared_key_neither_sees_it(heist, monkeypatch):
+    monkeypatch.setenv("LONGGAME_API_KEY", "sk-for-the-second")
+    with mock_model(key="another") as first, mock_model(key="sk-for-the-second") as second:
+        with pytest.raises(UsageError, match="each want a key"):
+            ladder(heist, [first.spec(), second.spec()], episodes=2)
+        assert not any(sent["Authorization"] for sent in (*first.headers, *second.headers))
+        with mock_model() as keyless:
+            ladder(heist, [keyless.spec(), second.spec()], tasks=["level_1"], episodes=2)
+        assert not any(sent["Authorization"] for sent in keyless.headers)

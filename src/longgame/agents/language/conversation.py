@@ -55,7 +55,7 @@ class Conversation:
     def tell(self, request: Request, recorded: Trace | None = None) -> None:
         """Add what is new, or start afresh if the history would be too long or the record did."""
         if self.messages:
-            news = _defused(self._text(request, self._last_view))
+            news = defused(self._text(request, self._last_view))
             self._add(_following(self.messages[-1], news))
             if self._story:
                 self._story.append(f"You answered: {self._said}\n\n{news}")
@@ -75,7 +75,7 @@ class Conversation:
             self._story.append(text)
         self.messages, self._tokens, self.counted = [], 0.0, None
         # There is no system message, because some chat templates refuse one.
-        self._add({"role": "user", "content": _defused(text)})
+        self._add({"role": "user", "content": defused(text)})
 
     def _recap(self) -> str:
         """The first message, which may hold the rules, and the latest turns that fit in half."""
@@ -88,7 +88,7 @@ class Conversation:
     def hear(self, trace: Trace) -> None:
         # A server that has cached a prefix may count only the rest.
         self._tokens = max(trace.prompt_tokens or self._tokens, self._tokens / 2)
-        self.counted, self._said = trace.prompt_tokens, _defused(_in_words(trace))
+        self.counted, self._said = trace.prompt_tokens, defused(_in_words(trace))
         self._add(_answered(trace))
 
     def _add(self, message: Message) -> None:
@@ -145,9 +145,9 @@ def _answered(trace: Trace) -> Message:
     """A reply as the history keeps it."""
     reply = trace.raw or ""
     if "tool_calls" in (fields := sent_back(reply)):
-        content = _defused(without_calls(without_thinking(reply))) or None
+        content = defused(without_calls(without_thinking(reply))) or None
         return {"role": "assistant", "content": content, **fields}
-    return {"role": "assistant", "content": _defused(_in_words(trace)), **fields}
+    return {"role": "assistant", "content": defused(_in_words(trace)), **fields}
 
 
 def _in_words(trace: Trace) -> str:
@@ -169,6 +169,6 @@ def _following(reply: Message, news: str) -> Message:
     return {"role": "user", "content": news}
 
 
-def _defused(text: str) -> str:
+def defused(text: str) -> str:
     """Tokenizers obey `<|im_end|>` and its kin wherever they stand, even in a player's words."""
     return _CONTROL_TOKEN.sub(r"\g<0> ", text).encode(errors="backslashreplace").decode()

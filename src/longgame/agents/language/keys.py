@@ -3,7 +3,9 @@
 import ipaddress
 import os
 import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -21,6 +23,30 @@ _SERVICES = {
 
 _owners: dict[str, str] = {}
 """The one server to which each key from the shared variable has gone."""
+_askers: ContextVar[set[str] | None] = ContextVar("askers", default=None)
+"""Set while servers are tried with the shared key held back."""
+
+
+class _HeldBackError(UsageError):
+    pass
+
+
+def try_keyless(makers: Sequence[Callable[[], object]]) -> list[object]:
+    """Make what needs no shared key. If two servers want it, refuse before either has seen it."""
+    made, askers = [], set[str]()
+    token = _askers.set(askers)
+    try:
+        for make in makers:
+            with suppress(_HeldBackError):
+                made.append(make())
+    finally:
+        _askers.reset(token)
+    if len(askers) > 1:
+        raise UsageError(
+            f"{' and '.join(sorted(askers))} each want a key, and {KEY_VARIABLE} is for one. "
+            "Name each server's variable in its spec, as in key_env=MY_KEY."
+        )
+    return made
 
 
 def is_this_machine(url: str) -> bool:
@@ -46,6 +72,9 @@ class Key:
                 "Use https, or a tunnel that ends at 127.0.0.1."
             )
         if self.is_shared:
+            if (askers := _askers.get()) is not None:
+                askers.add(parts.netloc)
+                raise _HeldBackError
             host = parts.hostname or ""
             marked = [
                 at for at, (_, mark) in _SERVICES.items() if mark and self.secret.startswith(mark)

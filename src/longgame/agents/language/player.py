@@ -37,20 +37,20 @@ class LanguagePlayer(Agent):
     ) -> None:
         self.game, self.model, self.settings = game, model, settings
         self.costly, self.is_constrained = costly, is_constrained
-        # An episode that is lost or left never ends, so its talk must go with its sitting.
-        self._talks: WeakKeyDictionary[Sitting, Conversation] = WeakKeyDictionary()
+        # An episode that is lost or left never ends, so its conversation must go with its sitting.
+        self._conversations: WeakKeyDictionary[Sitting, Conversation] = WeakKeyDictionary()
 
     def decide(self, requests: Sequence[Request]) -> list[Decision]:
         asked = [request for request in requests if self._is_worth_asking(request)]
         for request in asked:
-            self._talks[request.sitting].tell(request)
+            self._conversations[request.sitting].tell(request)
         # One draw a turn, however many calls it takes, so that `restore` can repeat the draws.
         seeds = {request.sitting: request.sitting.stream.below(SEED_LIMIT) for request in asked}
         answers, wasted = self._ask(seeds), {}
         for request in asked:
-            talk, answer = self._talks[request.sitting], answers[request.sitting]
-            if isinstance(answer, TooLong) and not talk.is_fresh:
-                talk.start_afresh(request)
+            conversation, answer = self._conversations[request.sitting], answers[request.sitting]
+            if isinstance(answer, TooLong) and not conversation.is_fresh:
+                conversation.start_afresh(request)
                 wasted[request.sitting] = answer.cost
         for sitting, answer in self._ask({each: seeds[each] for each in wasted}).items():
             if isinstance(answer, Reply) and (cost := wasted[sitting]):
@@ -60,31 +60,37 @@ class LanguagePlayer(Agent):
 
     def restore(self, request: Request, turn: Turn) -> None:
         if self._is_worth_asking(request) and turn.trace:
-            self._talks[request.sitting].tell(request, turn.trace)
+            self._conversations[request.sitting].tell(request, turn.trace)
             request.sitting.stream.below(SEED_LIMIT)
-            self._talks[request.sitting].hear(turn.trace)
+            self._conversations[request.sitting].hear(turn.trace)
 
     def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
-        self._talks.pop(sitting, None)
+        self._conversations.pop(sitting, None)
 
     def _is_worth_asking(self, request: Request) -> bool:
-        if request.sitting not in self._talks:
+        if request.sitting not in self._conversations:
             schema = reply_schema(self.game, request.view) if self.is_constrained else None
-            self._talks[request.sitting] = Conversation(self.game, self.settings, schema)
-        talk = self._talks[request.sitting]
-        talk.illegal_in_a_row = talk.illegal_in_a_row + 1 if request.error else 0
-        return talk.illegal_in_a_row < self.settings.patience
+            self._conversations[request.sitting] = Conversation(self.game, self.settings, schema)
+        conversation = self._conversations[request.sitting]
+        conversation.illegal_in_a_row = conversation.illegal_in_a_row + 1 if request.error else 0
+        return conversation.illegal_in_a_row < self.settings.patience
 
     def _ask(self, seeds: Mapping[Sitting, int]) -> dict[Sitting, Answer]:
-        talks = {sitting: self._talks[sitting] for sitting in seeds}
+        conversations = {sitting: self._conversations[sitting] for sitting in seeds}
         prompts = [
-            Prompt(sitting, talk.messages, seeds[sitting], talk.schema, talk.counted)
-            for sitting, talk in talks.items()
+            Prompt(
+                sitting,
+                conversation.messages,
+                seeds[sitting],
+                conversation.schema,
+                conversation.counted,
+            )
+            for sitting, conversation in conversations.items()
         ]
         return dict(zip(seeds, self.model.complete(prompts) if prompts else [], strict=True))
 
     def _decision(self, request: Request, answer: Answer | None) -> Decision:
-        talk, settings = self._talks[request.sitting], self.settings
+        conversation, settings = self._conversations[request.sitting], self.settings
         if answer is None:
             reason = f"After {settings.patience} illegal moves in a row, the model is not asked."
             if settings.gives_up:
@@ -99,7 +105,7 @@ class LanguagePlayer(Agent):
             )
             return Decision(Lost(reason, is_permanent=True))
         trace = Trace(
-            prompt=talk.messages[-1]["content"],
+            prompt=conversation.messages[-1]["content"],
             raw=answer.text,
             latency_ms=round(answer.latency_ms, 1),
             prompt_tokens=answer.prompt_tokens,
@@ -109,11 +115,13 @@ class LanguagePlayer(Agent):
             cost=answer.cost,
             model=answer.model,
             finish="cut_off" if answer.is_cut_off else "refused" if answer.is_refusal else None,
-            is_fresh_start=talk.is_fresh,
+            is_fresh_start=conversation.is_fresh,
         )
-        talk.hear(trace)
+        conversation.hear(trace)
         move = self._move(answer)
-        return Decision(without_nulls(move, talk.schema) if talk.schema else move, trace)
+        return Decision(
+            without_nulls(move, conversation.schema) if conversation.schema else move, trace
+        )
 
     def _move(self, reply: Reply) -> Any:
         if reply.is_cut_off:

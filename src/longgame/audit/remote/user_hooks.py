@@ -1,15 +1,14 @@
 """A user's reference policy, success test and model. One that breaks is set aside, and reported."""
 
 import json
-import os
-import re
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from longgame.agents.language.keys import key_for
 from longgame.agents.language.replies import without_thinking
-from longgame.agents.language.settings import KEY_VARIABLE, ServedSettings, read_address
+from longgame.agents.language.settings import ServedSettings, read_address
 from longgame.audit.remote import ids
 from longgame.audit.remote.budget import SpentError, within
 from longgame.audit.remote.checks import skipped
@@ -39,6 +38,7 @@ MODEL_TURNS = 12
 class ChatModel:
     name: str
     url: str
+    key: str = field(repr=False)
 
     def suggest(self, schema: Json, episode: Episode, seconds: float) -> Any:
         """The model's next action, or its bare text. Raises `OSError` or `ValueError`."""
@@ -55,9 +55,7 @@ class ChatModel:
             "messages": [{"role": role, "content": text} for role, text in messages],
             "max_tokens": MOST_TOKENS,
         }
-        key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not re.fullmatch(r"[!-~]*", key):
-            raise ValueError(f"{KEY_VARIABLE} must be one word of ASCII text")
+        key = self.key
         headers, reader = {"Authorization": f"Bearer {key}"} if key else {}, Reader([key])
         reply = reader.fetch(f"{self.url}/chat/completions", headers, seconds, body)
         try:
@@ -95,7 +93,9 @@ def _model(given: object) -> ChatModel | None:
     address, settings = ServedSettings.read(spec[4:] if spec.startswith("llm:") else "")
     if settings.model_fields_set:
         raise UsageError("The model that explores a server takes no settings.")
-    return ChatModel(*read_address(address))
+    name, url = read_address(address)
+    key = key_for(url, settings)
+    return ChatModel(name, url, key.secret and key.released_to(url))
 
 
 class HookRunner:
