@@ -35,6 +35,11 @@ class Step(Generic[StateT]):
     """Why the move was illegal, if it was."""
 
 
+def move_field(fields: Json) -> Any:
+    """The field `move` or, if there is none, the whole object."""
+    return next((move for key, move in fields.items() if fold(key) == "move"), fields)
+
+
 class Playable(ABC, Generic[StateT, ViewT, ActionT]):
     """Many episodes at once, with named seats: a `Game`, or what `envs.load` makes of an `Env`.
 
@@ -142,7 +147,7 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
 
     def move_in_json(self, fields: Json) -> Any:
         """The move in a JSON object that a model wrote."""
-        return next((move for key, move in fields.items() if fold(key) == "move"), fields)
+        return move_field(fields)
 
     def condense(self, view: ViewT, previous: ViewT | None = None) -> str:
         """The same in as few tokens as will do, for a model that is trained on the game.

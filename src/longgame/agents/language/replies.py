@@ -8,6 +8,7 @@ from longgame.agents.language.tools import GIVE_UP, SENT_BACK, calls_in
 from longgame.core import AnyPlayable, GiveUp
 from longgame.core.agent import Unreadable
 from longgame.core.lookalikes import fold, fold_json, rest_as_written
+from longgame.core.playable import move_field
 
 _LABEL = re.compile(
     r"^[ \t>#*_`-]*(?:(?:my|your|final|next) )*move(?: \d+)?[*_`]*:[*_]*", re.I | re.M
@@ -25,8 +26,9 @@ def without_thinking(reply: str) -> str:
     return _THINKING_START.split(_THINKING_END.split(said)[-1])[0].strip()
 
 
-def move_in(reply: str, game: AnyPlayable) -> Any:
+def move_in(reply: str, game: AnyPlayable | None = None) -> Any:
     """The move as text or JSON data, for the game to read. Nothing is searched for in prose."""
+    unwrap = game.move_in_json if game else move_field
     text = without_thinking(reply).replace("\r\n", "\n")
     if not text:
         reason = "holds thinking but no move" if reply.strip() else "is empty"
@@ -36,7 +38,7 @@ def move_in(reply: str, game: AnyPlayable) -> Any:
             return GiveUp()
         case [(_, dict(arguments))] if arguments:
             # A model that was offered no tools cannot know their names.
-            return game.move_in_json(arguments)
+            return unwrap(arguments)
         case [_]:
             return Unreadable(text, 'The tool call holds no move. Its form is {"move": "…"}.')
         case [_, _, *_]:
@@ -48,7 +50,7 @@ def move_in(reply: str, game: AnyPlayable) -> Any:
     if fences := _FENCE.findall(text):
         text = fences[-1].strip()
     if (fields := _closing_object(text)) is not None:
-        return game.move_in_json(fields)
+        return unwrap(fields)
     return text if fences else text.rpartition("\n")[2].strip(_DECORATION)
 
 
