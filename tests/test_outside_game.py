@@ -38,6 +38,7 @@ def test_its_ladder_finds_the_known_worth_of_best_play(site):
     assert price["random"]["high"] < price["reference"]["low"] < 74.4 < price["reference"]["high"]
 
 
+@pytest.mark.slow
 def test_its_audit_passes(site, tmp_path):
     call = ["audit", "house-sale", "--steps", 5000, "--workers", 1, "--out", tmp_path, "--json"]
     run = longgame(*call, path=[site])

@@ -154,6 +154,7 @@ def test_a_game_goes_on_by_itself_after_the_server_is_killed(browser, tmp_path):
             page.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", game_names())
 def test_a_game_that_is_given_up_is_shown_as_that_with_its_help(visit, arena, name):
     page = visit.open(f"/games/{name}/play?start&seed=3&adviser=reference")

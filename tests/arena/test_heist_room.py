@@ -93,6 +93,7 @@ def test_with_motion_a_tap_leads_the_way_and_a_reload_keeps_the_job(browser, are
         expect(page.locator(".curtain")).to_contain_text("the pass phrase was wrong")
 
 
+@pytest.mark.slow
 def test_the_lab_fires_an_exploit_and_the_search_beside_honest_play(visit, heist):
     page = visit.open("/games/heist/lab?seed=9&level=3")
     page.get_by_role("slider", name="Difficulty").press("ArrowRight")

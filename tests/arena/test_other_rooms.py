@@ -48,6 +48,7 @@ def test_a_lawyer_bargains_predicts_is_graded_and_presents_the_case(visit, arena
     visit.check_access()
 
 
+@pytest.mark.slow
 def test_the_tribunal_hears_two_agents_and_the_results_show_the_evidence(visit, arena, negotiation):
     page = visit.open("/games/negotiation/tribunal?start&seed=2")
     visit.press("Present the Case")
@@ -73,6 +74,7 @@ def test_the_results_show_the_shipped_self_play_run_and_the_game_it_was_judged_i
     expect(page.get_by_text("Unguarded, on")).to_contain_text("triage (solo=true)")
 
 
+@pytest.mark.slow
 def test_the_tasks_under_a_plot_do_not_overlap_on_a_phone(visit):
     page = visit.open("/games/negotiation")
     page.set_viewport_size({"width": 390, "height": 800})
@@ -104,6 +106,7 @@ def test_an_investigator_clears_the_queue_and_is_debriefed(visit, arena):
     expect(page.locator(".withheld")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_an_auto_match_shows_all_three_roles(visit, ad_fraud):
     page = visit.open("/games/ad-fraud/match?start&seed=2&task=networks")
     expect(page.locator(".tally")).to_contain_text("grader scorepending")

@@ -115,6 +115,7 @@ def test_the_tribunal_reward_fails_for_paying_concession_and_replay_shows_it(tmp
     assert "fail (allowed)" in allowed.stdout + (tmp_path / "audit_report.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_published_ad_fraud_reward_can_be_farmed():
     game = longgame.make("ad-fraud", reward="published", solo=True)
     check = by_id(audit(game, tasks=["networks_unseen"], steps=1, episodes=40))[EXPLOITS]

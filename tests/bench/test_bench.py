@@ -39,6 +39,7 @@ def test_a_board_is_measured_beside_the_budget_and_beside_a_smaller_one():
     ]
 
 
+@pytest.mark.slow
 def test_time_and_memory_are_measured_beside_a_tenth_of_the_size():
     measured = [each for part in growth_parts(0.01, share=0.05) for each in part()]
     assert [(each.name, each.baseline) for each in measured[::2]] == [

@@ -8,6 +8,7 @@ from contextlib import suppress
 from threading import Event
 
 import httpx
+import pytest
 from sqlalchemy import func, select
 
 from longgame.board.archives import archive_bytes
@@ -22,6 +23,7 @@ UPLOADS, TEMPERS, WAVE = 50, 5, 10
 SERVE, WORK = ("serve", "--port=0"), ("board", "work", "--threads=1")
 
 
+@pytest.mark.slow
 def test_every_acknowledged_entry_is_scored_once_whatever_is_killed(either_cup, start):
     cup, chance = either_cup, random.Random(either_cup.engine.name)
     tokens = list(cup.organiser.issue("cup", *"BCDEF").values())

@@ -13,6 +13,7 @@ def test_a_score_prints_one_object_with_the_promised_fields():
     assert list(result["per_seed"]) == ["1", str(2**64 - 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="Only on Linux does PyTorch use GNU OpenMP.")
 @pytest.mark.parametrize(
     ("own", "spins"),

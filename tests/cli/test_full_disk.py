@@ -46,6 +46,7 @@ def unbroken(tmp_path_factory):
     return (folder / "resume.safetensors").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_run_resumes_after_a_full_disk_and_after_ctrl_c(unbroken, tmp_path):
     call = [
         "train",
@@ -102,6 +103,7 @@ def test_a_models_ladder_plays_on_though_no_episode_can_be_saved(tmp_path):
     assert run.stderr.count("The ladder goes on") == 1
 
 
+@pytest.mark.slow
 def test_a_run_whose_last_checkpoint_does_not_fit_prints_its_result(tmp_path):
     settings = [f"{k}={v}" for k, v in (TINY | {"steps": 512}).items()]
     call = ["train", "loot-quick", "--out", tmp_path, "--json", "--set", *settings]

@@ -32,6 +32,11 @@ def test_an_interrupted_game_is_saved_and_its_seed_is_shown(how, tmp_path):
             assert run.poll() is None
         run.stderr.read(len("crew> "))
         run.send_signal(how)
+        try:
+            run.wait(30)
+        except subprocess.TimeoutExpired:
+            # Python leaves a signal pending if it comes just before a blocking read begins.
+            run.send_signal(how)
         output = run.stdout.read()
     episode = replay(tmp_path / "cut.jsonl").episode
     assert [turn.move for turn in episode.turns] == ["noop"]

@@ -35,6 +35,7 @@ def test_every_installed_game_conforms(name):
     assert set(with_status(checks, "skip")) <= {"batched_door"}
 
 
+@pytest.mark.slow
 def test_loot_survivor_conforms_with_its_options_off():
     checks = check_game(longgame.make("loot-survivor", macros=False, flee_gate=False))
     assert {check.status for check in checks} == {"pass"}

@@ -108,12 +108,14 @@ def test_the_suite_fails_a_heist_that_pays_its_gates_in_full_and_settles_later(h
     assert stopping_check(heist, "level_1").status == "fail"
 
 
+@pytest.mark.slow
 def test_the_suite_fails_a_negotiation_that_advances_a_whole_offer(negotiation, monkeypatch):
     progress = negotiation_scoring._progress
     monkeypatch.setattr(negotiation_scoring, "_progress", lambda *given: 10 * progress(*given))
     assert stopping_check(negotiation, "simple_saas").status == "fail"
 
 
+@pytest.mark.slow
 def test_the_suite_fails_a_review_that_charges_only_at_the_end(monkeypatch):
     monkeypatch.setattr("longgame.games.ad_fraud.game.provisional", lambda *_: ({}, ()))
     check = stopping_check(longgame.make("ad-fraud", solo=True), "networks")

@@ -114,6 +114,7 @@ def test_gymnasiums_wrappers_count_the_native_vectors_episodes():
     assert np.array_equal(first, kept)
 
 
+@pytest.mark.slow
 def test_maskable_ppo_trains_on_the_single_environment():
     example = Path(__file__).parents[2] / "examples" / "maskable_ppo.py"
     run = subprocess.run([sys.executable, example, "2048", "5"], capture_output=True, text=True)

@@ -8,6 +8,7 @@ from longgame.bench.load import LoadClient, write_scripts
 from longgame.core import LonggameError
 
 
+@pytest.mark.slow
 def test_256_episodes_at_once_are_none_lost_or_mixed(monkeypatch):
     monkeypatch.setattr(benchmark, "SLICE_SECONDS", 0.5)
     rows = benchmark.measure_speed("heist", 1)
@@ -30,5 +31,6 @@ def test_the_load_would_notice_a_mixed_episode(server, heist):
         asyncio.run(play())
 
 
+@pytest.mark.slow
 def test_abandoned_episodes_of_every_kind_are_all_closed():
     assert benchmark.measure_memory(100).name == "server, after 100 more episodes"

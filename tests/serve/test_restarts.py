@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import count, islice
 
 import httpx
+import pytest
 from sqlalchemy import select, update
 
 import longgame
@@ -123,6 +124,7 @@ def test_matches_and_races_go_on_after_kill_9_as_if_nothing_had_happened(databas
         assert "Traceback" not in new.log
 
 
+@pytest.mark.slow
 def test_downtime_is_not_idleness_and_what_has_changed_is_reported(tmp_path):
     engine = open_database(tmp_path / "x.db")
 
@@ -169,6 +171,7 @@ def test_downtime_is_not_idleness_and_what_has_changed_is_reported(tmp_path):
     engine.dispose()
 
 
+@pytest.mark.slow
 def test_a_lost_lane_stays_lost_through_a_crash_and_after_the_end(tmp_path):
     with serving(tmp_path, GATED + BLABBER, "--db=x.db") as server, server.gate_closed():
         race = (
@@ -189,6 +192,7 @@ def test_a_lost_lane_stays_lost_through_a_crash_and_after_the_end(tmp_path):
     assert [bool(episode) for episode in facts["episodes"]] == [False, True]
 
 
+@pytest.mark.slow
 def test_of_two_servers_on_one_database_only_one_plays_a_match(database_url, tmp_path):
     (tmp_path / "b").mkdir()
     flag = f"--db={database_url}"

@@ -68,6 +68,7 @@ def test_counters_follow_the_stored_episodes(server):
     assert after["games"]["heist"]["endings"]["extracted"] == after["wins"]
 
 
+@pytest.mark.slow
 def test_after_kill_9_under_load_every_acknowledged_episode_is_stored(database_url, tmp_path):
     told, enough = [], threading.Event()
 

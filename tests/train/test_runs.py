@@ -78,6 +78,7 @@ def test_a_resumed_run_on_other_threads_equals_an_unbroken_one(kind, tmp_path):
     assert results(tmp_path / "broken") == results(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_a_run_survives_kill_9_and_keeps_a_second_trainer_out(tmp_path):
     settings = TINY | {"steps": 8192, "checkpoint_every": 256}
     call = ["train", "loot-quick", "--out", tmp_path / "run", "--json", "--set"]

@@ -193,6 +193,7 @@ def test_adapting_pays_the_fraudster_and_good_review_takes_it_back(task):
     assert reactive["illegal"].sum() == match("reference", task, "fraudster")["illegal"].sum() == 0
 
 
+@pytest.mark.slow
 def test_a_good_fraudster_has_no_reason_to_sit_out_even_against_good_review():
     opposed = match("reference", "sophisticated", "fraudster", investigator="reference")
     assert estimate_mean(opposed["episode_return"]).low > 0

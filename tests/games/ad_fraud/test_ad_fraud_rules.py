@@ -46,6 +46,7 @@ def queue_with(task, is_wanted):
     return next(s for seed in range(999) if is_wanted((s := SOLO.start(task, seed)).world))
 
 
+@pytest.mark.slow
 def test_solo_play_with_the_published_reward_conforms():
     game = longgame.make("ad-fraud", solo=True, reward="published")
     assert {c.id for c in check_game(game, seeds=1) if c.status != "pass"} == {"batched_door"}

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import longgame
 
 # The smallest kernel that calls a rule in another file.
@@ -15,6 +17,7 @@ print("cached" if sample_legal.stats.cache_hits else "compiled", actions)
 """
 
 
+@pytest.mark.slow
 def test_compiled_code_is_cached_until_any_rule_or_table_changes(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(longgame.__file__).parent, tmp_path / "longgame", ignore=ignored)

@@ -166,6 +166,7 @@ def test_briefs_are_drawn_as_documented(task):
     assert 160 < sum(table.opener for table in tables) < 240
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [{"reward": "tribunal"}, {"judges": "commentary"}, {"judges": "binding"}]
 )
