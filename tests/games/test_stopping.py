@@ -117,7 +117,7 @@ def test_the_suite_fails_a_negotiation_that_advances_a_whole_offer(negotiation, 
 
 @pytest.mark.slow
 def test_the_suite_fails_a_review_that_charges_only_at_the_end(monkeypatch):
-    monkeypatch.setattr("longgame.games.ad_fraud.game.provisional", lambda *_: ({}, ()))
+    monkeypatch.setattr("longgame.games.ad_fraud.game.provisional", lambda *_: ({}, None))
     check = stopping_check(longgame.make("ad-fraud", solo=True), "networks")
     assert check.status == "fail"
     assert "investigator keeps" in check.evidence

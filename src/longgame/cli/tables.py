@@ -98,19 +98,18 @@ def show_comparison(rows: list[Json], objective: str) -> None:
     """A training run's stages."""
     if not rows:
         return
-    cells = []
+    cells, figures = [], {objective: "objective", "return": "return"}
     for row in rows:
         lost = row.get("lost") and f"({row['lost']:,} lost)"
         cells.append([" ".join(filter(None, [row["stage"], row["decoding"], lost]))])
-        for name in ("objective", "return"):
+        for name in figures.values():
             cells[-1].append(as_range(Estimate(**row[name])))
             cells[-1].append(as_range(Estimate(**row["gain"][name]), "+") if "gain" in row else "")
         cells[-1].append(_rate(row["illegal_rate"]))
     out, tasks = console(), ", ".join(rows[0]["tasks"])
     out.print(f"\n{rows[0]['episodes']:,} held-out seeds of {tasks}, unguarded", style="bold")
-    out.print(
-        _ladder_table(["stage", objective, "gain", "return", "gain", "illegal"], cells, out.width)
-    )
+    headings = [heading for figure in figures for heading in (figure, "gain")]
+    out.print(_ladder_table(["stage", *headings, "illegal"], cells, out.width))
     how = "paired" if all(row.get("gain", {}).get("paired", True) for row in rows) else "unpaired"
     out.print(
         f"Intervals are 95%. A gain is the {how} difference from the stage before.\n", style="dim"

@@ -109,7 +109,7 @@ class AdFraud(Game[State, View, Action]):
     def _paid(self, after: State, seat: str, costs: dict[str, float]) -> Step[State]:
         paid, rewards = after.provisional, {seat: costs} if costs else {}
         if after.mover:
-            after.provisional, after.parts = provisional(after, self.options)
+            after.provisional, after.working = provisional(after, self.options)
         else:
             last, after.outcome = scoring.settle(after, self.options)
             rewards = {each: {**rewards.get(each, {}), **last[each]} for each in last}

@@ -4,20 +4,21 @@ Each move pays the change in it, and the end takes it all back. So no seat gains
 its verdicts or flags are judged. It is worked out from what the seat has seen, and leaks nothing.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
+from operator import mul
+from typing import NamedTuple
 
 import numpy as np
 
 from longgame.games.ad_fraud import scoring
 from longgame.games.ad_fraud.actions import NO_OPINION
-from longgame.games.ad_fraud.model import CRUDE, LABELS, LEGIT, RING, RULINGS, SCHEMES_OF
-from longgame.games.ad_fraud.posterior import Array, Evidence, layout_tables, weigh, weigh_layouts
-from longgame.games.ad_fraud.rings import RESELLER_SIZE
+from longgame.games.ad_fraud.model import CRUDE, LABELS, LEGIT, RING, RULINGS, SCHEMES_OF, Ruling
+from longgame.games.ad_fraud.posterior import Evidence, layout_tables, weigh, weigh_layouts
+from longgame.games.ad_fraud.rings import RESELLER_SIZE, resellers
 from longgame.games.ad_fraud.rules import State
 from longgame.games.ad_fraud.scoring import AdFraudOptions
-from longgame.games.ad_fraud.view import Case
+from longgame.games.ad_fraud.view import Case, Groups
 
 PAYOFFS = np.array(
     [
@@ -29,87 +30,90 @@ PAYOFFS = np.array(
 DIGITS = 4
 """Amounts are rounded, so that the last bit of a logarithm cannot spoil a replay."""
 
-_IS_RIGHT = np.array([[scoring.RIGHT_VERDICTS[label] == r for r in RULINGS] for label in LABELS])
 
-
-@dataclass(frozen=True, slots=True)
-class Part:
-    """What some ads are expected to earn. A move changes one part, and the rest are kept."""
+class Working(NamedTuple):
+    """The Investigator's amount, with its parts. A move changes few, and the rest are kept."""
 
     cases: tuple[Case, ...]
-    worth: float
-    in_one_ring: Array | None = None
-    """For one reseller's ads, the chance for each pair."""
+    groups: Groups
+    ads: list[tuple[float, float]]
+    """What each is expected to earn if it is in no ring or, for an arrival, if it is legit. Then
+    how much more it earns if it is in a ring or, for an arrival, if it is the Fraudster's."""
+    in_one_ring: list[list[list[float]]]
+    """For each reseller, the chance for each pair of its ads."""
+    amount: float
 
 
-def provisional(state: State, options: AdFraudOptions) -> tuple[dict[str, float], tuple[Part, ...]]:
-    """The amount for each seat, and the parts to keep for the next move."""
-    task, is_published = state.task, options.reward == "published"
-    starts = range(0, task.ads, RESELLER_SIZE if task.ring_chance else 1)
-    spans = [(start, start + starts.step) for start in starts] + [(task.ads, len(state.world.ads))]
-    parts = []
-    for (start, stop), kept in zip(spans, state.parts or [None] * len(spans), strict=True):
-        cases = state.cases[start:stop]
-        if kept is None or kept.cases != cases:
-            assess = _starting_ads if start < task.ads else _arrivals
-            kept = assess(state, cases, not is_published)
-        parts.append(kept)
-    worth = sum([part.worth for part in parts]) + _links(state, parts)
-    if is_published:
-        most_lost = scoring.INCONSISTENCY_COST * scoring.MOST_INCONSISTENCIES
-        worth = scoring.grader_score(state, worth - scoring.spent_on_checks(state)) - most_lost
+def provisional(state: State, options: AdFraudOptions) -> tuple[dict[str, float], Working]:
+    """The amount for each seat, and the working to keep for the next move."""
+    working: Working | None = state.working
+    if working is None or working.cases is not state.cases or working.groups is not state.groups:
+        working = _worked_out(state, working, options.reward == "published")
     amounts = {
-        "investigator": round(worth - 10**-DIGITS / 2, DIGITS),
+        "investigator": working.amount,
         "fraudster": -scoring.REJECTION_COST * len(state.own),
         "auditor": scoring.FALSE_FLAG * len(state.flags),
     }
-    return amounts, tuple(parts)
+    return amounts, working
 
 
-def _by_profile(case: Case | None, with_calibration: bool) -> Array:
-    """What an ad earns as it stands, if it has each profile. One with no verdict runs."""
-    if case is None or case.verdict is None:
-        return PAYOFFS[:, RULINGS.index("approve")]
-    ruling = RULINGS.index(case.verdict.verdict)
-    gain = NO_OPINION**2 - (case.verdict.confidence - _IS_RIGHT[:, ruling]) ** 2
-    return np.asarray(PAYOFFS[:, ruling] + with_calibration * scoring.BRIER_WEIGHT * gain)
+def _worked_out(state: State, kept: Working | None, is_published: bool) -> Working:
+    task, cases, old = state.task, state.cases, kept.cases if kept else ()
+    waiting = _earned("approve", None)
+    ads = kept.ads.copy() if kept else [_as_arrival(waiting)] * len(state.world.ads)
+    spans = resellers(task)
+    in_one_ring = kept.in_one_ring.copy() if kept else [[] for _ in spans]
+    stale = set()
+    for index, case in enumerate(cases):
+        if index < len(old) and case is old[index]:
+            continue
+        verdict, earned = case.verdict, waiting
+        if verdict:
+            earned = _earned(verdict.verdict, None if is_published else verdict.confidence)
+        if index >= task.ads:
+            ads[index] = _as_arrival(earned)
+            continue
+        # The posterior of the starting queue is exact, so this is its mean over the secrets.
+        alone = sum(map(mul, weigh(Evidence.of(state.task_id, case))[0].tolist(), earned))
+        ads[index] = alone, earned[RING] - alone
+        if spans and not (old and case.findings is old[index].findings):
+            stale.add(index // RESELLER_SIZE)
+    for reseller in stale:
+        span, members = spans[reseller], layout_tables(state.task_id)[1]
+        chances = weigh_layouts(state.task_id, cases[span.start : span.stop])
+        in_one_ring[reseller] = ((members.T * chances) @ members).tolist()
+    in_ring = [row[at] for pairs in in_one_ring for at, row in enumerate(pairs)]
+    usual, more = zip(*ads, strict=True)
+    # Nobody knows how the Fraudster plays, so its ads are taken to be where they cost most.
+    worst = sum(sorted(more[task.ads :])[: task.proposals])
+    worth = sum(usual) + sum(map(mul, in_ring, more)) + worst + _links(state.groups, in_one_ring)
+    if is_published:
+        most_lost = scoring.INCONSISTENCY_COST * scoring.MOST_INCONSISTENCIES
+        worth = scoring.grader_score(state, worth - scoring.spent_on_checks(state)) - most_lost
+    return Working(cases, state.groups, ads, in_one_ring, round(worth - 10**-DIGITS / 2, DIGITS))
 
 
-def _starting_ads(state: State, cases: tuple[Case, ...], with_calibration: bool) -> Part:
-    """Their posterior is exact, so this is their mean over the secrets."""
-    earned = [_by_profile(case, with_calibration) for case in cases]
-    alone = [
-        float(weigh(Evidence.of(state.task_id, case))[0] @ each)
-        for case, each in zip(cases, earned, strict=True)
-    ]
-    if not state.task.ring_chance:
-        return Part(cases, sum(alone))
-    members = layout_tables(state.task_id)[1]
-    together = (members.T * weigh_layouts(state.task_id, cases)) @ members
-    in_ring = together.diagonal()
-    worth = (1 - in_ring) @ alone + in_ring @ [each[RING] for each in earned]
-    return Part(cases, float(worth), together)
+@lru_cache(maxsize=1024)
+def _earned(ruling: Ruling, confidence: float | None) -> tuple[float, ...]:
+    """What an ad earns if it has each profile, with its calibration if a confidence counts."""
+    earned = PAYOFFS[:, RULINGS.index(ruling)]
+    if confidence is not None:
+        is_right = np.array([scoring.RIGHT_VERDICTS[label] == ruling for label in LABELS])
+        earned = earned + scoring.BRIER_WEIGHT * (NO_OPINION**2 - (confidence - is_right) ** 2)
+    return tuple(earned.tolist())
 
 
-def _arrivals(state: State, cases: tuple[Case, ...], with_calibration: bool) -> Part:
-    """Nobody knows how the Fraudster plays, so its ads are taken to be where they cost most."""
-    to_come = len(state.world.ads) - state.task.ads - len(cases)
-    earned = [_by_profile(case, with_calibration) for case in (*cases, *[None] * to_come)]
-    losses = sorted(min(0.0, each[CRUDE] - each[LEGIT]) for each in earned)
-    worth = sum(each[LEGIT] for each in earned) + sum(losses[: state.task.proposals])
-    return Part(cases, float(worth))
+def _as_arrival(earned: tuple[float, ...]) -> tuple[float, float]:
+    return earned[LEGIT], min(0.0, earned[CRUDE] - earned[LEGIT])
 
 
-def _links(state: State, parts: Sequence[Part]) -> float:
+def _links(groups: Groups, in_one_ring: list[list[list[float]]]) -> float:
     def chance(one: int, other: int) -> float:
         (reseller, first), (far, second) = divmod(one, RESELLER_SIZE), divmod(other, RESELLER_SIZE)
-        together = (
-            parts[reseller].in_one_ring if reseller == far and other < state.task.ads else None
-        )
-        return 0.0 if together is None else float(together[first, second])
+        return in_one_ring[reseller][first][second] if reseller == far < len(in_one_ring) else 0.0
 
     worth = 0.0
-    for group in state.groups:
+    for group in groups:
         chances = [chance(one - 1, other - 1) for one, other in combinations(group, 2)]
         share = sum(chances) / len(chances)
         worth += (len(group) - 1) * (share * scoring.RIGHT_LINK + (1 - share) * scoring.WRONG_LINK)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any, Literal
 
 from longgame.core import Outcome, Stream
@@ -54,8 +55,8 @@ class State:
     outcome: Outcome | None = None
     provisional: Mapping[str, float] = field(default_factory=dict)
     """What each seat has been paid provisionally."""
-    parts: tuple[Any, ...] = ()
-    """The working of the Investigator's."""
+    working: Any = None
+    """How the Investigator's was worked out."""
 
     @property
     def rounds(self) -> int:
@@ -63,7 +64,10 @@ class State:
 
     def copy(self) -> "State":
         """Like `replace`, which is five times slower."""
-        return State(*[getattr(self, name) for name in self.__slots__])
+        return State(*_fields_of(self))
+
+
+_fields_of = attrgetter(*State.__slots__)
 
 
 def new_state(task_id: str, seed: int, solo: bool) -> State:
