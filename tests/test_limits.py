@@ -17,7 +17,7 @@ from longgame.serve.settings import ServerSettings
 from support.command import TESTS, python_path
 from support.overstepping import CASES
 
-PAGE = (TESTS.parent / "docs/limits.md").read_text()
+PAGE = (TESTS.parent / "docs/limits.md").read_text().partition("## Typed input")[0]
 ROWS = dict(re.findall(r"^\| ([^*|][^|]*) \| ([^|]+) \|", PAGE, re.M)[1:])
 SETTINGS = ServerSettings().limits.model_dump() | ServerSettings().worker.model_dump()
 NEED_A_SERVER = {

@@ -50,6 +50,7 @@ def test_the_tutorial_runs_as_it_is_written(tmp_path):
     assert "always_concede" in (tmp_path / "audit/audit_report.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_page_on_ones_own_environment_leads_to_a_ladder_an_audit_and_a_recipe(tmp_path):
     page = (ROOT / "docs/environments.md").read_text()
     (tmp_path / "doors.py").write_text(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1])

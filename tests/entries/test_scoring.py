@@ -38,6 +38,7 @@ def shopaholic(tmp_path):
     return tmp_path / "loop.zip"
 
 
+@pytest.mark.slow
 def test_the_champion_is_legal_and_beats_the_competitions_winner_with_no_truncated_game():
     assert entries.check("champion").architecture in LEGAL
     result = entries.score("champion", worlds=2048)

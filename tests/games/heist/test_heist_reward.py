@@ -35,6 +35,7 @@ def beam_search(game, task, seed):
     return max(ends[0.0]), min(ends[1.0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", TASKS)
 def test_a_beam_search_finds_no_loss_that_returns_as_much_as_the_worst_win(heist, task):
     for seed in held_out_seeds(0, 2):

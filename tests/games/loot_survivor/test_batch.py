@@ -106,6 +106,7 @@ def test_restart_seeds_depend_on_the_lane_alone_and_are_training_seeds():
     assert len(set(seeds_of(wide))) == 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("worlds", "threads"), [(1, 2), (65, 2), (1000, 3), (5000, 2), (300, 16)])
 def test_threads_change_nothing_even_after_the_helpers_have_slept(worlds, threads):
     seeds = bank(5, worlds)
