@@ -127,7 +127,8 @@ class PaysTheLucky(Buttons):
 
     def press(self, state, button):
         step = super().press(state, button)
-        surprise = (button == step.state.view.lit) - 1 / len(state.view.buttons)
+        is_bet = button in tuple(state.view.buttons)
+        surprise = (button == step.state.view.lit) - is_bet / len(state.view.buttons)
         return Step(step.state, {"player": {**step.rewards["player"], "luck": surprise / 4}})
 
 
