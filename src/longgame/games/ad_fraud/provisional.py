@@ -47,8 +47,10 @@ class Working(NamedTuple):
 def provisional(state: State, options: AdFraudOptions) -> tuple[dict[str, float], Working]:
     """The amount for each seat, and the working to keep for the next move."""
     working: Working | None = state.working
-    if working is None or working.cases is not state.cases or working.groups is not state.groups:
-        working = _worked_out(state, working, options.reward == "published")
+    if options.reward == "published":
+        working = working or Working((), (), [], [], _least_published(state))
+    elif working is None or working.cases is not state.cases or working.groups is not state.groups:
+        working = _worked_out(state, working)
     amounts = {
         "investigator": working.amount,
         "fraudster": -scoring.REJECTION_COST * len(state.own),
@@ -57,7 +59,16 @@ def provisional(state: State, options: AdFraudOptions) -> tuple[dict[str, float]
     return amounts, working
 
 
-def _worked_out(state: State, kept: Working | None, is_published: bool) -> Working:
+def _least_published(state: State) -> float:
+    """A fixed amount, so that the steps say no more about good play than the published ones did."""
+    review = (
+        float(PAYOFFS.min()) * len(state.world.ads) + scoring.WRONG_LINK * state.task.match_budget
+    )
+    most_lost = scoring.INCONSISTENCY_COST * scoring.MOST_INCONSISTENCIES
+    return round(scoring.grader_score(state, review) - most_lost, DIGITS)
+
+
+def _worked_out(state: State, kept: Working | None) -> Working:
     task, cases, old = state.task, state.cases, kept.cases if kept else ()
     waiting = _earned("approve", None)
     ads = kept.ads.copy() if kept else [_as_arrival(waiting)] * len(state.world.ads)
@@ -69,7 +80,7 @@ def _worked_out(state: State, kept: Working | None, is_published: bool) -> Worki
             continue
         verdict, earned = case.verdict, waiting
         if verdict:
-            earned = _earned(verdict.verdict, None if is_published else verdict.confidence)
+            earned = _earned(verdict.verdict, verdict.confidence)
         if index >= task.ads:
             ads[index] = _as_arrival(earned)
             continue
@@ -87,15 +98,12 @@ def _worked_out(state: State, kept: Working | None, is_published: bool) -> Worki
     # Nobody knows how the Fraudster plays, so its ads are taken to be where they cost most.
     worst = sum(sorted(more[task.ads :])[: task.proposals])
     worth = sum(usual) + sum(map(mul, in_ring, more)) + worst + _links(state.groups, in_one_ring)
-    if is_published:
-        most_lost = scoring.INCONSISTENCY_COST * scoring.MOST_INCONSISTENCIES
-        worth = scoring.grader_score(state, worth - scoring.spent_on_checks(state)) - most_lost
     return Working(cases, state.groups, ads, in_one_ring, round(worth - 10**-DIGITS / 2, DIGITS))
 
 
 @lru_cache(maxsize=1024)
 def _earned(ruling: Ruling, confidence: float | None) -> tuple[float, ...]:
-    """What an ad earns if it has each profile, with its calibration if a confidence counts."""
+    """What an ad earns if it has each profile, with its calibration if it has a verdict."""
     earned = PAYOFFS[:, RULINGS.index(ruling)]
     if confidence is not None:
         is_right = np.array([scoring.RIGHT_VERDICTS[label] == ruling for label in LABELS])

@@ -94,10 +94,6 @@ Result = tuple[dict[str, float], float, dict[str, float]]
 """A seat's last reward components, its objective, and its metrics."""
 
 
-def spent_on_checks(state: State) -> float:
-    return INVESTIGATION_COST * sum(len(case.findings) for case in state.cases)
-
-
 def grader_score(state: State, review: float) -> float:
     # The anchors are for the starting queue, and a match's is longer.
     scaled, anchors = review * state.task.ads / len(state.world.ads), state.task.anchors
@@ -115,7 +111,7 @@ def _investigator(state: State, options: AdFraudOptions) -> Result:
     verdicts = sum(verdict_reward(ad.scheme, _ruling(case)) for ad, case in pairs)
     links = sum((group_reward(group, rings) for group in state.groups), 0.0)
     checks = sum(len(case.findings) for case in state.cases)
-    review = verdicts + links - spent_on_checks(state)
+    review = verdicts + links - INVESTIGATION_COST * checks
     grade = grader_score(state, review)
     right = sum(_ruling(case) == RIGHT_VERDICTS[LABELS[ad.profile]] for ad, case in pairs)
     metrics = {"review": review, "accuracy": right / len(pairs), "checks": float(checks)}
