@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from longgame.core import IllegalMoveError, Stream
+from longgame.core.errors import EnvError
 from longgame.envs.actions import Action, Actions
 from longgame.envs.observations import observed_in
 
@@ -92,3 +93,16 @@ def test_a_field_called_move_is_not_taken_for_the_whole_action():
 def test_the_usual_shapes_of_a_step_mean_the_same(reply):
     seen = observed_in(reply, is_step=True)
     assert (seen.view, seen.reward, seen.done, seen.truncated) == ("here", 2, True, False)
+
+
+def test_a_step_with_no_reward_is_refused_and_a_reset_as_json_keeps_its_info_apart():
+    with pytest.raises(EnvError, match="Return an observation, a reward"):
+        observed_in({"obs": "here", "rewards": 1, "done": True}, is_step=True)
+    assert observed_in(["here", {"answer": 3}], is_step=False).view == "here"
+    nested = observed_in({"observation": {"at": 1}, "legal_actions": [0, 1]}, is_step=False)
+    assert (nested.view, nested.moves) == ({"at": 1}, (0, 1))
+
+
+def test_a_listed_number_is_sent_as_a_number_where_any_value_fits():
+    actions = Actions(record({"action": {}}))
+    assert actions.as_listed(actions.read("1"), [0, 1]) == Action({"action": 1})

@@ -293,3 +293,40 @@ def test_a_models_episodes_are_reused_only_until_the_environment_is_edited(tmp_p
         assert [resumed(), resumed()] == [0, 2]
         source.write_text("from support.strangers import Unseeded as Riddle\n")
         assert resumed() == 0
+
+
+def test_giving_up_where_random_cannot_finish_returns_no_more_than_the_worst_finish():
+    agents = [lambda *_: GiveUp(), lambda *_: "I do not know", lambda *_: "go"]
+    rows = ladder(strangers.Walk, agents, episodes=2).rows
+    assert [(row.episode_return.mean, row.illegal_rate, row.lost) for row in rows] == [
+        (-5, 0, 0),
+        (-5, 1, 0),
+        (-5, 0, 0),
+    ]
+
+
+def test_an_agent_sees_no_info_and_a_success_test_sees_it_at_our_own_limit():
+    seen = []
+    episode = play(strangers.Walk, lambda *_: "wait", max_steps=2, success=seen.append)
+    assert episode.turns[0].saw.view == {"observation": "Say: go"}
+    assert (seen[0]["info"], seen[0]["done"], seen[0]["truncated"]) == (
+        {"home": False},
+        False,
+        True,
+    )
+
+
+def test_a_listed_move_reaches_step_as_the_object_that_it_was():
+    [turn] = play(strangers.Grid, lambda *_: "[0, 1]").turns
+    assert (turn.rewards, turn.error) == ({"agent": {"reward": 1}}, None)
+
+
+def test_episodes_are_not_reused_for_another_instance_or_another_success_test(tmp_path):
+    with mock_model("Move: go") as mock:
+
+        def ranked(price, success):
+            env, spec = strangers.Walk(price), mock.spec("concurrency=1")
+            return ladder(env, [spec], episodes=2, out=tmp_path, success=success).resumed
+
+        yes, no = lambda last: True, lambda last: False
+        assert [ranked(1, yes), ranked(1, yes), ranked(7, yes), ranked(1, no)] == [0, 2, 0, 0]

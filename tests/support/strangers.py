@@ -3,6 +3,8 @@
 import os
 import random
 import time
+from collections import namedtuple
+from dataclasses import dataclass
 from typing import Literal
 
 SECRET = {}
@@ -116,3 +118,34 @@ class Lever:
     def step(self, action: Literal[0, 1, 2]):
         assert self.episodes != 50
         return "Pulled.", action == 2, True, {"solved": action == 2}
+
+
+class Walk:
+    """Each step costs, and any other word is an error, so random play cannot finish it."""
+
+    def __init__(self, price=1):
+        self.price = price
+
+    def reset(self):
+        self.left = 5
+        return "Say: go", Hidden("a secret")
+
+    def step(self, action):
+        self.left -= {"go": 1, "wait": 0}[action]
+        return Result("On.", not self.left, -self.price, {"home": not self.left})
+
+
+@dataclass
+class Hidden:
+    answer: str
+
+
+Result = namedtuple("Result", "observation done reward info")
+
+
+class Grid:
+    def reset(self):
+        return "Pick a cell.", 0, False, {"legal_moves": [(0, 0), (0, 1)], "frame": "x" * 2**21}
+
+    def step(self, action):
+        return {"error": "1 test failed"}, 1 if action in [(0, 0), (0, 1)] else -10, True

@@ -24,6 +24,8 @@ class Observation:
     outcome: Outcome | None = None
     seat: str | None = None
     """With several seats, the one that is shown this, and moves next."""
+    info: Json = field(default_factory=dict)
+    """For a success test. It may hold secrets, so no agent sees it."""
 
     @property
     def reward(self) -> float:

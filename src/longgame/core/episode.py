@@ -14,6 +14,9 @@ Json = dict[str, Any]
 Rewards = Mapping[str, Mapping[str, float]]
 """Signed, named components by seat. A seat or component that is left out earned 0."""
 
+UNSETTLED = "unsettled"
+"""The key in an outcome's details that marks a `Tally` as such."""
+
 GaveUp = Literal["gave_up", "forfeited"]
 """How a seat left an episode: by its own choice, or by being idle for too long."""
 
@@ -139,6 +142,7 @@ class Episode:
             metrics=outcome.metrics.get(seat, {}),
             first_error=next(iter(errors), None),
             gave_up=any(turn.gave_up for turn in turns),
+            is_unsettled=UNSETTLED in outcome.details,
         )
 
 
@@ -155,3 +159,5 @@ class Tally:
     metrics: Mapping[str, float] = field(default_factory=dict)
     first_error: str | None = None
     gave_up: bool = False
+    is_unsettled: bool = False
+    """It gave up where nothing could say what the rest of the episode would have cost."""

@@ -57,6 +57,8 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
     """True if the objective is always 0 or 1."""
     has_whole_views: bool = True
     """Whether a view says all that its seat knows, so that the earlier ones can be forgotten."""
+    fingerprint: str = ""
+    """Whatever decides an episode beyond the name and the options, so that a cache notices it."""
     takes_any_text: bool = False
     max_sessions: int | None = None
     """The most episodes that may be open at once."""

@@ -112,9 +112,12 @@ class Actions:
         return actions
 
     def as_listed(self, action: Action, moves: Sequence[Any]) -> Action:
-        """With no schema, only a list of moves can say that the text `3` is the number 3."""
-        listed = () if self._is_declared else map(Action, moves)
-        return next((each for each in listed if self.spell(each) == action.value), action)
+        """Where any value fits, only a list of moves can say that the text `3` is the number 3."""
+        listed, spelling = (
+            self.listed(moves) if moves and self.is_any_text else [],
+            self.spell(action),
+        )
+        return next((each for each in listed if self.spell(each) == spelling), action)
 
     def sample(self, stream: Stream, text: str) -> Action:
         """Where any text will do, it is a word of the observation."""

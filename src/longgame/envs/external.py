@@ -1,12 +1,19 @@
 """An outside environment with agents seated at it, so that it is played as a game is."""
 
+import hashlib
+import marshal
 import math
+import pickle
+import re
 import threading
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from typing import Any
+
+import cloudpickle
 
 from longgame.core import (
     Env,
@@ -20,7 +27,7 @@ from longgame.core import (
     Stream,
     UsageError,
 )
-from longgame.core.episode import Json, Rewards
+from longgame.core.episode import UNSETTLED, Json, Rewards
 from longgame.core.errors import EnvError, LostEpisodeError, place_of, require_known
 from longgame.core.seeds import read_seed
 from longgame.envs.actions import Action, Actions
@@ -30,6 +37,7 @@ from longgame.envs.settings import Settings, read_function
 MAX_STEPS = 1000
 MOST_REFUSALS = 5
 """In a row. Then the seat has given up, since a refused move does not bring the end nearer."""
+RANDOM_REFUSALS = 20
 REPLAYS, MOVES_REPLAYED, CHANGES_NEEDED = 40, 50, 7
 _FRESH_EACH_TIME = ("episode_id", "session_id", "timestamp")
 
@@ -50,6 +58,7 @@ class Session:
     unpaid: dict[str, dict[str, float]] = field(default_factory=dict)
     quitters: dict[str, float] = field(default_factory=dict)
     """What random play has earned in the place of each seat that has given up."""
+    info: Json = field(default_factory=dict)
     steps: int = 0
     refusals: int = 0
     outcome: Outcome | None = None
@@ -81,6 +90,13 @@ class External(Playable[Session, View, Action]):
         kept = settings.model_dump(include={"reset", "max_steps"}, exclude_defaults=True)
         if self._success:
             kept["success"] = getattr(self._success, "__qualname__", "a callable")
+        # Two instances of a class, or two lambdas, have the same name.
+        code = getattr(self._success, "__code__", None)
+        try:
+            parts = cloudpickle.dumps((getattr(make, "args", ())[:1], self._success))
+            self.fingerprint = hashlib.sha256(parts + marshal.dumps(code, 2)).hexdigest()
+        except (TypeError, pickle.PicklingError):
+            self.fingerprint = uuid.uuid4().hex
         self.options = Recorded(**as_data(settings.options) | kept)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -172,6 +188,8 @@ class External(Playable[Session, View, Action]):
             # Many environments refuse a move by raising an error.
             if error.is_raised and view.moves and action not in self.moves(view):
                 raise IllegalMoveError(f"That is not among the legal moves. {error}") from None
+            if error.is_raised and not view.moves and _refuses(str(error), self.spell(action)):
+                raise IllegalMoveError(f"The move was refused. {error}") from None
             raise
         state.steps += 1
         self._take(state, seen)
@@ -191,19 +209,22 @@ class External(Playable[Session, View, Action]):
 
         They are charged what that loses, and are not paid what it gains.
         """
+        refusals, is_alone = 0, len(state.quitters) == len(self.seats)
         while not state.outcome and state.mover in state.quitters:
             move = self.random_move(state.views[state.mover], state.stream)
             try:
                 with self._losing(state):
                     self._play(state, move)
+                refusals = 0
             except IllegalMoveError:
-                state.steps += 1
-                self._bound(state)
+                refusals += 1
             except LostEpisodeError:
                 # Otherwise an agent could get its worst episodes dropped, by giving them up.
-                if len(state.quitters) < len(self.seats):
+                if not is_alone:
                     raise
-                self._end(state, Outcome("gave_up", {}))
+                refusals = RANDOM_REFUSALS
+            if refusals == RANDOM_REFUSALS:
+                self._end(state, Outcome("gave_up", {}, details={UNSETTLED: True}))
         rewards, state.unpaid = state.unpaid, {}
         return rewards
 
@@ -217,7 +238,7 @@ class External(Playable[Session, View, Action]):
                 state.quitters[seat] += amount
             elif amount:
                 self._pay(state, seat, "reward" if is_shared else name, amount)
-        state.mover = seen.seat or self.seats[0]
+        state.mover, state.info = seen.seat or self.seats[0], seen.info
         state.views[state.mover] = View.of(seen, seen.components.get(state.mover, seen.reward))
         if seen.outcome:
             self._end(state, seen.outcome)
@@ -237,7 +258,7 @@ class External(Playable[Session, View, Action]):
         for seat, earned in state.quitters.items():
             if earned < 0:
                 self._pay(state, seat, "giving_up", earned)
-        if state.quitters:
+        if state.quitters and UNSETTLED not in outcome.details:
             outcome = Outcome("gave_up", {})
         objectives = {seat: self._objective(state, seat, outcome) for seat in self.seats}
         state.outcome = replace(outcome, objectives=objectives, metrics={})
@@ -246,7 +267,12 @@ class External(Playable[Session, View, Action]):
         if self._success is None:
             return state.returns[seat]
         view = state.views[seat]
-        last = as_data({**outcome.details, **view, "reward": view.reward, "done": True})
+        signals = {
+            "reward": view.reward,
+            "done": not outcome.truncated,
+            "truncated": outcome.truncated,
+        }
+        last = as_data({"info": state.info, **outcome.details, **view, **signals})
         try:
             return float(seat not in state.quitters and bool(self._success(last)))
         except Exception as error:
@@ -340,6 +366,13 @@ class External(Playable[Session, View, Action]):
     def condense(self, view: View, previous: View | None = None) -> str:
         news = self.describe(view, previous)
         return news if previous is not None else f"{self._actions.in_words}\n{news}"
+
+
+def _refuses(error: str, move: str) -> bool:
+    """Whether an error is about the move: a `ValueError` or a `KeyError` that repeats it."""
+    said = re.split(r"\b(?:Value|Key)Error: ", error, maxsplit=1)[1:]
+    quoted = [repr(part) for part in (move, *move.split())] + [move] * (len(move) > 3)
+    return any(part in words for words in said for part in quoted)
 
 
 def _lasting(view: Mapping[str, Any]) -> Json:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Self
 
 from pydantic_core import to_json
@@ -20,6 +21,8 @@ _MOVES = (
     "moves",
 )
 _SIGNALS = ("reward", "done", "terminated", "truncated")
+_OUR_SERVERS = {"prompt", "components", "error"}
+"""Elsewhere, an `error` is as often a program's output as an illegal move."""
 _OBSERVATION = ("observation", "obs", "state")
 
 
@@ -76,38 +79,56 @@ def observed(
     view: Any, reward: Any = None, done: Any = False, truncated: Any = False, info: Any = None
 ) -> Observation:
     """`info` is for debugging and may hold secrets, so an agent gets only its legal moves."""
-    view, info = as_data(view), as_data(info) if isinstance(info, Mapping) else {}
+    view, info = as_data(view), _fields_of(info)
     fields = view if isinstance(view, dict) else {}
     try:
         components = {} if reward is None else {"reward": float(reward)}
     except (TypeError, ValueError):
         raise EnvError(f"Its reward was {quote(reward)}, which is no number.") from None
     is_cut = bool(truncated or (done and fields.get("truncated") is True))
-    details = {"info": info} if info else {}
-    outcome = Outcome("truncated" if is_cut else "done", {}, is_cut, details)
-    error = fields.get("error")
+    outcome = Outcome("truncated" if is_cut else "done", {}, is_cut, {"info": info} if info else {})
     return Observation(
         view,
         moves=_listed(fields) or _listed(info),
-        error=error if error and isinstance(error, str) else None,
+        error=fields["error"] if fields.keys() >= _OUR_SERVERS else None,
         components=components,
         outcome=outcome if done or truncated else None,
+        info=info,
     )
+
+
+def _fields_of(info: Any) -> Json:
+    """A field that cannot be kept, such as a whole frame, is left out."""
+    kept = {}
+    for name, value in (info if isinstance(info, Mapping) else _as_mapping(info)).items():
+        with suppress(EnvError):
+            kept[str(name)] = as_data(value)
+    return kept
+
+
+def _as_mapping(value: Any) -> Json:
+    data = value._asdict() if hasattr(value, "_asdict") else as_data(value)
+    return data if isinstance(data, dict) else {}
 
 
 def observed_in(reply: Any, *, is_step: bool) -> Observation:
     """A reply in any of the usual shapes: Gymnasium's, Gym's, OpenEnv's, or one flat object."""
-    if isinstance(reply, tuple) or (is_step and isinstance(reply, list)):
+    if "reward" in getattr(reply, "_fields", ()):
+        reply = reply._asdict()
+    if isinstance(reply, tuple | list):
+        last = reply[-1] if reply else None
+        has_info = isinstance(last, Mapping) or bool(_as_mapping(last))
         match reply:
-            case [view, reward, terminated, truncated, info] if is_step:
+            case [view, reward, terminated, truncated, info] if is_step or has_info:
                 return observed(view, reward, terminated, truncated and not terminated, info)
-            case [view, reward, done, *info] if is_step and len(info) <= 1:
-                return observed(view, reward, done, False, *info)
-            case [view, dict() as info] if not is_step:
+            case [view, reward, done, info] if is_step or has_info:
+                return observed(view, reward, done, False, info)
+            case [view, reward, done] if is_step:
+                return observed(view, reward, done)
+            case [view, info] if has_info and not is_step:
                 return observed(view, info=info)
-    fields = as_data(reply)
-    signals = fields.keys() & _SIGNALS if isinstance(fields, dict) else set()
-    if not signals and is_step:
+    fields = dict(reply) if isinstance(reply, Mapping) else as_data(reply)
+    if is_step and not (isinstance(fields, dict) and "reward" in fields):
         raise EnvError(
             f"Its step returned {quote(fields)}. Return an observation, a reward and whether the "
             "episode is done, as a tuple or as fields of those names."
@@ -115,13 +136,14 @@ def observed_in(reply: Any, *, is_step: bool) -> Observation:
     if not isinstance(fields, dict):
         return observed(fields)
     view = {name: value for name, value in fields.items() if name not in (*_SIGNALS, "info")}
+    info = _fields_of(fields.get("info"))
     if len(view) == 1 and view.keys() <= {*_OBSERVATION}:
         [view] = view.values()
-    elif isinstance(view.get("observation"), dict):
-        view = view["observation"]
+    elif isinstance(view.get("observation"), Mapping):
+        view, info = view.pop("observation"), _fields_of(view) | info
     done = fields.get("done") or fields.get("terminated")
     truncated = fields.get("truncated") and not fields.get("terminated")
-    return observed(view, fields.get("reward"), done, truncated, fields.get("info"))
+    return observed(view, fields.get("reward"), done, truncated, info)
 
 
 def _listed(fields: Json) -> tuple[Any, ...]:

@@ -77,6 +77,7 @@ class PlainEnv(Env):
         self._env, self._arguments, self._runner = env, settings.reset, asyncio.Runner()
         parameters = inspect.signature(env.reset).parameters.values()
         self._takes_seed = any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
+        self._listed: list[Any] = []
         self._type: TypeAdapter[Any] | None = None
         with suppress(Exception):
             name = next(iter(inspect.signature(env.step).parameters))
@@ -92,6 +93,8 @@ class PlainEnv(Env):
         return self._seen(self._env.reset(**self._arguments, **seeding), is_step=False)
 
     def step(self, move: Any) -> Observation:
+        # JSON has no tuples or enums, so a listed move goes back as the object that it was.
+        move = next((each for each in self._listed if as_data(each) == move), move)
         try:
             action = self._type.validate_python(move) if self._type else move
         except ValidationError as error:
@@ -102,13 +105,18 @@ class PlainEnv(Env):
         self._ask("close")
 
     def _seen(self, reply: Any, *, is_step: bool) -> Observation:
-        seen = observed_in(self._awaited(reply), is_step=is_step)
+        seen = observed_in(reply := self._awaited(reply), is_step=is_step)
+        parts = [
+            part
+            for part in (reply if isinstance(reply, tuple) else [reply])
+            if isinstance(part, dict)
+        ]
+        found = (part[name] for part in parts for name in _LISTERS if part.get(name) is not None)
+        self._listed = [*next(found, ())]
         name = next((name for name in _LISTERS if hasattr(self._env, name)), None)
-        return (
-            replace(seen, moves=tuple(as_data([*self._ask(name)])))
-            if name and not seen.done
-            else seen
-        )
+        if name and not seen.done:
+            self._listed = [*self._ask(name)]
+        return replace(seen, moves=tuple(as_data(self._listed))) if self._listed else seen
 
     def _ask(self, name: str) -> Any:
         """An attribute, or what it returns."""

@@ -61,9 +61,8 @@ class EpisodeCache:
         players |= {at: [s, stamp] for at, s in specs.items() if (stamp := _source_of(s))}
         players |= {at: cost.identity for at, cost in costs.items()}
         options = game.options.model_dump(mode="json")
-        facts = json.dumps(
-            [game.name + _source_of(game.name), game.rules_version, options, task, players]
-        )
+        name = game.name + _source_of(game.name) + game.fingerprint
+        facts = json.dumps([name, game.rules_version, options, task, players])
         digest = hashlib.sha256(facts.encode()).hexdigest()[:16]
         name = f"{_label(re.split('[@,]', specs[seat])[0])}-{digest}"
         self._folders.append(

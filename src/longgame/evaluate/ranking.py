@@ -158,6 +158,10 @@ def ladder(
         ]
         with _saying_how_to_resume(cache):
             scores = _gather(jobs, seatings, cache, run, workers, ray, progress)
+            for task in task_ids:
+                worst = min(scores[task, spec].worst_return for spec in tables)
+                for spec in tables:
+                    scores[task, spec] = scores[task, spec].settled_at(worst, env.binary_objective)
             examples = zip_longest(*(each.examples for each in scores.values()))
             paired = env.follows_seeds(
                 [episode for each in examples for episode in each if episode]

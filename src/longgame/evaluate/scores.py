@@ -1,7 +1,7 @@
 """One agent's results on some seeds, and every figure that is made of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, Self
 
@@ -23,7 +23,16 @@ from longgame.match import Match
 from longgame.match.usage import ModelUse
 
 LEAST_FOR_AN_INTERVAL = 2
-_NUMBERS = ("episode_return", "objective", "moves", "illegal", "overrides", "truncated", "gave_up")
+_NUMBERS = (
+    "episode_return",
+    "objective",
+    "moves",
+    "illegal",
+    "overrides",
+    "truncated",
+    "gave_up",
+    "is_unsettled",
+)
 _numbers_of = attrgetter(*_NUMBERS)
 
 
@@ -67,6 +76,17 @@ class Scores:
 
     def __getitem__(self, name: str) -> Any:
         return self.tallies[name]
+
+    @property
+    def worst_return(self) -> float:
+        return float(self["episode_return"][self["is_unsettled"] == 0].min(initial=np.inf))
+
+    def settled_at(self, worst: float, is_share: bool) -> Self:
+        """An unsettled episode returns no more than the `worst` that anyone played to its end."""
+        tallies, at = self.tallies.copy(), self["is_unsettled"] == 1
+        for name in ["episode_return"] if is_share else ["episode_return", "objective"]:
+            tallies[name][at] = np.minimum(tallies[name][at], worst)
+        return replace(self, tallies=tallies)
 
     def mean(self, name: str, is_share: bool = False) -> Estimate:
         _require_enough(len(self.tallies), self.losses)

@@ -23,7 +23,7 @@ from longgame.core import (
     UsageError,
 )
 from longgame.core.agent import Lost, Unreadable
-from longgame.core.episode import GaveUp, Json
+from longgame.core.episode import UNSETTLED, GaveUp, Json
 from longgame.core.errors import LostEpisodeError
 from longgame.core.game import MAX_MOVE_LENGTH
 from longgame.core.seeds import read_seed
@@ -223,6 +223,7 @@ class Match:
             metrics=outcome.metrics.get(seat, {}),
             first_error=self._first_errors.get(seat),
             gave_up=seat in self.gave_up,
+            is_unsettled=UNSETTLED in outcome.details,
         )
 
     def episode(self, agents: Mapping[str, Player], *, chosen_seed: bool | None = None) -> Episode:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
 from longgame.agents.language.local import LocalModel
@@ -99,8 +100,19 @@ def play_rollouts(
             else:
                 loss = match.reason
         if len(found) == len(specs):
-            return [found[index] for index in range(len(specs))]
+            return _settled([found[index] for index in range(len(specs))])
     raise LostEpisodeError(f"An episode was lost {ATTEMPTS} times, and is not scored. {loss}")
+
+
+def _settled(played: list[Rollout]) -> list[Rollout]:
+    """An unsettled episode returns no more than the worst of the rest, or giving up would pay."""
+    worst = min((r.tally.episode_return for r in played if not r.tally.is_unsettled), default=inf)
+    for index, each in enumerate(played):
+        if each.tally.is_unsettled and each.rewards and each.tally.episode_return > worst:
+            rewards = [*each.rewards[:-1], worst - sum(each.rewards[:-1])]
+            tally = replace(each.tally, episode_return=worst)
+            played[index] = replace(each, tally=tally, rewards=rewards)
+    return played
 
 
 def _redrawn(spec: EpisodeSpec, attempt: int) -> EpisodeSpec:

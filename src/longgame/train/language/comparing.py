@@ -6,7 +6,7 @@ The checkpoints are played from their files, unguarded, as `hf:` would play them
 import json
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import pairwise
 from operator import itemgetter
@@ -16,7 +16,7 @@ from longgame.agents import make_agents
 from longgame.agents.language.adapters import ADAPTER
 from longgame.core import Game, Tally, held_out_seeds, training_seeds
 from longgame.core.agent import Lost
-from longgame.core.episode import Json
+from longgame.core.episode import UNSETTLED, Json
 from longgame.core.files import write_atomically
 from longgame.evaluate.jobs import EXAMPLES, Job, run_job
 from longgame.evaluate.scores import Scores, tally_of
@@ -76,10 +76,13 @@ def compare(
     wanted = [entry for cell in (*main.values(), *transfer) for entry in cell]
     played = _play_missing(settings, plan, log, stages | promoted, wanted, progress)
     is_binary, earlier = plan.game.binary_objective, {b: a for a, b in pairwise(stages)}
-    paired = _follows_seeds(plan, tasks[0])
+    paired, worst = _follows_seeds(plan, tasks[0]), Scores.of([*played.values()]).worst_return
+
+    def scores_of(cell: Iterable[Entry]) -> Scores:
+        return Scores.of([played[entry] for entry in cell]).settled_at(worst, is_binary)
 
     def row(cell: Sequence[Entry], before: str | None = None) -> Json:
-        own = Scores.of([played[entry] for entry in cell])
+        own = scores_of(cell)
         found: Json = {
             "stage": cell[0].stage,
             "decoding": cell[0].decoding or None,
@@ -91,7 +94,7 @@ def compare(
             **({"lost": len(own.losses)} if own.losses else {}),
         }
         if before:
-            old = Scores.of([played[entry._replace(stage=before)] for entry in cell])
+            old = scores_of(entry._replace(stage=before) for entry in cell)
             found["gain"] = {
                 "over": before,
                 "return": asdict(own.less(old, "episode_return", paired=paired)),
@@ -164,7 +167,8 @@ def _play_missing(
         for part in in_parts(entries, WIDTH):
             specs = [EpisodeSpec(entry.task, int(entry.seed)) for entry in part]
             for index, ending in sorted(rollouts(plan.game, agents, specs), key=itemgetter(0)):
-                played[part[index]] = tally_of(ending, seat)
+                # As it would be read back, so that a resumed comparison is the same.
+                played[part[index]] = _ending(_line(part[index], tally_of(ending, seat)))
             text = "".join(json.dumps(_line(*each)) + "\n" for each in played.items())
             with log.folder.last_saves.attempt():
                 write_atomically(path, text.encode())
@@ -194,10 +198,12 @@ def _line(entry: Entry, ending: Tally | Lost) -> Json:
     if isinstance(ending, Lost):
         return entry._asdict() | {"lost": ending.reason}
     figures = {"return": ending.episode_return, "objective": ending.objective}
+    figures |= {UNSETTLED: True} if ending.is_unsettled else {}
     return entry._asdict() | figures | {"length": ending.moves, "illegal": ending.illegal}
 
 
 def _ending(line: Json) -> Tally | Lost:
     if "lost" in line:
         return Lost(line["lost"])
-    return Tally(line["return"], line["objective"], line["length"], line["illegal"], 0, False)
+    figures = line["return"], line["objective"], line["length"], line["illegal"]
+    return Tally(*figures, 0, False, is_unsettled=UNSETTLED in line)
