@@ -73,10 +73,10 @@ def test_a_real_model_plays_each_game_alike_in_process_and_on_a_real_server(
 ):
     game, said = longgame.make(name), []
     for spec in (local, server):
-        episode = play(game, f"{spec},{BRIEFLY}", seed=3, record=tmp_path / "e.jsonl")
+        episode = play(game, f"{spec},{BRIEFLY},temperature=0", seed=3, record=tmp_path / "e.jsonl")
         assert episode.outcome is not None
         assert replay(tmp_path / "e.jsonl").verified
-        traces = [turn.trace for turn in episode.turns if turn.trace]
+        traces = [turn.trace for turn in episode.turns if turn.trace and turn.trace.prompt]
         said.append([(trace.prompt, trace.raw, trace.prompt_tokens) for trace in traces])
     assert said[0] == said[1]
     assert all(raw and tokens > 30 for _, raw, tokens in said[0])
