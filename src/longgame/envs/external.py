@@ -7,10 +7,9 @@ import pickle
 import re
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import cycle, islice
 from typing import Any
 
 import cloudpickle
@@ -32,14 +31,13 @@ from longgame.core.errors import EnvError, LostEpisodeError, place_of, require_k
 from longgame.core.seeds import read_seed
 from longgame.envs.actions import Action, Actions
 from longgame.envs.observations import View, as_data
+from longgame.envs.seeding import follows_seeds
 from longgame.envs.settings import Settings, read_function
 
 MAX_STEPS = 1000
 MOST_REFUSALS = 5
 """In a row. Then the seat has given up, since a refused move does not bring the end nearer."""
 RANDOM_REFUSALS = 20
-REPLAYS, MOVES_REPLAYED, CHANGES_NEEDED = 40, 50, 7
-_FRESH_EACH_TIME = ("episode_id", "session_id", "timestamp")
 
 
 class Recorded(Options, extra="allow"):
@@ -281,38 +279,7 @@ class External(Playable[Session, View, Action]):
             ) from error
 
     def follows_seeds(self, episodes: Sequence[Episode]) -> bool:
-        """Played again, each must be the same on its own seed, and enough must differ on others.
-
-        If seeds did nothing, the two would be as likely to differ, so luck passes 1 time in 128.
-        """
-        changes, seeds = 0, list(dict.fromkeys(episode.seed for episode in episodes))
-        for count, episode in enumerate(islice(cycle(episodes), REPLAYS)):
-            # Another episode's seed is known to be one that the environment can play.
-            other = seeds[(seeds.index(episode.seed) + 1 + count // len(episodes)) % len(seeds)]
-            with suppress(LostEpisodeError):
-                if not self._repeats(episode, episode.seed):
-                    return False
-                changes += not self._repeats(episode, other)
-            if changes == CHANGES_NEEDED:
-                return True
-        return False
-
-    def _repeats(self, episode: Episode, seed: int) -> bool:
-        state = self.start(episode.task, seed)
-        try:
-            for turn in episode.turns[:MOVES_REPLAYED]:
-                if self.to_move(state) != (turn.seat,):
-                    return False
-                if _lasting(state.views[turn.seat]) != _lasting(turn.saw.view):
-                    return False
-                if turn.gave_up:
-                    break
-                move = turn.action and self.recorded_action(turn.action)
-                if self.step(state, turn.seat, move).rewards != turn.rewards:
-                    return bool(state.quitters)
-            return True
-        finally:
-            self.release(state)
+        return follows_seeds(self, episodes)
 
     # Moves and text
 
@@ -373,7 +340,3 @@ def _refuses(error: str, move: str) -> bool:
     said = re.split(r"\b(?:Value|Key)Error: ", error, maxsplit=1)[1:]
     quoted = [repr(part) for part in (move, *move.split())] + [move] * (len(move) > 3)
     return any(part in words for words in said for part in quoted)
-
-
-def _lasting(view: Mapping[str, Any]) -> Json:
-    return {name: value for name, value in view.items() if name not in _FRESH_EACH_TIME}
