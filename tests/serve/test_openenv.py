@@ -152,7 +152,8 @@ def test_a_wrong_move_is_explained_priced_and_stored(server, move):
         env.reset()
         reply = env.step(move)
         assert reply["observation"]["error"]
-        assert reply["observation"]["components"] == {"mistake": reply["reward"]}
+        assert reply["observation"]["components"] == {"mistake": -0.01, "deposit": -0.12}
+        assert reply["reward"] == pytest.approx(-0.13)
         assert env.step("extract docklands no")["done"]
         assert server.get(f"/api/episodes/{env.state()['stored_as']}/replay")["verified"]
 
