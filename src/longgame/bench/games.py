@@ -77,7 +77,7 @@ def _playing(game: AnyGame, task: str, spec: str) -> Workload:
 
 
 def _lines(game: AnyGame, spec: str) -> list[Line]:
-    tasks = list(game.tasks)
+    tasks = game.chosen_tasks(None)
     matches = [
         Match(game, tasks[index % len(tasks)], seed, record=True)
         for index, seed in enumerate(training_seeds(0, EPISODES))

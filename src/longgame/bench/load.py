@@ -56,7 +56,7 @@ def write_scripts(game: AnyGame, count: int) -> list[RecordedEpisode]:
 
 
 def _twice(game: AnyGame) -> list[str]:
-    return [task for task in game.tasks for _ in PLAYERS]
+    return [task for task in game.chosen_tasks(None) for _ in PLAYERS]
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,8 @@ def headers(given: list[str]) -> dict[str, str]:
 
 
 def task_ids(given: list[str] | None, game: AnyPlayable) -> list[str]:
-    return [task for name in given or ["all"] for task in (game.tasks if name == "all" else [name])]
+    usual = game.chosen_tasks(None)
+    return [task for name in given or ["all"] for task in (usual if name == "all" else [name])]
 
 
 def split_specs(given: list[str]) -> tuple[list[str], dict[str, str]]:

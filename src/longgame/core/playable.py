@@ -52,6 +52,8 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
     objective: str
     seats: tuple[str, ...]
     tasks: Mapping[str, str]
+    extra_tasks: tuple[str, ...] = ()
+    """The tasks that are so long that they are played only when named."""
     options: Options
     binary_objective: bool = False
     """True if the objective is always 0 or 1."""
@@ -95,8 +97,9 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
     def view_json(self, view: ViewT) -> Json: ...
 
     def chosen_tasks(self, ids: Iterable[str] | None) -> list[str]:
-        """Some task ids, checked and without repeats, or all of them if none is given."""
-        chosen = list(dict.fromkeys([ids] if isinstance(ids, str) else ids or self.tasks))
+        """Some task ids, checked and without repeats, or all but the extra ones if none is given."""
+        usual = [task for task in self.tasks if task not in self.extra_tasks]
+        chosen = list(dict.fromkeys([ids] if isinstance(ids, str) else ids or usual))
         for task in chosen:
             require_known(f"{self.name} task", task, self.tasks)
         return chosen

@@ -54,7 +54,8 @@ async def _shown(
 ) -> LadderView:
     entries = await run_in_threadpool(recorded_ladders, site, pages)
     entry = None if source == FRESH else choose(entries, source)
-    tasks = list({row.task: 0 for row in entry.content.rows} if entry else pages.game.tasks)
+    usual = pages.game.chosen_tasks(None)
+    tasks = list({row.task: 0 for row in entry.content.rows} if entry else usual)
     if task not in tasks:
         # A form that changes the source still names the last source's task.
         require_known("task", task or tasks[0], [*tasks, *pages.game.tasks])

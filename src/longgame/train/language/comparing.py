@@ -69,7 +69,7 @@ def compare(
         [Entry(stage, "" if stage == baseline else "greedy", task, str(seed)) for seed in seeds]
         for seeds in [held_out_seeds(asked.seed, asked.transfer_episodes)]
         for stage in ([*early, *promoted, last, baseline] if seeds else [])
-        for task in plan.game.tasks
+        for task in dict.fromkeys([*plan.game.chosen_tasks(None), *plan.tasks])
     ]
     if not main and not transfer:
         return None
