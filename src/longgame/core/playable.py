@@ -97,7 +97,7 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
     def view_json(self, view: ViewT) -> Json: ...
 
     def chosen_tasks(self, ids: Iterable[str] | None) -> list[str]:
-        """Some task ids, checked and without repeats, or all but the extra ones if none is given."""
+        """Some task ids, checked and without repeats. By default, all but the extra ones."""
         usual = [task for task in self.tasks if task not in self.extra_tasks]
         chosen = list(dict.fromkeys([ids] if isinstance(ids, str) else ids or usual))
         for task in chosen:
