@@ -36,9 +36,9 @@ def test_a_first_format_episode_keeps_its_rewards_and_claims_nothing_that_it_did
 
 def test_an_episode_under_the_first_rules_keeps_its_analysis_unless_it_was_altered(tmp_path):
     record = FORMATS / "episode-v1-negotiation.jsonl"
-    assert replay(record).analysis == json.loads(
-        (FORMATS / "analysis-negotiation.json").read_text()
-    )
+    analysis = replay(record).analysis
+    assert analysis.pop("best_skills").keys() == {"vendor", "client"}
+    assert analysis == json.loads((FORMATS / "analysis-negotiation.json").read_text())
     altered = tmp_path / "altered.jsonl"
     altered.write_text(record.read_text().replace('"seed": "', '"seed": "1', 1))
     assert replay(altered).analysis is None

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from longgame.core import Agent, Game, Outcome, Step
+from pydantic import TypeAdapter
+
+from longgame.core import Agent, Episode, Game, Outcome, Step
 from longgame.core.episode import Json
 from longgame.core.game import schema_of
 from longgame.games.ad_fraud import guardrails, resampling, rules, scoring, spelling, text
 from longgame.games.ad_fraud.actions import ACTIONS_BY_SEAT, Action, TaggedAction
 from longgame.games.ad_fraud.compact import abbreviate, condense
+from longgame.games.ad_fraud.faults import all_faults
 from longgame.games.ad_fraud.instructions import instructions
 from longgame.games.ad_fraud.players import roster
 from longgame.games.ad_fraud.provisional import DIGITS, provisional
@@ -16,7 +19,7 @@ from longgame.games.ad_fraud.rules import State
 from longgame.games.ad_fraud.scoring import AdFraudOptions
 from longgame.games.ad_fraud.tasks import TASKS
 from longgame.games.ad_fraud.ui import UI
-from longgame.games.ad_fraud.view import View
+from longgame.games.ad_fraud.view import Case, View
 
 SEATS = ("investigator", "fraudster", "auditor")
 
@@ -65,6 +68,13 @@ class AdFraud(Game[State, View, Action]):
 
     def outcome(self, state: State) -> Outcome | None:
         return state.outcome
+
+    def analyse(self, episode: Episode) -> Json | None:
+        """Every fault in the Auditor's dossier: those planted, and those that the players made."""
+        if episode.outcome is None or "auditor" not in episode.last_saw:
+            return None
+        cases = TypeAdapter(list[Case]).validate_python(episode.last_saw["auditor"].view["cases"])
+        return {"faults": [f"{ad_id}:{fault}" for ad_id, fault in sorted(set(all_faults(cases)))]}
 
     def resample(self, state: State, seat: str, seed: int) -> State:
         return resampling.resample(state, seat, seed)

@@ -1,5 +1,6 @@
 """What could have been signed, and how near the talks came to it."""
 
+from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,10 @@ from pydantic import TypeAdapter
 
 from longgame.core import Episode
 from longgame.core.episode import Json
+from longgame.games.negotiation.actions import Prediction
 from longgame.games.negotiation.briefs import Brief, Side
 from longgame.games.negotiation.clauses import (
+    CLAUSE_NAMES,
     CLIENT,
     ROLES,
     VENDOR,
@@ -17,6 +20,7 @@ from longgame.games.negotiation.clauses import (
     contract_of,
     terms_of,
 )
+from longgame.games.negotiation.grading import Guess, grade
 from longgame.games.negotiation.stakes import (
     Sides,
     Stakes,
@@ -87,4 +91,26 @@ def analyse(episode: Episode) -> Json:
         "frontier": [point(contract) for contract in frontier],
         **dict(zip(Solutions._fields, solutions, strict=True)),
         "turns": path,
+        "best_skills": {
+            own.brief.role: _best_skills(episode, own, other)
+            for own, other in ((vendor, client), (client, vendor))
+        },
     }
+
+
+def _best_skills(episode: Episode, own: Side, other: Side) -> Json:
+    """The grades of the exact truth on each of a side's moves. They are 1 only on average."""
+    guesses = []
+    for turn in episode.turns:
+        if turn.seat == own.brief.role and not turn.gave_up:
+            terms = _TERMS.validate_python(turn.saw.view["probe_offer"])
+            probe = contract_of(terms, len(own.tops))
+            truth = Prediction(
+                priorities=dict(zip(CLAUSE_NAMES, other.brief.weights, strict=False)),
+                limits=dict(zip(CLAUSE_NAMES, other.ruled_out_shares(), strict=False)),
+                reservation=other.brief.reservation_utility,
+                probe_accept=float(other.can_sign(probe)),
+            )
+            guesses.append(Guess(truth, probe, None))
+    skills = asdict(grade(episode.task, own, other, guesses, len(guesses)))
+    return {name: skill for name, skill in skills.items() if name != "next_action"}
