@@ -189,6 +189,9 @@ def ladder(
             metavar="SPEC", help="Whom differences are taken from: `reference`, or the first."
         ),
     ] = None,
+    adjust: Annotated[
+        bool, typer.Option("--adjust", help="Also give the objective less its luck.")
+    ] = False,
     workers: Annotated[int, typer.Option(metavar="N", help="Processes to play in.")] = 1,
     ray: Ray = None,
     out: Annotated[
@@ -239,6 +242,7 @@ def ladder(
             seat=seat,
             opponents=opponents,
             reference=reference,
+            adjust=adjust,
             workers=workers,
             ray=ray,
             out=out,

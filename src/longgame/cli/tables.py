@@ -67,7 +67,10 @@ def show_ladder(ladder: Ladder, game: AnyPlayable) -> None:
             rows, key=lambda r: (-r.objective.mean, -r.episode_return.mean, r.override_rate)
         )
         headings = [ranked[0].seat, game.objective, "vs ref", "return", "vs ref", *RATE_HEADINGS]
-        cells = [_ladder_cells(row, ladder.reference, game.binary_objective) for row in ranked]
+        if ranked[0].objective_adjusted and not ladder.unadjusted:
+            ranked.sort(key=lambda row: -(row.objective_adjusted or row.objective).mean)
+            headings[3:3] = "adjusted", "vs ref"
+        cells = [_ladder_cells(row, ladder, game.binary_objective) for row in ranked]
         if ladder.objective == "return":
             headings, *cells = ([line[0], *line[3:]] for line in (headings, *cells))
         table = _ladder_table(headings, cells, out.width)
@@ -77,6 +80,8 @@ def show_ladder(ladder: Ladder, game: AnyPlayable) -> None:
             cells = [[_name(row), *map(with_interval, row.metrics.values())] for row in ranked]
             out.print()
             out.print(_ladder_table([ranked[0].seat, *names], cells, out.width))
+        out.print()
+        out.print(endings_table(ranked[0].seat, [(_name(r), r.endings, r.errors) for r in ranked]))
         for row in ranked:
             for remark in _remarks(row, ladder.episodes):
                 out.print(printable(f"{row.agent}: {remark}"), soft_wrap=True)
@@ -88,10 +93,23 @@ def show_ladder(ladder: Ladder, game: AnyPlayable) -> None:
         out.print(printable(f"\nSaved in {ladder.folder}"), soft_wrap=True)
     if ladder.objective == "return":
         out.print("\nThe objective is the return, since no --success test was given.")
+    if ladder.unadjusted:
+        out.print(printable(f"\nNothing is adjusted: {ladder.unadjusted}"), soft_wrap=True)
     if not ladder.paired:
         out.print("\nSeeds were not seen to fix the episodes, so the comparison is unpaired.")
     note = LADDER_NOTE.format("paired" if ladder.paired else "unpaired", ladder.reference)
     out.print(f"\n{printable(note)}", style="dim")
+
+
+def endings_table(seat: str, rows: list[tuple[str, dict[str, int], dict[str, int]]]) -> Table:
+    """For each name, how its episodes ended and, if any has some, its illegal moves by kind."""
+    faults = list(rows[0][2]) if any(any(errors.values()) for *_, errors in rows) else []
+    table = plain_table(seat, "endings", *(fault.replace("_", " ") for fault in faults))
+    table.columns[1].justify = "left"
+    for name, endings, errors in rows:
+        words = ", ".join(f"{count:,} {reason}" for reason, count in endings.items())
+        table.add_row(name, printable(words), *(f"{errors[fault]:,}" for fault in faults))
+    return table
 
 
 def show_comparison(rows: list[Json], objective: str) -> None:
@@ -142,13 +160,18 @@ def _ladder_table(headings: list[str], rows: list[list[str]], width: int) -> Tab
     return table
 
 
-def _ladder_cells(row: Row, reference: str, is_share: bool) -> list[str]:
-    is_reference = row.agent == reference
+def _ladder_cells(row: Row, ladder: Ladder, is_share: bool) -> list[str]:
+    is_reference = row.agent == ladder.reference
     objective = _share if is_share else with_interval
+    adjusted = []
+    if row.objective_adjusted and row.objective_adjusted_vs_reference and not ladder.unadjusted:
+        gap = "" if is_reference else objective(row.objective_adjusted_vs_reference, "+")
+        adjusted = [objective(row.objective_adjusted), gap]
     return [
         _name(row),
         objective(row.objective),
         "" if is_reference else objective(row.objective_vs_reference, "+"),
+        *adjusted,
         with_interval(row.episode_return),
         "" if is_reference else with_interval(row.return_vs_reference, "+"),
         *map(_rate, (row.illegal_rate, row.override_rate, row.truncation_rate)),

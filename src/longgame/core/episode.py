@@ -20,6 +20,8 @@ UNSETTLED = "unsettled"
 GaveUp = Literal["gave_up", "forfeited"]
 """How a seat left an episode: by its own choice, or by being idle for too long."""
 
+Fault = Literal["unreadable", "cut_off", "against_rules"]
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
@@ -91,6 +93,17 @@ class Turn:
     trace: Trace | None = None
     gave_up: GaveUp | None = None
 
+    @property
+    def fault(self) -> Fault | None:
+        return None if self.error is None else fault_of(self.action, self.trace)
+
+
+def fault_of(action: Json | None, trace: Trace | None) -> Fault:
+    """What was wrong with an illegal move."""
+    if trace and trace.finish == "cut_off":
+        return "cut_off"
+    return "unreadable" if action is None else "against_rules"
+
 
 @dataclass(frozen=True, slots=True)
 class Player:
@@ -132,6 +145,7 @@ class Episode:
         outcome, turns = self.outcome, [turn for turn in self.turns if turn.seat == seat]
         assert outcome is not None
         errors = [turn.error for turn in turns if turn.error is not None]
+        faults = [turn.fault for turn in turns]
         return Tally(
             episode_return=self.returns[seat],
             objective=outcome.objectives[seat],
@@ -143,7 +157,24 @@ class Episode:
             first_error=next(iter(errors), None),
             gave_up=any(turn.gave_up for turn in turns),
             is_unsettled=UNSETTLED in outcome.details,
+            reason=outcome.reason,
+            unreadable=faults.count("unreadable"),
+            cut_off=faults.count("cut_off"),
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Luck:
+    """What chance added to a seat's objective. Each part has a mean of 0, whoever plays."""
+
+    exact: float = 0.0
+    """The part that is the same for any player who came to the same end."""
+    fitted: tuple[float, ...] = ()
+    """Rival estimates of the rest, each for some script. An agent's factors for them are fitted."""
+
+    @property
+    def total(self) -> float:
+        return self.exact + sum(self.fitted) / max(1, len(self.fitted))
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,3 +192,9 @@ class Tally:
     gave_up: bool = False
     is_unsettled: bool = False
     """It gave up where nothing could say what the rest of the episode would have cost."""
+    reason: str = ""
+    """How it ended, as in its `Outcome`."""
+    unreadable: int = 0
+    """Those of the illegal moves that held no move, other than replies that were `cut_off`."""
+    cut_off: int = 0
+    luck: Luck | None = None

@@ -1,11 +1,23 @@
-"""What a game may add for the audit, the server and the arena. `Playable` has the other hooks."""
+"""What a game may add for audits, reviews, the server and the arena. `Playable` has the rest."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
-from longgame.core.episode import Episode, Json
+from longgame.core.agent import Agent
+from longgame.core.episode import Episode, Json, Tally
 from longgame.core.playable import ActionT, Options, Playable, StateT, ViewT
 from longgame.core.ui import UIManifest
+
+MOST_LUCK_SCRIPTS = 3
+
+
+class Transition(NamedTuple):
+    """One move of an episode, by any seat."""
+
+    before: Any
+    action: Any
+    """None if the move was illegal, or gave up."""
+    after: Any
 
 
 class Hooks(Playable[StateT, ViewT, ActionT]):
@@ -28,3 +40,26 @@ class Hooks(Playable[StateT, ViewT, ActionT]):
     def analyse(self, episode: Episode) -> Json | None:
         """Whatever helps to understand a finished episode and is too dear for its outcome."""
         return None
+
+    # For luck-adjusted results. Each term must have a mean of 0 for every honest agent.
+
+    def expected(self, state: StateT, seat: str) -> float | None:
+        """A last state's objective, on average over the secrets that the seat never learnt."""
+        return None
+
+    def luck(self, path: Sequence[Transition], seat: str, seed: int) -> Sequence[float]:
+        """Estimates of what the dice added to the objective. `seed` is for any fresh rolls."""
+        return ()
+
+    def play_batched_with_luck(
+        self, task: str, seeds: Sequence[int], agent: Agent
+    ) -> list[Tally] | None:
+        """Like `play_batched`, with each tally's `luck` filled in."""
+        return None
+
+    def luck_scripts(self, seat: str) -> Sequence[str]:
+        """Without the hooks above, the scripts whose results on a seed show how kind it is."""
+        honest = [
+            n for n, each in self.baselines(seat).items() if not each.oracle and n != "random"
+        ]
+        return sorted(honest, key=lambda name: name != "reference")[:MOST_LUCK_SCRIPTS]

@@ -52,6 +52,13 @@ def training_seeds(bank: int, count: int) -> list[int]:
     return _seeds_within(TRAINING_RANGE, "training", bank, count)
 
 
+def sibling_seeds(seed: int, purpose: str, count: int) -> list[int]:
+    """Fresh seeds from the same range as `seed`, whose episodes are drawn as its own was."""
+    start = seed - seed % _RANGE_SIZE
+    span = range(start, start + _RANGE_SIZE)
+    return [_seed_within(span, purpose, seed, position) for position in range(count)]
+
+
 def draw_seed(split: str = "train") -> int:
     """One of a split's seeds, which nobody can foresee."""
     _, span = SPLITS[split]

@@ -8,17 +8,18 @@ import shutil
 import sys
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_state_path
+from pydantic import TypeAdapter, ValidationError
 
 from longgame.agents import Live
 from longgame.core import AnyPlayable, Episode, RecordError, UsageError
 from longgame.core.agent import Costly
-from longgame.core.episode import Json
-from longgame.core.files import FileKind, Saves
+from longgame.core.episode import Json, Luck
+from longgame.core.files import FileKind, Saves, write_atomically
 from longgame.core.specs import import_object, module_in
 from longgame.match import read_episode, write_episode
 from longgame.match.journal import read_journal
@@ -29,6 +30,7 @@ LABEL_LENGTH = 40
 FRESH_HOURS = 24
 """How long episodes wait in a folder that the user did not name, and may have forgotten."""
 
+_LUCKS = TypeAdapter(dict[str, Luck])
 _log = logging.getLogger(__name__)
 
 
@@ -126,9 +128,21 @@ class EpisodeFolder:
 
     def keep(self, episode: Episode) -> None:
         with self.saving():
+            self._luck(episode.seed).unlink(missing_ok=True)
             write_episode(episode, self._record(episode.seed))
             with suppress(OSError):
                 self.journal(episode.seed).unlink()
+
+    def luck(self, seed: int, seat: str, measure: Callable[[], Luck]) -> Luck:
+        """A seat's luck in a kept episode, which is measured only if it has not been."""
+        path, known = self._luck(seed), {}
+        with suppress(OSError, ValidationError):
+            known = _LUCKS.validate_json(path.read_bytes())
+        if seat not in known:
+            known[seat] = measure()
+            with self.saving():
+                write_atomically(path, _LUCKS.dump_json(known))
+        return known[seat]
 
     @contextmanager
     def saving(self) -> Iterator[None]:
@@ -142,7 +156,7 @@ class EpisodeFolder:
     def clear(self) -> None:
         """Delete what this call has used, and leave what another ladder may be waiting for."""
         for seed in self._used:
-            for path in self._record(seed), self.journal(seed):
+            for path in self._record(seed), self.journal(seed), self._luck(seed):
                 with suppress(OSError):
                     path.unlink()
         with suppress(OSError):
@@ -151,6 +165,9 @@ class EpisodeFolder:
 
     def _record(self, seed: int) -> Path:
         return self.path / f"{seed}.jsonl"
+
+    def _luck(self, seed: int) -> Path:
+        return self.path / f"{seed}.luck"
 
 
 def _source_of(spec: str) -> str:

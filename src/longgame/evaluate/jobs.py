@@ -1,15 +1,19 @@
 """The evaluator: one table of agents on some seeds, with what was lost left out and counted."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from queue import Empty, SimpleQueue
 
 from longgame.agents import make_agents
-from longgame.core import Agent, AnyPlayable, Episode, Game, Player, Tally, Turn
+from longgame.core import Agent, AnyGame, AnyPlayable, Decision, Episode, Game, Player, Tally, Turn
 from longgame.core.agent import Lost
+from longgame.core.episode import Luck
 from longgame.core.errors import LostEpisodeError
+from longgame.evaluate import luck
 from longgame.evaluate.cache import EpisodeFolder
 from longgame.evaluate.models import ModelMonitor, Run
 from longgame.evaluate.scores import Scores, tally_of
@@ -36,6 +40,8 @@ class Job:
     """The seat whose results are wanted."""
     specs: Mapping[str, str]
     seeds: Sequence[int]
+    adjust: bool = False
+    """Whether to measure each episode's luck, where the game allows, for `Scores.adjusted`."""
 
     @property
     def spec(self) -> str:
@@ -50,7 +56,9 @@ def run_job(
 ) -> Scores:
     """With a `folder`, each move of a model is saved as it is made, and never asked for twice."""
     agents = make_agents(job.game, job.specs)
-    if (tallies := job.game.play_batched(job.task, job.seeds, agents[job.seat])) is not None:
+    lucky = job.game if job.adjust and isinstance(job.game, Game) else None
+    batched = lucky.play_batched_with_luck if lucky else job.game.play_batched
+    if (tallies := batched(job.task, job.seeds, agents[job.seat])) is not None:
         return Scores.of(tallies)
     # Models come last, so that they are asked in whole batches.
     agents = dict(sorted(agents.items(), key=lambda seated: seated[1].costly is not None))
@@ -58,9 +66,21 @@ def run_job(
     uses: dict[str, dict[int, ModelUse]] = {seat: {} for seat in costs}
     results: dict[int, Tally | Lost] = {}
     examples: list[Episode] = []
+    moves: dict[int, list[tuple[str, object]]] = defaultdict(list)
+
+    def note(match: Match, seat: str, decision: Decision) -> None:
+        moves[match.seed].append((seat, decision.move))
+
+    def luck_in(game: AnyGame, seed: int, ending: object) -> Luck:
+        if not isinstance(ending, Episode):
+            return luck.measure(game, job.task, seed, job.seat, players, moves.pop(seed, []))
+        measure = partial(luck.episode_luck, game, ending, job.seat)
+        return folder.luck(seed, job.seat, measure) if folder else measure()
 
     def count(seed: int, ending: Tally | Episode | Lost) -> None:
-        results[seed] = ending.tally(job.seat) if isinstance(ending, Episode) else ending
+        results[seed] = result = ending.tally(job.seat) if isinstance(ending, Episode) else ending
+        if lucky and isinstance(result, Tally):
+            results[seed] = replace(result, luck=luck_in(lucky, seed, ending))
         if isinstance(ending, Episode):
             examples.extend([ending] * (len(examples) < EXAMPLES))
             for seat in costs:
@@ -86,6 +106,8 @@ def run_job(
     ) -> Iterator[Ending]:
         specs = [EpisodeSpec(job.task, seed, turns=begun.get(seed, ())) for seed in seeds]
         record, on_move = bool(costs) or not is_game, monitor.on_move if costs else None
+        if lucky and not costs:
+            on_move = note
         for index, match in rollouts(
             job.game, seated, specs, width=width, record=record, stop=stop, on_move=on_move
         ):

@@ -21,7 +21,7 @@ from longgame.agents import (
 from longgame.core import Agent, AnyPlayable, UsageError, held_out_seeds
 from longgame.core.agent import Costly
 from longgame.core.episode import Json
-from longgame.core.errors import LostEpisodeError, require_between
+from longgame.core.errors import LostEpisodeError, require_between, require_flag
 from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import read_seed
 from longgame.core.workers import MAX_WORKERS, run_in_workers
@@ -29,8 +29,9 @@ from longgame.envs import load
 from longgame.evaluate.budget import Budget, BudgetError, Spent
 from longgame.evaluate.cache import FRESH_HOURS, EpisodeCache
 from longgame.evaluate.jobs import Job, run_job
+from longgame.evaluate.luck import why_unadjusted
 from longgame.evaluate.models import Run
-from longgame.evaluate.scores import Scores
+from longgame.evaluate.scores import ADJUSTED, Scores
 from longgame.match.usage import ModelUse
 
 REFERENCE = "reference"
@@ -71,6 +72,13 @@ class Row:
     """The share of the agent's moves whose reply ran out of tokens, and so was not played."""
     refusal_rate: float = 0.0
     """The share that its model declined to make."""
+    endings: dict[str, int] = field(default_factory=dict)
+    """How many episodes ended in each way, the commonest first."""
+    errors: dict[str, int] = field(default_factory=dict)
+    """How many illegal moves were `unreadable`, `cut_off` and `against_rules`."""
+    objective_adjusted: Estimate | None = None
+    """The objective less its luck, if that was asked for."""
+    objective_adjusted_vs_reference: Estimate | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,8 @@ class Ladder:
     """Whether differences are taken seed by seed: only if seeds are seen to fix the episodes."""
     spent: Spent = field(default_factory=Spent)
     """On models by this call alone, in lost episodes too."""
+    unadjusted: str | None = None
+    """Why the adjusted figures are the raw ones, if they were asked for and are."""
 
     def to_json(self) -> Json:
         data: Json = asdict(self) | {"seed": str(self.seed)}
@@ -121,6 +131,7 @@ def ladder(
     progress: Callable[[int, int], None] | None = None,
     budget: float | None = None,
     token_budget: int | None = None,
+    adjust: bool = False,
     **settings: Any,
 ) -> Ladder:
     """Play each agent on each task, on the first `episodes` held-out seeds of the bank `seed`.
@@ -129,9 +140,11 @@ def ladder(
     its tasks. `progress` is called with the number of episodes played and their total. Episodes in
     which a language model plays are saved in `out` move by move, and are never played twice. Once
     it has spent `budget` US dollars or `token_budget` tokens, the call raises `BudgetError`.
+    With `adjust`, each row also has its objective less the luck of its episodes.
     """
     require_between("The number of episodes", episodes, 2, MAX_EPISODES)
     require_between("The number of workers", workers, 1, MAX_WORKERS)
+    require_flag("adjust", adjust)
     run = Run(Budget(budget, token_budget))
     with load(game, **settings) as env:
         seat = env.chosen_seat(seat)
@@ -154,7 +167,9 @@ def ladder(
 
         seeds = held_out_seeds(read_seed(seed), episodes)
         jobs = [
-            Job(env, task, seat, table, seeds) for task in task_ids for table in tables.values()
+            Job(env, task, seat, table, seeds, adjust)
+            for task in task_ids
+            for table in tables.values()
         ]
         with _saying_how_to_resume(cache):
             scores = _gather(jobs, seatings, cache, run, workers, ray, progress)
@@ -184,6 +199,7 @@ def ladder(
     place = cache.place(is_whole=is_whole)
     resumed, spent = sum(each.resumed for each in scores.values()), run.budget.spent
     result = Ladder(*heading, rows, resumed, place, str(base), env.objective, paired, spent)
+    result = replace(result, unadjusted=why_unadjusted(env, seat) if adjust else None)
     cache.close(result.to_json(), is_whole=is_whole)
     return cache.saves.finish(replace(result, folder=None) if cache.saves.failure else result)
 
@@ -303,4 +319,10 @@ def _row(job: Job, seating: _Seating, own: Scores, base: Scores, paired: bool) -
         give_up_rate=float(own["gave_up"].mean()),
         cut_off_rate=use.cut_off / max(1, use.moves),
         refusal_rate=use.refused / max(1, use.moves),
+        endings=own.endings,
+        errors=own.errors,
+        objective_adjusted=own.mean(ADJUSTED, is_share) if job.adjust else None,
+        objective_adjusted_vs_reference=(
+            own.less(base, ADJUSTED, is_share, paired) if job.adjust else None
+        ),
     )

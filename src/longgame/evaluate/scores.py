@@ -1,7 +1,9 @@
 """One agent's results on some seeds, and every figure that is made of them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from operator import attrgetter
 from typing import Any, Self
 
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from longgame.core import Episode, Tally
 from longgame.core.agent import Lost
+from longgame.core.episode import Luck
 from longgame.core.errors import LostEpisodeError
 from longgame.core.intervals import (
     Estimate,
@@ -19,10 +22,12 @@ from longgame.core.intervals import (
     estimate_share_difference,
     estimate_share_gap,
 )
+from longgame.evaluate import luck
 from longgame.match import Match
 from longgame.match.usage import ModelUse
 
 LEAST_FOR_AN_INTERVAL = 2
+ADJUSTED = "objective_adjusted"
 _NUMBERS = (
     "episode_return",
     "objective",
@@ -32,8 +37,11 @@ _NUMBERS = (
     "truncated",
     "gave_up",
     "is_unsettled",
+    "unreadable",
+    "cut_off",
 )
-_numbers_of = attrgetter(*_NUMBERS)
+_OTHERS = ("first_error", "reason", "luck")
+_fields_of = attrgetter(*_NUMBERS, *_OTHERS)
 
 
 @dataclass(frozen=True)
@@ -56,12 +64,11 @@ class Scores:
         metrics = list(tallies[0].metrics) if tallies else []
         layout = [
             *((name, float) for name in _NUMBERS),
-            ("first_error", object),
+            *((name, object) for name in _OTHERS),
             ("metrics", [(name, float) for name in metrics]),
         ]
         rows = [
-            (*_numbers_of(each), each.first_error, tuple([each.metrics[name] for name in metrics]))
-            for each in tallies
+            (*_fields_of(each), tuple([each.metrics[name] for name in metrics])) for each in tallies
         ]
         is_scored = np.array([isinstance(each, Tally) for each in results])
         losses = [each.reason for each in results if isinstance(each, Lost)]
@@ -75,7 +82,22 @@ class Scores:
         return cls(tallies, is_scored, losses, examples=parts[0].examples)
 
     def __getitem__(self, name: str) -> Any:
-        return self.tallies[name]
+        return self.adjusted if name == ADJUSTED else self.tallies[name]
+
+    @cached_property
+    def adjusted(self) -> NDArray[np.float64]:
+        """The objectives less their luck. They are the raw ones where none was measured."""
+        return luck.adjusted(self["objective"], [each or Luck() for each in self["luck"]])
+
+    @property
+    def endings(self) -> dict[str, int]:
+        return dict(Counter(filter(None, self["reason"])).most_common())
+
+    @property
+    def errors(self) -> dict[str, int]:
+        """The illegal moves, by their `Fault`."""
+        counts = {name: int(self[name].sum()) for name in ("unreadable", "cut_off")}
+        return counts | {"against_rules": int(self["illegal"].sum()) - sum(counts.values())}
 
     @property
     def worst_return(self) -> float:
@@ -90,6 +112,8 @@ class Scores:
 
     def mean(self, name: str, is_share: bool = False) -> Estimate:
         _require_enough(len(self.tallies), self.losses)
+        if name == ADJUSTED and is_share:
+            return luck.narrowed(self.mean("objective", True), self["objective"], self.adjusted)
         return (estimate_share if is_share else estimate_mean)(self[name])
 
     def rate(self, name: str) -> float:
@@ -102,10 +126,16 @@ class Scores:
             return Estimate(0.0, 0.0, 0.0)
         losses, both = [*self.losses, *other.losses], self.is_scored & other.is_scored
         if not paired:
+            name = "objective" if name == ADJUSTED else name
             _require_enough(min(len(self.tallies), len(other.tallies)), losses)
             return (estimate_share_gap if is_share else estimate_gap)(self[name], other[name])
         _require_enough(int(both.sum()), losses)
-        gaps = self[name][both[self.is_scored]] - other[name][both[other.is_scored]]
+        raw, gaps = (
+            self[each][both[self.is_scored]] - other[each][both[other.is_scored]]
+            for each in ("objective", name)
+        )
+        if name == ADJUSTED and is_share:
+            return luck.narrowed(estimate_share_difference(raw), raw, gaps)
         return (estimate_share_difference if is_share else estimate_mean)(gaps)
 
 

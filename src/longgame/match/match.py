@@ -23,7 +23,7 @@ from longgame.core import (
     UsageError,
 )
 from longgame.core.agent import Lost, Unreadable
-from longgame.core.episode import UNSETTLED, GaveUp, Json
+from longgame.core.episode import UNSETTLED, Fault, GaveUp, Json, fault_of
 from longgame.core.errors import LostEpisodeError
 from longgame.core.game import MAX_MOVE_LENGTH
 from longgame.core.seeds import read_seed
@@ -48,7 +48,7 @@ class Match:
         self._returns = dict.fromkeys(game.seats, 0.0)
         self._earned: dict[str, dict[str, float]] = {seat: {} for seat in game.seats}
         self._moves = dict.fromkeys(game.seats, 0)
-        self._illegal = dict.fromkeys(game.seats, 0)
+        self._faults: dict[str, list[Fault]] = {seat: [] for seat in game.seats}
         self._first_errors: dict[str, str] = {}
         self._overrides = dict.fromkeys(game.seats, 0)
         self._outcome: Outcome | None = None
@@ -183,7 +183,7 @@ class Match:
             self.rewards[seat].append(0.0)
         self._moves[seat] += 1
         if step.error is not None:
-            self._illegal[seat] += 1
+            self._faults[seat].append(fault_of(spelled(self.game, decision.move)[1], trace))
             self._first_errors.setdefault(seat, step.error)
         if trace and trace.override:
             self._overrides[seat] += 1
@@ -217,13 +217,16 @@ class Match:
             episode_return=self._returns[seat],
             objective=outcome.objectives[seat],
             moves=self._moves[seat],
-            illegal=self._illegal[seat],
+            illegal=len(self._faults[seat]),
             overrides=self._overrides[seat],
             truncated=outcome.truncated,
             metrics=outcome.metrics.get(seat, {}),
             first_error=self._first_errors.get(seat),
             gave_up=seat in self.gave_up,
             is_unsettled=UNSETTLED in outcome.details,
+            reason=outcome.reason,
+            unreadable=self._faults[seat].count("unreadable"),
+            cut_off=self._faults[seat].count("cut_off"),
         )
 
     def episode(self, agents: Mapping[str, Player], *, chosen_seed: bool | None = None) -> Episode:

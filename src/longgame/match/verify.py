@@ -1,10 +1,11 @@
 """Checking an episode against the rules, by playing it again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from longgame.core import AnyGame, Decision, Episode, GiveUp, Sight, Turn, UsageError
 from longgame.core.errors import IllegalMoveError, quote
+from longgame.core.hooks import Transition
 from longgame.match.match import Match
 
 
@@ -40,6 +41,25 @@ def find_mismatch(game: AnyGame, episode: Episode, *, rewards: bool = True) -> M
     except (UsageError, IllegalMoveError) as error:
         return Mismatch(part, str(error))
     return None
+
+
+def recorded_moves(game: AnyGame, episode: Episode) -> list[tuple[str, object]]:
+    """Each turn's seat, and a move that plays out as the recorded one did."""
+    return [
+        (t.seat, GiveUp() if t.gave_up else t.action and game.recorded_action(t.action))
+        for t in episode.turns
+    ]
+
+
+def replayed(
+    game: AnyGame, task: str, seed: int, moves: Iterable[tuple[str, object]]
+) -> list[Transition]:
+    match, path = Match(game, task, seed), []
+    for seat, move in moves:
+        before, step = match.state, match.play(seat, Decision(move))
+        is_played = step.error is None and seat not in match.gave_up
+        path.append(Transition(before, game.read(move) if is_played else None, step.state))
+    return path
 
 
 def _replay_turn(match: Match, turn: Turn, rewards: bool) -> None:

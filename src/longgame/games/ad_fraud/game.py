@@ -13,6 +13,7 @@ from longgame.games.ad_fraud.actions import ACTIONS_BY_SEAT, Action, TaggedActio
 from longgame.games.ad_fraud.compact import abbreviate, condense
 from longgame.games.ad_fraud.faults import all_faults
 from longgame.games.ad_fraud.instructions import instructions
+from longgame.games.ad_fraud.luck import expected_score
 from longgame.games.ad_fraud.players import roster
 from longgame.games.ad_fraud.provisional import DIGITS, provisional
 from longgame.games.ad_fraud.rules import State
@@ -78,6 +79,9 @@ class AdFraud(Game[State, View, Action]):
 
     def resample(self, state: State, seat: str, seed: int) -> State:
         return resampling.resample(state, seat, seed)
+
+    def expected(self, state: State, seat: str) -> float | None:
+        return expected_score(state) if seat == "investigator" else None
 
     def instructions(self, view: View) -> str:
         return instructions(view, self.options)

@@ -97,7 +97,9 @@ def _worked_out(state: State, kept: Working | None) -> Working:
     usual, more = zip(*ads, strict=True)
     # Nobody knows how the Fraudster plays, so its ads are taken to be where they cost most.
     worst = sum(sorted(more[task.ads :])[: task.proposals])
-    worth = sum(usual) + sum(map(mul, in_ring, more)) + worst + _links(state.groups, in_one_ring)
+    worth = (
+        sum(usual) + sum(map(mul, in_ring, more)) + worst + links_worth(state.groups, in_one_ring)
+    )
     return Working(cases, state.groups, ads, in_one_ring, round(worth - 10**-DIGITS / 2, DIGITS))
 
 
@@ -115,7 +117,7 @@ def _as_arrival(earned: tuple[float, ...]) -> tuple[float, float]:
     return earned[LEGIT], min(0.0, earned[CRUDE] - earned[LEGIT])
 
 
-def _links(groups: Groups, in_one_ring: list[list[list[float]]]) -> float:
+def links_worth(groups: Groups, in_one_ring: list[list[list[float]]]) -> float:
     def chance(one: int, other: int) -> float:
         (reseller, first), (far, second) = divmod(one, RESELLER_SIZE), divmod(other, RESELLER_SIZE)
         return in_one_ring[reseller][first][second] if reseller == far < len(in_one_ring) else 0.0

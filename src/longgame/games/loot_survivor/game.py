@@ -133,6 +133,7 @@ class LootSurvivor(Game[State, View, Action]):
                 illegal=int(illegal[i]),
                 overrides=0,
                 truncated=bool(batch.truncated[i]),
+                reason="step_limit" if batch.truncated[i] else "died",
             )
             for i, xp in enumerate(batch.xp.tolist())
         ]

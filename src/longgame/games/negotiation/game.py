@@ -80,6 +80,9 @@ class Negotiation(Game[State, View | Case, Action]):
             return state
         return rules.resample(state, ROLES.index(seat), seed)
 
+    def luck_scripts(self, seat: str) -> tuple[str, ...]:
+        return () if seat in JUDGES else ("reference", "blind", "linear")
+
     def analyse(self, episode: Episode) -> Json | None:
         return analysis.analyse(episode) if episode.outcome else None
 
