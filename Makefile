@@ -66,6 +66,7 @@ audits: install
 
 records: install
 	scripts/record_for_the_arena.sh
+	$(BIN)/python scripts/record_suites.py
 
 # The folder to give to `openenv push`.
 space:

@@ -17,12 +17,14 @@ from longgame.board.organiser import Organiser
 from longgame.board.saved import load_board
 from longgame.core import LonggameError
 from longgame.evaluate import ladder, play, replay
+from longgame.export import export
 from longgame.games.loot_survivor import Batch
 from longgame.research import report as report_study
 from longgame.research import research
 from longgame.serve.arena.job_cache import JobCache
 from longgame.serve.http_errors import RefusalError
 from longgame.serve.settings import read_settings
+from longgame.tournament import tournament
 from longgame.train import report, train
 from support.caps import cap
 from support.studies import BASE, treatment
@@ -82,6 +84,11 @@ CASES = {
     "Worlds in a `Batch`": lambda: Batch([1]).copy(np.zeros(10**8, np.int8)),
     "Workers, or threads": lambda: ladder(heist, workers=257),
     "A ladder's episodes, for each agent and task": lambda: ladder(heist, episodes=10**12),
+    "A tournament's agents": lambda: tournament("negotiation", list(map(str, range(33)))),
+    "Its episodes, for each pair and way round": lambda: tournament(heist, [], episodes=10**9),
+    "An export's fresh episodes, for each task": lambda: export(
+        heist, format="sft", out="chats", episodes=10**9
+    ),
     "An audit's seeds in one comparison": lambda: audit(heist, episodes=10**9),
     "An audit's seconds": lambda: audit(heist, seconds=86_401),
     "Steps in a game's audit": lambda: audit(heist, steps=10**10 + 1),

@@ -1,12 +1,35 @@
 """The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from longgame.cli import auditing, board, entry, researching, serving, training
-from longgame.cli.options import AsJson, Ray, decimal
+from longgame.cli import (
+    auditing,
+    board,
+    comparing,
+    entry,
+    exporting,
+    researching,
+    serving,
+    training,
+)
+from longgame.cli.options import (
+    AsJson,
+    Budget,
+    GameName,
+    GameOptions,
+    Header,
+    MaxSteps,
+    Ray,
+    Reset,
+    Sessions,
+    Success,
+    Timeout,
+    TokenBudget,
+    decimal,
+)
 
 app = typer.Typer(
     help="Long-horizon games with rewards you can trust: play, rank, audit and train.",
@@ -16,40 +39,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-GameName = Annotated[
-    str,
-    typer.Argument(
-        metavar="GAME",
-        help="See `longgame games`. Or a URL, py:MODULE:OBJECT, gym:ID or textarena:ID.",
-    ),
-]
-GameOptions = Annotated[
-    list[str] | None,
-    typer.Option("--option", metavar="KEY=VALUE", help="Set a game's option. May be repeated."),
-]
-
-Budget = Annotated[
-    float | None,
-    typer.Option(metavar="USD", parser=decimal, help="Stop once models have cost this much."),
-]
-TokenBudget = Annotated[
-    int | None, typer.Option(metavar="N", help="Stop once models have read and written so many.")
-]
-
-
-def _for_envs(flag: str, metavar: str, meaning: str, **more: Any) -> Any:
-    return typer.Option(flag, metavar=metavar, help=f"Environment: {meaning}", **more)
-
-
-Reset = Annotated[list[str] | None, _for_envs("--reset", "KEY=VALUE", "an argument of reset.")]
-Header = Annotated[list[str] | None, _for_envs("--header", "'NAME: VALUE'", "a server's header.")]
-Success = Annotated[str | None, _for_envs("--success", "py:...", "a test of success.")]
-MaxSteps = Annotated[int | None, _for_envs("--max-steps", "N", "where an episode is cut short.")]
-Timeout = Annotated[
-    float | None, _for_envs("--timeout", "S", "seconds for a step.", parser=decimal)
-]
-Sessions = Annotated[int | None, _for_envs("--sessions", "N", "the most episodes open at once.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -304,6 +293,9 @@ def mcp(
         mcp_stdio.serve(pipes, seating, tasks=tasks, seed=seed, split=split, folder=out)
 
 
+app.command()(comparing.suite)
+app.command()(comparing.tournament)
+app.command()(exporting.export)
 app.command()(auditing.audit)
 app.command()(training.train)
 app.command()(training.report)

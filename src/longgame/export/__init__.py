@@ -1,0 +1,26 @@
+"""What other tools can use, made of what was played here.
+
+export("heist", format="sft", out="heist.jsonl", agent="reference", episodes=100).count
+"""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from longgame.core.errors import require_known
+from longgame.export.datasets import Exported, write_dataset
+from longgame.export.examples import sft_examples
+
+__all__ = ["Exported", "export"]
+
+FORMATS: dict[str, Callable[..., Exported]] = {
+    "sft": partial(write_dataset, sft_examples),
+}
+"""Each takes the source, where to write, `progress`, and those settings that the user gave."""
+
+
+def export(source: object, *, format: str, out: Path | str, **settings: Any) -> Exported:
+    """Write `source` to `out`. For `sft` and `dpo`, the settings are those of `write_dataset`."""
+    require_known("format", format, FORMATS)
+    return FORMATS[format](source, out, **settings)
