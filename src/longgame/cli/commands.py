@@ -12,6 +12,7 @@ from longgame.cli import (
     entry,
     exporting,
     researching,
+    reviewing,
     serving,
     training,
 )
@@ -296,6 +297,7 @@ def mcp(
 app.command()(comparing.suite)
 app.command()(comparing.tournament)
 app.command()(exporting.export)
+app.command()(reviewing.review)
 app.command()(auditing.audit)
 app.command()(training.train)
 app.command()(training.report)

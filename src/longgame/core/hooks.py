@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from longgame.core.agent import Agent
 from longgame.core.episode import Episode, Json, Tally
 from longgame.core.playable import ActionT, Options, Playable, StateT, ViewT
@@ -57,9 +60,25 @@ class Hooks(Playable[StateT, ViewT, ActionT]):
         """Like `play_batched`, with each tally's `luck` filled in."""
         return None
 
-    def luck_scripts(self, seat: str) -> Sequence[str]:
+    def luck_scripts(self, task: str, seat: str) -> Sequence[str]:
         """Without the hooks above, the scripts whose results on a seed show how kind it is."""
         honest = [
             n for n, each in self.baselines(seat).items() if not each.oracle and n != "random"
         ]
         return sorted(honest, key=lambda name: name != "reference")[:MOST_LUCK_SCRIPTS]
+
+    # For reviews
+
+    def redraw(self, state: StateT, seat: str, seeds: Sequence[int]) -> list[tuple[Any, int]]:
+        """For each seed, `resample`'s state and a seed for the scripts that play on from it.
+
+        A game overrides this where the other seats' moves say something about their secrets.
+        """
+        return [(self.resample(state, seat, seed), seed) for seed in seeds]
+
+    def roll_out(
+        self, state: StateT, moves: Sequence[ActionT | None], seeds: Sequence[int]
+    ) -> NDArray[np.float64] | None:
+        """A faster door for one seat: its objective by first move and seed, with secrets redrawn
+        and `reference` playing on. A move of None is an illegal one."""
+        return None

@@ -36,12 +36,12 @@ def why_unadjusted(game: AnyPlayable, seat: str) -> str | None:
     """Why a seat's luck cannot be measured, if it cannot."""
     if not isinstance(game, Game):
         return f"{game.name} cannot be branched and has no scripts, so its luck cannot be measured."
-    if _has_hooks(game) or game.luck_scripts(seat):
+    if has_hooks(game) or any(game.luck_scripts(task, seat) for task in game.tasks):
         return None
     return f"{game.name} has no honest script for the {seat}, so its luck cannot be measured."
 
 
-def _has_hooks(game: AnyGame) -> bool:
+def has_hooks(game: AnyGame) -> bool:
     return type(game).luck is not Game.luck or type(game).expected is not Game.expected
 
 
@@ -61,7 +61,7 @@ def measure(
 ) -> Luck:
     """By the game's own hooks or, without them, by how its scripts do on the seed."""
     # What an oracle can foresee is no luck, so the hooks' terms would not average 0.
-    if moves and _has_hooks(game) and not any(player.oracle for player in players.values()):
+    if moves and has_hooks(game) and not any(player.oracle for player in players.values()):
         path = replayed(game, task, seed, moves)
         last, dice = path[-1].after, game.luck(path, seat, seed)
         expected, outcome = game.expected(last, seat), game.outcome(last)
@@ -73,7 +73,7 @@ def measure(
     key = type(game), game.options.model_dump_json(), task, seat, *table.values(), seed
     if (luck := _remembered.get(key)) is None:
         seeds, terms = [seed, *sibling_seeds(seed, "luck", FRESH_SEEDS)], []
-        for script in game.luck_scripts(seat):
+        for script in game.luck_scripts(task, seat):
             own, *fresh = play_scripts(game, task, seat, table | {seat: script}, seeds)
             terms.append(own.objective - fmean(each.objective for each in fresh))
         if len(_remembered) >= MOST_REMEMBERED:

@@ -34,10 +34,17 @@ class Match:
     """A game's state, with each seat's running totals and, if asked for, a record of every turn."""
 
     def __init__(
-        self, game: AnyPlayable, task: str, seed: int | str, *, record: bool = False
+        self,
+        game: AnyPlayable,
+        task: str,
+        seed: int | str,
+        *,
+        record: bool = False,
+        state: Any = None,
     ) -> None:
+        """With a `state`, it is a branch from there, and `seed` is only for the agents."""
         self.game, self.task, self.seed = game, task, read_seed(seed)
-        self.state = game.start(task, self.seed)
+        self.state = game.start(task, self.seed) if state is None else state
         self.sittings = {seat: Sitting.of(task, self.seed, seat) for seat in game.seats}
         self.errors: dict[str, str | None] = dict.fromkeys(game.seats)
         self.gave_up: dict[str, GaveUp] = {}

@@ -1,14 +1,17 @@
 """Loot Survivor as a `Game`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 
 import numpy as np
+from numpy.typing import NDArray
 
 from longgame.core import Agent, Game, IllegalMoveError, Options, Outcome, Sitting, Step, Tally
-from longgame.core.episode import Json
+from longgame.core.episode import Json, Luck
+from longgame.core.hooks import Transition
 from longgame.core.seeds import read_seed
-from longgame.games.loot_survivor import actions, rules, text
+from longgame.games.loot_survivor import actions, luck, rules, text
 from longgame.games.loot_survivor.actions import ALL_ACTIONS, Action
 from longgame.games.loot_survivor.batch import Batch
 from longgame.games.loot_survivor.engine.actions import NEVER_LEGAL, OPEN_BUY
@@ -121,9 +124,28 @@ class LootSurvivor(Game[State, View, Action]):
     def play_batched(self, task: str, seeds: Sequence[int], agent: Agent) -> list[Tally] | None:
         if not isinstance(agent, BatchAgent):
             return None
-        batch = Batch(list(seeds), **self.options.model_dump())
+        return self._tallies(Batch(list(seeds), **self.options.model_dump()), seeds, agent)
+
+    def play_batched_with_luck(
+        self, task: str, seeds: Sequence[int], agent: Agent
+    ) -> list[Tally] | None:
+        if not isinstance(agent, BatchAgent):
+            return None
+        batch = luck.LuckyBatch(seeds, **self.options.model_dump())
+        tallies = zip(self._tallies(batch, seeds, agent), batch.luck.tolist(), strict=True)
+        return [replace(tally, luck=Luck(0.0, tuple(terms))) for tally, terms in tallies]
+
+    def luck(self, path: Sequence[Transition], seat: str, seed: int) -> list[float]:
+        return luck.luck_of_path(path, seed)
+
+    def roll_out(
+        self, state: State, moves: Sequence[Action | None], seeds: Sequence[int]
+    ) -> NDArray[np.float64]:
+        return luck.roll_out(state, [NEVER_LEGAL if m is None else m.index for m in moves], seeds)
+
+    def _tallies(self, batch: Batch, seeds: Sequence[int], agent: BatchAgent) -> list[Tally]:
         first_xp = batch.xp.tolist()
-        counters = [Sitting.of(task, seed, SEAT).stream.counter for seed in seeds]
+        counters = [Sitting.of(TASK, seed, SEAT).stream.counter for seed in seeds]
         moves, illegal = play_to_the_end(batch, agent, np.array(counters, np.uint64))
         return [
             Tally(

@@ -1,12 +1,13 @@
 """The negotiation as a `Game`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
+from typing import Any
 
 from longgame.core import Agent, Episode, Game, IllegalMoveError, Outcome, Step
 from longgame.core.episode import Json
 from longgame.core.game import schema_of
-from longgame.games.negotiation import analysis, guardrails, rules, scoring, spelling, text
+from longgame.games.negotiation import analysis, belief, guardrails, rules, scoring, spelling, text
 from longgame.games.negotiation.actions import Action, Bargain, Ruling, TaggedAction
 from longgame.games.negotiation.clauses import ROLES
 from longgame.games.negotiation.compact import abbreviate, condense
@@ -80,8 +81,14 @@ class Negotiation(Game[State, View | Case, Action]):
             return state
         return rules.resample(state, ROLES.index(seat), seed)
 
-    def luck_scripts(self, seat: str) -> tuple[str, ...]:
-        return () if seat in JUDGES else ("reference", "blind", "linear")
+    def luck_scripts(self, task: str, seat: str) -> tuple[str, ...]:
+        is_usual = task in TASKS and seat in ROLES
+        return ("reference", "blind", "linear") if is_usual else ("reference",)
+
+    def redraw(self, state: Any, seat: str, seeds: Sequence[int]) -> list[tuple[Any, int]]:
+        if isinstance(state, State) and seat in ROLES:
+            return belief.redraw(state, ROLES.index(seat), seeds)
+        return super().redraw(state, seat, seeds)
 
     def analyse(self, episode: Episode) -> Json | None:
         return analysis.analyse(episode) if episode.outcome else None

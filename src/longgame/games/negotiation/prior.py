@@ -21,7 +21,7 @@ class Prior:
     """Arrays have a row for each sampled brief. Both seats' briefs are drawn alike."""
 
     def __init__(self, sides: Sequence[Side]) -> None:
-        self.size = len(sides)
+        self.sides, self.size = sides, len(sides)
         self.tops = np.array(sides[0].tops)
         self.weights = np.array([side.brief.weights for side in sides])
         self.limits = np.array([side.ruled_out_shares() for side in sides])

@@ -188,7 +188,7 @@ def make_case(state: State, judge: Judge) -> Case:
     return Case(table.task_id, judge, clauses, terms_of(state.deal), briefs, state.history)
 
 
-def resample(state: State, seat: int, seed: int) -> State:
+def resample(state: State, seat: int, seed: int, stakes: Stakes | None = None) -> State:
     """Draw the other brief and the coming probes afresh, and forget the other's predictions.
 
     The rules cannot know how the other side chooses, so the new brief need not explain its moves.
@@ -197,7 +197,7 @@ def resample(state: State, seat: int, seed: int) -> State:
         return state
     table, stream = state.table, Stream(seed, "resample")
     probes = table.probes[: state.turn] + _draw_probes(table.task, stream)[state.turn :]
-    stakes = redraw_stakes(table.task, table.stakes.sides[seat], stream)
+    stakes = stakes or redraw_stakes(table.task, table.stakes.sides[seat], stream)
     own = [
         prediction if event.role == ROLES[seat] else None
         for event, prediction in zip(state.history, state.predictions, strict=True)
