@@ -25,8 +25,9 @@ from longgame.match.verify import recorded_moves, replayed
 
 FRESH_SEEDS = 6
 """On which a script plays for each episode. With n, its term keeps n / (n + 1) of its worth."""
-LEAST_FREEDOM = 4
-"""With fewer degrees of freedom than this left over, no factor is fitted."""
+LEAST_TO_FIT = 6
+RIDGE, SHRINKAGE, CAUTION = 4.0, 2.0, 1.5
+"""Chosen on training seeds, for runs of 20 episodes."""
 MOST_REMEMBERED = 100_000
 
 _remembered: dict[tuple[object, ...], Luck] = {}
@@ -104,34 +105,41 @@ def play_scripts(
 
 
 def adjusted(objectives: NDArray[np.float64], lucks: Sequence[Luck]) -> NDArray[np.float64]:
-    """One agent's objectives on one task, each less its luck."""
-    values = objectives - np.array([luck.exact for luck in lucks])
-    columns = zip_longest(*(luck.fitted for luck in lucks), fillvalue=0.0)
-    terms = np.array([*columns]).reshape(-1, len(values)).T
-    return np.asarray(values - (_factors(values, terms) * terms).sum(axis=1))
+    """One agent's objectives on one task, each less its luck.
+
+    They are then spread a little about their mean, so that an interval made from them in the usual
+    way allows for the error in the factors.
+    """
+    count, values = len(lucks), objectives - np.array([luck.exact for luck in lucks])
+    terms = np.array([*zip_longest(*(luck.fitted for luck in lucks), fillvalue=0.0)]).T
+    if count < LEAST_TO_FIT or not terms.any():
+        return values
+    common = terms.mean(axis=1, keepdims=True)
+    terms = np.hstack([common, terms - common])
+    factors = _factors(values, terms)
+    rest = values - (factors * terms).sum(axis=1)
+    jackknife = (count - 1) * (factors @ terms.mean(axis=0)).var()
+    variance = max(rest.var(), min(values.var(), rest.var() + CAUTION * count * jackknife))
+    return np.asarray(rest.mean() + (rest - rest.mean()) * (variance / (rest.var() or 1)) ** 0.5)
 
 
 def _factors(values: NDArray[np.float64], terms: NDArray[np.float64]) -> Any:
-    """For each episode, least squares on all the others, shrunk by James and Stein's rule.
+    """For each episode, ridge regression on all the others, shrunk by James and Stein's rule.
 
-    The shrinking leaves an agent's figure as it is where the terms say nothing about it.
+    The first term is the mean of the rivals, and goes free of the ridge. The shrinking leaves an
+    agent's figure as it is where the terms say nothing about it.
     """
-    others, width = len(values) - 1, terms.shape[1]
-    if not width or others <= LEAST_FREEDOM:
-        return 0.0
+    count, width = terms.shape
     data = np.column_stack([terms, values])
     data -= data.mean(axis=0)
-    scatter = data.T @ data - data[:, :, None] * data[:, None, :] * (others + 1) / others
+    scatter = data.T @ data - data[:, :, None] * data[:, None, :] * count / (count - 1)
     inputs, cross, total = scatter[:, :-1, :-1], scatter[:, :-1, -1], scatter[:, -1, -1]
-    # Taking an episode out leaves rounding errors, which must not pass for a term that varies.
-    sizes, axes = np.linalg.eigh(inputs)
-    varies = sizes > 1e-9 * (data[:, :-1] ** 2).sum()
-    along = np.einsum("nij,ni->nj", axes, cross) / np.where(varies, sizes, np.inf)
-    factors, rank = np.einsum("nij,nj->ni", axes, along), varies.sum(axis=1)
-    explained, freedom = (factors * cross).sum(axis=1), others - 1 - rank
-    by_chance = rank * (total - explained).clip(0) / freedom.clip(1)
-    trust = 1 - by_chance / np.maximum(explained, np.maximum(by_chance, 1e-300))
-    return factors * (trust * (freedom >= LEAST_FREEDOM))[:, None]
+    ridge = RIDGE * inputs[:, :1, :1] / count * np.diag(np.arange(width) > 0)
+    ridge += 1e-9 * (terms**2).sum() * np.eye(width)
+    factors = np.linalg.solve(inputs + ridge, cross[..., None])[..., 0]
+    explained = (factors * cross).sum(axis=1)
+    by_chance = SHRINKAGE * (total - explained).clip(0) / (count - 3)
+    return factors * (1 - by_chance / np.maximum(explained, by_chance).clip(1e-300))[:, None]
 
 
 def narrowed(raw: Estimate, before: NDArray[np.float64], after: NDArray[np.float64]) -> Estimate:
