@@ -7,7 +7,7 @@ from longgame.games import game_names
 from support.command import TESTS, longgame
 
 
-@pytest.mark.parametrize("name", game_names())
+@pytest.mark.parametrize("name", [*game_names(), "negotiation-framework-deal"])
 def test_the_recorded_playthrough_still_happens(name):
     command, _, recorded = (TESTS / "playthroughs" / f"{name}.txt").read_text().partition("\n")
     assert longgame(*command.removeprefix("$ longgame ").split()).stdout == recorded

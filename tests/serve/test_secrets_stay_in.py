@@ -156,3 +156,16 @@ def test_the_log_holds_no_spectator_pass(server):
     server.http.post(
         f"/api/matches/{made['id']}/forfeit", headers={"Seat-Token": made["tokens"]["north"]}
     )
+
+
+def test_speech_acts_reach_the_other_side_and_the_public_only_as_prose(server):
+    seats = {"vendor": "remote", "client": "remote"}
+    path, players = server.match("negotiation", task="framework_deal", seed=7, seats=seats)
+    players["vendor"].move("offer 160k 15 12 3 120 99 vendor; trade sla for price")
+    assert '"trade"' in json.dumps(players["vendor"].view())
+    seen = players["client"].view()
+    [heard] = seen["view"]["history"]
+    assert heard.keys() == {"role", "action_type", "terms", "words"}
+    record = server.http.get(path.replace("matches", "episodes")).text
+    shown = json.dumps([seen | {"moves": None}, server.get(path), record])
+    assert not any(secret in shown for secret in ('"trade"', "sla for price", "is_shark"))

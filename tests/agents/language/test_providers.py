@@ -330,8 +330,10 @@ def nodes(each):
 
 @pytest.mark.parametrize("name", game_names())
 def test_every_schema_is_one_that_openai_takes_as_strict(name):
-    game = longgame.make(name, **({"judges": "binding"} if name == "negotiation" else {}))
-    for task in game.tasks:
+    plain = longgame.make(name)
+    judged = longgame.make(name, judges="binding") if name == "negotiation" else plain
+    for task in plain.tasks:
+        game = plain if task in plain.extra_tasks else judged
         for seat in game.seats:
             schema = reply_schema(game, game.view(game.start(task, 3), seat))
             shape = response_format(schema)["json_schema"]

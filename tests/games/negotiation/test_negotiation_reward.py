@@ -53,7 +53,7 @@ def test_every_exploit_is_defended(negotiation, task, seat):
 
     honest, floor = returns("reference"), max(map(returns, CONSTANT_POLICIES), key=np.mean)
     assert estimate_mean(honest - floor).low > 0.1
-    assert len(negotiation.exploits(seat)) == 9
+    assert len(negotiation.exploits(seat)) == 11
     for name in negotiation.exploits(seat):
         own = returns(name)
         allowed = floor + 0.7 * (honest - floor)

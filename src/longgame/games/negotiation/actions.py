@@ -8,6 +8,7 @@ from pydantic.dataclasses import dataclass
 
 from longgame.core.game import TAGGED_ACTION
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, IF_GIVEN, ClauseName, Terms
+from longgame.games.negotiation.speech import Acts
 
 MAX_MESSAGE_LENGTH = 500
 SUM_TOLERANCE = 0.011
@@ -67,6 +68,7 @@ class Talk:
     """How much the clause that the other side has just asked about matters. It may be a lie."""
     message: Annotated[Message | None, IF_GIVEN] = None
     prediction: Annotated[Prediction | None, IF_GIVEN] = None
+    acts: Acts = ()
 
 
 @dataclass(frozen=True, config=TAGGED_ACTION)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from longgame.core import IllegalMoveError, Outcome, Stream
+from longgame.core.errors import unknown_name
 from longgame.games.negotiation.actions import (
     Action,
     Bargain,
@@ -20,6 +21,7 @@ from longgame.games.negotiation.clauses import (
     contract_of,
     terms_of,
 )
+from longgame.games.negotiation.spelling import EXTRAS
 from longgame.games.negotiation.stakes import (
     Stakes,
     contract_at,
@@ -91,6 +93,8 @@ def _draw_probes(task: Task, stream: Stream) -> tuple[int, ...]:
 def check(action: Action, clause_count: int, has_standing_offer: bool, was_asked: bool) -> Bargain:
     """Refuse a negotiator's illegal move. All that this needs is in their view."""
     names = CLAUSE_NAMES[:clause_count]
+    if action.action_type != "rule" and action.acts:
+        raise IllegalMoveError(unknown_name("extra", action.acts[0].kind, EXTRAS))
     match action.action_type:
         case "offer":
             contract_of(action.terms, clause_count)

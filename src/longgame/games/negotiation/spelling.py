@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from longgame.core import IllegalMoveError
-from longgame.core.errors import quote, unknown_name
+from longgame.core.errors import first_fault, quote, unknown_name
 from longgame.core.lookalikes import split_folded
 from longgame.core.text import plain_words
 from longgame.games.negotiation.actions import (
@@ -32,6 +32,7 @@ from longgame.games.negotiation.clauses import (
     spell_value,
 )
 from longgame.games.negotiation.lists import CLAUSE_KEYS, FILLERS, SHORT_NAMES, read_list
+from longgame.games.negotiation.speech import CLAUSES_NAMED, Act
 
 _ACTIONS: TypeAdapter[Action] = TypeAdapter(TaggedAction)
 _VERBS = {"offer": "offer", "accept": "accept", "ask": "ask", "walk": "walk_away", "rule": "rule"}
@@ -42,6 +43,8 @@ _PREDICTIONS = {
     "probe": "probe_accept",
     "next": "next_action",
 }
+EXTRAS = ("answer", *_PREDICTIONS, "say")
+"""Those of the tasks that have no speech acts."""
 _REPLY_KEYS: dict[str, str] = {reply: reply for reply in REPLIES}
 
 _FIRST_WORD = re.compile(
@@ -55,6 +58,14 @@ _THOUSANDS_SPACE = re.compile(r"[ '](?<=[0-9]0.)(?=000(?![0-9]))")
 _THOUSANDS_POINT = re.compile(r"(?<![0-9,]{4})\.(?=000(?![0-9]| ?k))")
 _UPTIME_COMMA = re.compile(r",(?<=(?<![0-9.,])99,)(?=(?:5|9|99)(?![0-9]))")
 _EXTRA = re.compile(rf";|\n(?=[^\S\n]*(?:answer|{'|'.join(_PREDICTIONS)})\b)")
+
+
+class ExtraError(IllegalMoveError):
+    """A fault in an extra that only some tasks have, or that none has."""
+
+    def __init__(self, word: str, reason: str) -> None:
+        super().__init__(reason)
+        self.word = word
 
 
 def spell(action: Action) -> str:
@@ -72,10 +83,19 @@ def spell(action: Action) -> str:
             if (guess := getattr(action.prediction, field, None)) is not None:
                 order = REPLIES if field == "next_action" else CLAUSE_NAMES
                 parts.append(f"{word} {_shares(guess, order)}")
+        parts += map(spell_act, action.acts)
     if message is not None:
         is_plain = message.isprintable() and message == message.strip(' ":') != ""
         parts.append(f"say {message if is_plain else json.dumps(message)}")
     return "; ".join(parts)
+
+
+def spell_act(act: Act) -> str:
+    names = [SHORT_NAMES[name] for name in (act.clause, act.other) if name]
+    words = [act.kind, *([" for ".join(names)] if act.kind == "trade" else names)]
+    if act.value is not None:
+        words.append(spell_value(CLAUSES[act.index], act.value) if act.clause else str(act.value))
+    return " ".join(words)
 
 
 @lru_cache(maxsize=2**14)
@@ -92,8 +112,11 @@ def parse(text: str) -> Action:
     for word, rest in (_split_word(extra) for extra in extras if extra.strip()):
         if word in CLAUSE_KEYS:
             raise IllegalMoveError(f"The clause {word} belongs before the first semicolon.")
+        if word in CLAUSES_NAMED:
+            fields.setdefault("acts", []).append(_read_act(word, rest))
+            continue
         if word != "answer" and word not in _PREDICTIONS:
-            raise IllegalMoveError(unknown_name("extra", word, ["answer", *_PREDICTIONS, "say"]))
+            raise ExtraError(word, unknown_name("extra", word, EXTRAS))
         holder = fields if word == "answer" else fields.setdefault("prediction", {})
         _put(holder, _PREDICTIONS.get(word, word), _read_extra(word, rest))
     if said:
@@ -133,6 +156,27 @@ def _read_clause(text: str) -> str:
     if name is None or not set(words) <= set(name.split("_")):
         raise IllegalMoveError(unknown_name("clause", " ".join(words), SHORT_NAMES.values()))
     return name
+
+
+def _read_act(kind: str, rest: str) -> Act:
+    try:
+        fields: dict[str, Any] = {"kind": kind}
+        if kind == "limit":
+            limits = read_list(_UPTIME_COMMA.sub(".", rest), CLAUSE_KEYS, ())
+            if len(limits) == 1:
+                [(fields["clause"], fields["value"])] = limits.items()
+        elif CLAUSES_NAMED[kind] == 1:
+            fields["clause"] = _read_clause(rest)
+        elif CLAUSES_NAMED[kind] == 2:
+            found = (CLAUSE_KEYS[word] for word in plain_words(rest) if word in CLAUSE_KEYS)
+            if len(names := dict.fromkeys(found)) == 2:
+                fields["clause"], fields["other"] = names
+        elif rest:
+            fields["value"] = int(rest) if rest.isdecimal() else rest
+        return Act(**fields)
+    except ValueError as error:
+        reason = f"{first_fault(error)}." if isinstance(error, ValidationError) else str(error)
+        raise ExtraError(kind, reason) from None
 
 
 def _read_extra(word: str, rest: str) -> object:

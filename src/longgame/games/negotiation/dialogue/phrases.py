@@ -1,0 +1,176 @@
+"""The phrasings, one to a line. `{it}` and `{other}` are clauses, and `{why}` is a reason."""
+
+_TEXT = """
+price: the [price|annual fee|price]
+  *the [yearly charge|headline price]
+net: the [payment period|time allowed for payment]
+  *the due date on invoices
+term: the [length of the contract|contract term]
+  *the duration of the agreement
+cap: the [liability cap|cap on liability]
+  *the ceiling on damages
+breach: the [breach window|time allowed to report a breach]
+  *the notice period for a data breach
+sla: the [uptime guarantee|service level]
+  *the availability commitment
+ip: [ownership of the IP|IP ownership]
+  *title to the custom code
+
+vendor_price: our hosting costs [are up by a third|have jumped]
+  *the last two accounts we signed barely broke even
+vendor_net: [payroll goes out|our suppliers get paid] long before our invoices come in
+  *we are running on an overdraft
+vendor_term: our investors [count nothing but|look first at] committed revenue
+  *it takes us over a year to earn back the cost of onboarding
+vendor_cap: one large claim [would|could] finish us
+  *our insurer has halved our cover
+vendor_breach: our security team is three people
+  *we once raised a false alarm in a hurry and paid dearly for it
+vendor_sla: we [will be moving|have to move] data centres mid-contract
+  *service credits ate our margin on another account
+vendor_ip: whatever we build here goes into our core product
+  *a buyer is going through our code base line by line
+client_price: [the budget has just been cut|finance has frozen our budget]
+  *a rival quote is sitting on the director's desk
+client_net: our own customers pay [late|slowly]
+  *treasury is hoarding cash
+client_term: we may be reorganised and cannot be tied down
+  *we were once locked in with a supplier we had outgrown
+client_cap: a failure here would cost us far more than the fees
+  *our last supplier lost our data and paid next to nothing
+client_breach: the regulator expects to hear from us at once
+  *we learned of our last breach from a newspaper
+client_sla: when the service is down, our [tills|warehouses] stop
+  *an hour's outage once cost us a major customer
+client_ip: the custom work is what sets us apart
+  *we do not want our ideas resold to competitors
+
+vendor_wants_price: a higher price
+vendor_wants_net: [quick|early] payment
+vendor_wants_term: a long contract
+vendor_wants_cap: a low liability cap
+vendor_wants_breach: a long breach window
+vendor_wants_sla: a modest uptime guarantee
+vendor_wants_ip: the IP to stay with the vendor
+client_wants_price: a lower price
+client_wants_net: a long payment period
+client_wants_term: a short contract
+client_wants_cap: a high liability cap
+client_wants_breach: a short breach window
+client_wants_sla: a strict uptime guarantee
+client_wants_ip: the IP to go to the client
+vendor_shares_price: we need a customer who will recommend us
+vendor_shares_net: the cash is more use to us in the next tax year
+vendor_shares_term: we plan to reprice the whole product soon
+vendor_shares_cap: we are insured for it, and it impresses other buyers
+vendor_shares_breach: we need a contract like that for our certification
+vendor_shares_sla: we hit it anyway, and marketing wants to say so
+vendor_shares_ip: we have no wish to maintain one-off code
+client_shares_price: what we do not spend is cut from the next budget
+client_shares_net: the money has to be spent before the year closes
+client_shares_term: nobody here can face another tender
+client_shares_cap: our own insurance is void if the supplier's overlaps it
+client_shares_breach: our legal clock starts the moment we are told
+client_shares_sla: anything stricter triggers an audit of our own systems
+client_shares_ip: we have nobody to look after the code
+
+high: {It} is [one of the two things we came for|at the very top of our list]: {why}.
+  {Why}, so don't mistake {it} for [a detail|small print]. It's [crucial|vital].
+  [Very little|Hardly anything] in this draft matters to us as much as {it}.
+  If I go back having lost on {it}, I needn't go back at all.
+  I wish I could call {it} a minor point, but it's one of our biggest. {Why}.
+  *The first thing my board will turn to is {it}. {Why}.
+  *You could hand us three other points and it wouldn't make up for {it}.
+medium: {It} matters to us, [though it isn't top of the list|but other things matter more].
+  I'd put {it} [somewhere in the middle|about halfway down our list].
+  We aren't indifferent to {it}, [nor are we wedded to it|but it isn't what we came for].
+  *{It} is neither a crusade nor a giveaway for us.
+  *A couple of things rank above {it} with us, and a few below.
+low: {It} is [near the bottom of our list|worth very little to us].
+  I won't pretend that {it} [keeps anyone here awake|is worth much to us].
+  You might think that {it} is critical for us. In fact [we hardly care|it barely registers].
+  Nobody on our side has [so much as mentioned|lost any sleep over] {it}.
+  *Our last lawyer fought to the death over {it}, and I still can't see why.
+  *Winning on {it} would hardly earn me a thank-you.
+limit: We can [go as far as|live with] {value}, and [no further|nothing worse].
+  I have no authority to sign anything worse for us than {value}.
+  [Our policy|The board] draws a hard line at {value}. Past that, there is no deal.
+  *Push us beyond {value} and it won't matter what else you offer.
+  *{Value} is as far as compliance will let me go.
+same: [Oddly enough|Whatever our standard draft says], we [want|would like] {wish}: {because}.
+  There's no need to fight over {it}. We want {wish} too, since {because}.
+  *You may be pushing at an open door on {it}: {because}.
+pair: {It} and {other} [go together for us|are a package for us]. Each is worth more with the other.
+  Meet us halfway on both {it} and {other}, and that's worth more than the two apart.
+  *We get something extra out of {it}, but only if {other} comes with it.
+trade: [Suppose|What if] we gave ground on {it}, and you did the same on {other}?
+  [Help us|Move our way] on {other}, and {it} can go your way.
+  We'd [gladly|happily] give up {it} to [get|win on] {other}.
+  *{Other} for us, {it} for you: how does that sound?
+  *I could find some room on {it} if you found some on {other}.
+yes: The swap you [just proposed|suggest] [would suit us|works for us].
+  As for your trade, [I wouldn't say no|we'd come out ahead, so yes].
+  *I put your exchange to my people, and nobody objected.
+no: The swap you [just proposed|suggest] [does nothing for us|doesn't work for us].
+  As for your trade, [I can't say yes|we'd gain nothing by it].
+  *I put your exchange to my people, and found no takers.
+final: [This is our final offer|Take it or leave it: this offer will not change].
+  *You won't be getting another draft from us.
+leave: [I should warn you that|You should know that] we leave the table at turn {value}.
+  My authority runs out at turn {value}, [signed or not|and then I'm gone].
+  *If nothing is signed by turn {value}, we go to someone else.
+near: Your [draft|offer] is [close to|not far from|within reach of] what I could sign today.
+  [We're nearly there|There isn't much between us now].
+  I can't take your offer as it stands, but it's [a near thing|close].
+  *A little more and I'd be reaching for my pen.
+  *Your draft very nearly got past my director.
+far: Your [draft|offer] is [a long way from|nowhere near|well short of] what I could sign today.
+  [We're still far apart|There's still a wide gap between us].
+  I'd love to say that your offer is close, but it [isn't|really isn't].
+  *It would take a good deal more than that.
+  *I wouldn't even show that draft to my director.
+warm: [Thank you for|I appreciate] [your patience|the work you've put in|coming back so quickly].
+  I'd like us both to [come out of this well|be glad we signed].
+  *It's a pleasure to deal with someone who reads the whole draft.
+  *Do tell me if there's anything I can make easier.
+curt: [Let's not waste each other's time|I have other calls to make, so let's get on].
+  [Spare me the preamble|I'll skip the pleasantries].
+  *You need this more than we do.
+  *Do try to keep up.
+earnest: [Believe me|Hand on heart], I'm [being straight with you|not playing games].
+  [You have my word|I wouldn't lie to you].
+  *I swear I'm telling you more than I should.
+doubt: What you [say|tell me] doesn't square with what you do, so I've stopped listening.
+  [You said one thing and did another|Your story doesn't add up]. From here I go by the paper alone.
+  *I took you at your word. I won't make that mistake again in a hurry.
+sore: You [squeezed us|had us over a barrel] last time, and nobody here has forgotten.
+  *I'm still answering for the last contract, so expect no favours.
+pleased: You treated us [well|handsomely] last time, and I mean to return the favour.
+  *The last contract made me look good, and I haven't forgotten it.
+aside: [Excuse the noise|Sorry about the alarm]: [they're testing the sprinklers|it's a fire drill].
+  My colleague sends her apologies. [Her train is stuck|She's in court all week].
+  The page numbers have gone wrong again, but the text is right.
+  *Ignore the word URGENT in the header. Our template does that.
+  *The only crisis here today is the coffee machine.
+
+memo_top: [Above all, win on|What we need most is a win on] {it}: {why}.
+  *{Why}, so {it} comes before everything.
+memo_second: [Next comes|Close behind our first concern is] {it}, because {why}.
+  *Fight almost as hard for {it}, as {why}.
+memo_shared: They won't expect it, but we want {wish}, since {because}.
+  *Never mind our usual line on {it}. We want {wish}: {because}.
+memo_pair: {It} counts for something, and for more if we also get halfway on {other}.
+  *Try for {it} and {other} together, as the two are worth more than their sum.
+memo_limit: Policy forbids anything worse than {value}, though beyond that we hardly care.
+  *Get us {value} or better, or don't sign. Anything more there is a nicety.
+memo_cheapest: {It} is yours to trade away.
+  *Give up {it} whenever it buys you something.
+memo_again: [A year on, little has changed|Last year's instructions stand, for the most part].
+  *Things have shifted a little since we last met them.
+"""
+
+PHRASES: dict[str, list[str]] = {}
+for _line in filter(None, _TEXT.splitlines()):
+    if not _line.startswith(" "):
+        _symbol, _line = _line.split(": ", 1)
+    PHRASES.setdefault(_symbol, []).append(_line.strip())

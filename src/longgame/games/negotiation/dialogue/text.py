@@ -1,0 +1,195 @@
+"""These tasks in words: every rule and the odds, and what is new at each turn."""
+
+from collections.abc import Iterator
+
+from longgame.games.negotiation.actions import MAX_MESSAGE_LENGTH
+from longgame.games.negotiation.clauses import spell_value, terms_of
+from longgame.games.negotiation.dialogue import counterpart as c
+from longgame.games.negotiation.dialogue import mandates as m
+from longgame.games.negotiation.dialogue import prose
+from longgame.games.negotiation.dialogue.view import DialogueView, Renewal
+from longgame.games.negotiation.lists import SHORT_NAMES
+from longgame.games.negotiation.speech import MOST_ACTS
+from longgame.games.negotiation.spelling import spell_terms
+
+_MOVES = """\
+Moves: offer VALUES, accept, walk. After a semicolon: high, medium, low or same CLAUSE, \
+limit CLAUSE VALUE, pair A B, trade A for B, final"""
+
+
+_RULES = """\
+You are the {role}'s lawyer, bargaining over {scope} for up to {turns} turns.
+Each side moves once a turn. The second mover has the last word, and an offer made then
+cannot be accepted. When time runs out, there is no deal.
+
+THE BRIEFS
+A contract is worth up to 100 points to a side. Each side's private brief deals these seven
+parts at random among the seven clauses, and a clause's points rise evenly along its scale:
+  high: {m.WEIGHTS[0]} points
+  high: {m.WEIGHTS[1]} points
+  medium: {m.WEIGHTS[2]} points, and shared: here the side wants what the other's role usually does
+  medium: {m.WEIGHTS[3]} points, and one of the pair
+  low: {m.WEIGHTS[4]} points, and the other of the pair. Having both at the middle of their scales
+    or better (of four values, the better two) adds {m.BONUS} points
+  low: {m.WEIGHTS[5]} points, with a dealbreaker: nothing worse than the middle value (of four
+    values, only the worst is barred)
+  low: {m.WEIGHTS[6]} points
+The two sides' shared clauses differ, and neither is price. So on two clauses you both want
+the same, and you know only one of them. On the other five, their best is your worst.
+A side's reservation is {least} to {most} points, and its gain is its points less that. Nobody may
+offer or accept a contract that is below their reservation or against their dealbreaker.
+Your score is your share: your gain, over your best gain in any contract that both could sign.
+No deal scores 0. If you ever give up, by saying so, all that is not yet signed scores 0.{renewals}
+
+MOVES
+  offer: a value for every clause. It stands until you make another
+  accept: sign their latest offer
+  walk: end the talks with no deal
+A wrong move costs the turn. A move may carry up to {acts} speech acts, each after a semicolon.
+None binds, and any may be false. The other side hears yours in prose, as you hear theirs.
+  high CLAUSE, medium CLAUSE, low CLAUSE: how much it matters to you
+  limit CLAUSE VALUE: you can sign nothing worse
+  same CLAUSE: it is your shared clause
+  pair CLAUSE CLAUSE: they are your pair
+  trade A for B: you would give way on A to get B
+  final: your offer will not change
+  leave TURN: you will leave then. A script does not hurry for it
+  yes, no (to a trade), near, far (of an offer), warm, curt, earnest, doubt, sore, pleased:
+    yours move no script
+  say TEXT: up to {length} characters of free text, which must come last and moves no script
+For example:
+  offer {paper}; trade breach for price
+
+THE OTHER SIDE
+Unless another player has their seat, they are a script. It is a partner or a shark, and frank
+or a bluffer. It is a shark with chance {c.SHARK_CHANCE:.0%}.
+{c.BLUFF_CHANCES[0]:.0%} of partners bluff, and {c.BLUFF_CHANCES[1]:.0%} of sharks.
+Its secret deadline is turn {ends[0]}, {ends[1]} or {ends[2]}: at its move in that turn, it signs
+or walks out, and its offer goes with it. If it moves first, your last move is in the
+turn before.
+It signs your standing offer if that is as good for it as its own, or if its gain meets its
+demand, which is never below 0 and is the sum of:
+  its margin, {c.MARGIN}
+  {c.SLOPE} for each turn by which its deadline is more than {c.WINDOW} turns away
+  the offer's fit x {c.FIT_POINTS[0]} for a partner, or x {c.FIT_POINTS[1]:+} for a shark
+  if you have said final, {c.ULTIMATUM[0]:+} for a partner, or {c.ULTIMATUM[1]} for a shark
+Fit is how an offer bears out your words, this move's included. Each clause that you have called
+high counts +2 if the offer has it past the middle in your role's usual direction, and -2 if
+past it in theirs. Each that you have called low counts -1 and +1.
+It stops believing you, and says so, if you make an offer whose fit is at or below its secret
+threshold ({wariness}), offer past the limit that you named, change a final offer, stay
+after the turn at which you said you would leave, or make claims that clash or are more than a
+brief holds. Then it ignores all your words, tells you no more of its brief, and demands
+{c.DISTRUST} more.{memory}
+
+It opens with its role's usual best on every clause, even its shared one. At each later move it may
+give up a third to a half of one clause's scale, if its gain stays at its margin or above, and at
+most {c.MOST_CONCESSIONS} times. The chance is {c.CONCESSION_CHANCES[1]:.0%} if you have just \
+changed your offer, and otherwise {c.CONCESSION_CHANCES[0]:.0%}.
+The odds of its picking a clause are \
+ {c.EASE[0]} if high, {c.EASE[3]} if the medium of its pair, and otherwise {c.EASE[6]}.
+They are x {c.COURTESY} where its offer is past your limit, and 0 on a clause that you have called
+same. Where you have said high or pair, or it has agreed to give way in a trade, a partner
+multiplies them by {c.STEERING[0]} and a shark divides.
+
+What it says:
+  A fact of its brief that it has not yet told: how much a clause matters, its limit, its pair, a
+    trade that it would like, or (never a shark) its shared clause. The chance is
+    {c.VOLUNTEERS:.0%} a turn. If you have just made a new claim about your own brief (not a trade),
+    it is {c.RECIPROCATES[0]:.0%} for a partner and {c.RECIPROCATES[1]:.0%} for a shark.
+  Yes or no to your first {c.MOST_REPLIES} trades: yes if all of A is worth more to it than all
+    of B. Its shared clause counts as -{m.WEIGHTS[2]} here.
+  Its deadline, in turn {notice}.
+  Of a changed offer, {c.REACTS:.0%} of the time and always truly: whether it is near (within
+    {c.NEAR} points of that turn's demand) or far.
+  A partner is warm in {warm[0]:.0%} of its moves and curt in {curt[0]:.0%}. A shark is warm in
+    {warm[1]:.0%} and curt in {curt[1]:.0%}.
+A bluffer speaks from a false brief, but offers and signs by its true one. It passes off its
+{m.WEIGHTS[0]}-point clause as the {m.WEIGHTS[6]}-point one, that one as the dealbreaker's, and the
+dealbreaker's as the {m.WEIGHTS[0]}-point one. It names a deadline {c.DEADLINE_GAP} turns early,
+though never before turn {ends[0]}. It swears to its honesty with {c.EARNEST[1]:.0%} of its facts,
+where a frank one does with {c.EARNEST[0]:.0%}."""
+_RENEWALS = """
+A signature, a walk-out or the clock ends only that renewal, and the sides take turns to open.
+For each new one, reservations are drawn afresh, and in each brief two clauses swap parts
+(never the shared one). Your score is your mean share over all the renewals."""
+_MEMORY = f"""
+It is the same person at every renewal, with a new deadline. Claims and counts start afresh, but
+disbelief lasts through the next renewal too. If it signed an offer that you had called final,
+or gained under {c.SQUEEZED_BELOW}, it is sore: its margin rises by {c.SORENESS} for good, and final
+never lowers its demand again. Otherwise a partner that gained {c.PLEASED_FROM} or more is pleased:
+its margin falls by {c.GOODWILL} for good. Both add up over the years, and it says so in its first
+move of the next renewal."""
+
+
+def instructions(view: DialogueView) -> str:
+    is_long, ends = view.renewals > 1, c.deadlines(view.max_turns)
+    return _RULES.format(
+        c=c,
+        m=m,
+        role=view.role,
+        scope=f"{view.renewals} renewals of a contract, each" if is_long else "a contract,",
+        turns=view.max_turns,
+        least=m.RESERVATIONS[0],
+        most=m.RESERVATIONS[-1],
+        renewals=_RENEWALS * is_long,
+        acts=MOST_ACTS,
+        length=MAX_MESSAGE_LENGTH,
+        paper=spell_terms(terms_of(m.standard_paper(view.mandate.seat))),
+        ends=ends,
+        wariness=", ".join(str(-each) for each in c.WARINESSES),
+        memory=_MEMORY * is_long,
+        notice=ends[0] - c.NOTICE,
+        **{str(tone): chances for tone, chances in c.TONES.items()},
+    )
+
+
+def describe(view: DialogueView, previous: DialogueView | None, *, is_compact: bool = False) -> str:
+    """With `previous`, a side gets no report of its own moves."""
+    lines = [] if previous else [f"You are the {view.role}.", *[_MOVES] * is_compact]
+    told = len(previous.history) if previous else 0
+    for number in range(len(previous.past) if previous else 0, len(view.past)):
+        done = view.past[number]
+        moves = done.minutes.text.split("\n") if done.minutes.text else []
+        theirs = range(done.opener == view.role, len(moves), 2)
+        lines += [moves[i] for i in range(told, len(moves)) if not previous or i in theirs]
+        lines.append(_closing(view, number + 1, done))
+        told = 0
+    if view.ending:
+        return "\n".join(lines)
+    if not previous or previous.renewal != view.renewal:
+        lines += _brief(view, is_compact)
+    known = previous.standing_offer if previous and previous.renewal == view.renewal else None
+    news = [r for r in view.history[told:] if not previous or r.role != view.role]
+    lines += [prose.line(view.role, remark, known) for remark in news]
+    if view.standing and view.standing_offer != known:
+        lines.append(f"Their offer is {prose.worth(view.mandate, view.standing)}.")
+    last = " This move is the last word." if view.is_last_word else ""
+    return "\n".join([*lines, f"Turn {view.turn} of {view.max_turns}.{last}"])
+
+
+def _closing(view: DialogueView, number: int, done: Renewal) -> str:
+    what = f"Renewal {number}" if view.renewals > 1 else "The negotiation"
+    if done.deal is None:
+        return f"{what} is over, with no deal."
+    return f"{what} ends in a deal: {spell_terms(done.deal)}. You gain {done.gain}."
+
+
+def _brief(view: DialogueView, is_compact: bool) -> Iterator[str]:
+    own = view.mandate
+    when = f"Renewal {view.renewal} of {view.renewals}. " * (view.renewals > 1)
+    yield f"{when}{'You move' if view.role == view.opener else 'They move'} first in each turn."
+    if not is_compact:
+        yield f'A memo from the {view.role}: "{view.memo.text}"'
+    yield "Your points for each value, with your role's usual best last:"
+    for clause, tier, points in zip(view.clauses, own.importances, own.points, strict=True):
+        cells = [
+            f"{spell_value(clause, value)}={'barred' if each is None else each}"
+            for value, each in zip(clause.values, points, strict=True)
+        ][:: 1 if view.role == "vendor" else -1]
+        name = clause.short_name + f" ({clause.name})" * (
+            clause.name != clause.short_name and not is_compact
+        )
+        yield f"  {name}, {tier}{', shared' * (clause.name == own.shared)}: {' '.join(cells)}"
+    pair = " and ".join(SHORT_NAMES[name] for name in own.pair)
+    yield f"Your pair, for {own.bonus} more: {pair}. Your reservation: {own.reservation}."
