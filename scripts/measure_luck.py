@@ -69,6 +69,7 @@ CASES: dict[str, tuple[str, dict[str, bool], list[tuple[AgentSpec, int]]]] = {
         {"solo": True},
         [("reference", 3000), ("heuristic", 3000), ("random", 7000), ("free_fields", 7000)],
     ),
+    "networks": ("ad-fraud", {}, [("heuristic", 600), ("link_everything", 600)]),
     "simple_saas": (
         "negotiation",
         {},

@@ -60,7 +60,7 @@ class Hooks(Playable[StateT, ViewT, ActionT]):
         """Like `play_batched`, with each tally's `luck` filled in."""
         return None
 
-    def luck_scripts(self, task: str, seat: str) -> Sequence[str]:
+    def luck_scripts(self, seat: str) -> Sequence[str]:
         """Without the hooks above, the scripts whose results on a seed show how kind it is."""
         honest = [
             n for n, each in self.baselines(seat).items() if not each.oracle and n != "random"

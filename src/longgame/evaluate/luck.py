@@ -37,7 +37,7 @@ def why_unadjusted(game: AnyPlayable, seat: str) -> str | None:
     """Why a seat's luck cannot be measured, if it cannot."""
     if not isinstance(game, Game):
         return f"{game.name} cannot be branched and has no scripts, so its luck cannot be measured."
-    if has_hooks(game) or any(game.luck_scripts(task, seat) for task in game.tasks):
+    if has_hooks(game) or game.luck_scripts(seat):
         return None
     return f"{game.name} has no honest script for the {seat}, so its luck cannot be measured."
 
@@ -74,7 +74,7 @@ def measure(
     key = type(game), game.options.model_dump_json(), task, seat, *table.values(), seed
     if (luck := _remembered.get(key)) is None:
         seeds, terms = [seed, *sibling_seeds(seed, "luck", FRESH_SEEDS)], []
-        for script in game.luck_scripts(task, seat):
+        for script in game.luck_scripts(seat):
             own, *fresh = play_scripts(game, task, seat, table | {seat: script}, seeds)
             terms.append(own.objective - fmean(each.objective for each in fresh))
         if len(_remembered) >= MOST_REMEMBERED:

@@ -22,8 +22,8 @@ from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import sibling_seeds
 from longgame.match import Match, play_matches
 
-NEGLIGIBLE = 0.03
-"""Of the stake, which is what `reference` gains over giving up at once."""
+PRECISION, LEAST_MISTAKE = 0.03, 0.07
+"""Shares of the stake, which is what `reference` gains over giving up at once."""
 STAKE_SEEDS, FIRST_SEEDS, MOST_SEEDS = 6, 8, 256
 HEAT_SIZE, HEAT_SEEDS, FINALISTS, FINAL_SEEDS = 6, 4, 2, 10
 FAST_DOOR_FACTOR = 16
@@ -77,7 +77,7 @@ class Judge:
                 if each.advice != each.played:
                     self._measure(each, each.advice)
             while True:
-                unsure = [each for each in order if self._doubt(each) > NEGLIGIBLE * self.stake]
+                unsure = [each for each in order if self._doubt(each) > PRECISION * self.stake]
                 unsearched, before = [each for each in order if each.untried], self.rollouts
                 if unsure and (balance <= 0 or not unsearched):
                     position = max(unsure, key=self._doubt)
@@ -91,7 +91,7 @@ class Judge:
         return False
 
     def is_mistake(self, position: Position) -> bool:
-        return position.loss is not None and position.loss.low > NEGLIGIBLE * self.stake
+        return position.loss is not None and position.loss.low > LEAST_MISTAKE * self.stake
 
     def _doubt(self, position: Position) -> float:
         loss = position.loss

@@ -128,9 +128,8 @@ class Negotiation(Game[AnyState, AnyView, Action]):
             return state
         return rules.resample(state, ROLES.index(seat), seed)
 
-    def luck_scripts(self, task: str, seat: str) -> tuple[str, ...]:
-        is_usual = task in TASKS and seat in ROLES
-        return ("reference", "blind", "linear") if is_usual else ("reference",)
+    def luck_scripts(self, seat: str) -> tuple[str, ...]:
+        return () if seat in JUDGES else ("reference", "blind", "linear")
 
     def redraw(self, state: Any, seat: str, seeds: Sequence[int]) -> list[tuple[Any, int]]:
         if isinstance(state, State) and seat in ROLES:
