@@ -28,7 +28,6 @@ BLUFF_CHANCES = (0.3, 0.6)
 WARINESSES = (2, 3, 4)
 DEADLINE_GAP = 4
 NOTICE = 6
-"""How many turns before the earliest deadline it names its own."""
 
 MARGIN = 24
 SLOPE = 2
@@ -64,6 +63,11 @@ said = cache(Act)
 
 def deadlines(max_turns: int) -> range:
     return range(max_turns - 2 * DEADLINE_GAP, max_turns + 1, DEADLINE_GAP)
+
+
+def notice(max_turns: int) -> int:
+    """The turn in which it names its deadline, and starts to react to offers."""
+    return deadlines(max_turns)[0] - NOTICE
 
 
 def deadline_told(deadline: int, is_bluffer: bool, max_turns: int) -> int:
@@ -282,7 +286,7 @@ class Counterpart(Follower):
             if 0 <= draw < chances[temper.is_shark]:
                 acts.append(said(tone))
             draw -= chances[temper.is_shark]
-        if word.offer and word.has_moved and self.stream.random() < REACTS:
+        if word.has_moved and view.turn >= notice(view.max_turns) and self.stream.random() < REACTS:
             acts.append(said("near" if gain >= demand - NEAR else "far"))
         acts += self._talk(view, temper, memory)
         return Offer(terms_of(self._offer(own, temper, memory)), acts=tuple(acts))
@@ -312,7 +316,7 @@ class Counterpart(Follower):
                 acts.append(claim(memory.seat, parts, topic))
             if acts and topic_of(acts[-1]) and self.stream.random() < EARNEST[temper.is_bluffer]:
                 acts.append(said("earnest"))
-        if view.turn == deadlines(view.max_turns)[0] - NOTICE:
+        if view.turn == notice(view.max_turns):
             told = deadline_told(temper.deadline, temper.is_bluffer, view.max_turns)
             acts.append(said("leave", None, None, told))
         return acts

@@ -92,7 +92,7 @@ low: {It} is [near the bottom of our list|worth very little to us].
   Nobody on our side has [so much as mentioned|lost any sleep over] {it}.
   *Our last lawyer fought to the death over {it}, and I still can't see why.
   *Winning on {it} would hardly earn me a thank-you.
-limit: We can [go as far as|live with] {value}, and [no further|nothing worse].
+limit: We can [go as far as {value}, and no further|live with {value}, but nothing worse].
   I have no authority to sign anything worse for us than {value}.
   [Our policy|The board] draws a hard line at {value}. Past that, there is no deal.
   *Push us beyond {value} and it won't matter what else you offer.
@@ -110,10 +110,14 @@ trade: [Suppose|What if] we gave ground on {it}, and you did the same on {other}
   *I could find some room on {it} if you found some on {other}.
 yes: The swap you [just proposed|suggest] [would suit us|works for us].
   As for your trade, [I wouldn't say no|we'd come out ahead, so yes].
+  [Yes, we'd take|We like] the trade you mention.
   *I put your exchange to my people, and nobody objected.
+  *That swap is the first idea today that I'd be sorry to lose.
 no: The swap you [just proposed|suggest] [does nothing for us|doesn't work for us].
   As for your trade, [I can't say yes|we'd gain nothing by it].
+  [No, we wouldn't take|We'll pass on] the trade you mention.
   *I put your exchange to my people, and found no takers.
+  *That swap sounds generous until one does the sums.
 final: [This is our final offer|Take it or leave it: this offer will not change].
   *You won't be getting another draft from us.
 leave: [I should warn you that|You should know that] we leave the table at turn {value}.
@@ -122,19 +126,29 @@ leave: [I should warn you that|You should know that] we leave the table at turn 
 near: Your [draft|offer] is [close to|not far from|within reach of] what I could sign today.
   [We're nearly there|There isn't much between us now].
   I can't take your offer as it stands, but it's [a near thing|close].
+  We ran the numbers on your draft, and it's only [a little|a few points] short.
   *A little more and I'd be reaching for my pen.
   *Your draft very nearly got past my director.
 far: Your [draft|offer] is [a long way from|nowhere near|well short of] what I could sign today.
   [We're still far apart|There's still a wide gap between us].
   I'd love to say that your offer is close, but it [isn't|really isn't].
+  [You'll have to do|It needs to be] [a lot|a great deal] better than that.
+  We ran the numbers on your draft, and [it falls well short|they came out badly].
   *It would take a good deal more than that.
+  *That offer is not within shouting distance.
   *I wouldn't even show that draft to my director.
 warm: [Thank you for|I appreciate] [your patience|the work you've put in|coming back so quickly].
   I'd like us both to [come out of this well|be glad we signed].
+  [Good to hear from you|I hope your week is going well|Thanks for bearing with us].
+  I know you have people to answer to as well.
+  We want this to work for you too.
   *It's a pleasure to deal with someone who reads the whole draft.
   *Do tell me if there's anything I can make easier.
 curt: [Let's not waste each other's time|I have other calls to make, so let's get on].
   [Spare me the preamble|I'll skip the pleasantries].
+  [I'll be brief|I have five minutes, so listen].
+  Your [difficulties|internal problems] are not my concern.
+  There are plenty of other firms we could be talking to.
   *You need this more than we do.
   *Do try to keep up.
 earnest: [Believe me|Hand on heart], I'm [being straight with you|not playing games].
@@ -150,6 +164,8 @@ pleased: You treated us [well|handsomely] last time, and I mean to return the fa
 aside: [Excuse the noise|Sorry about the alarm]: [they're testing the sprinklers|it's a fire drill].
   My colleague sends her apologies. [Her train is stuck|She's in court all week].
   The page numbers have gone wrong again, but the text is right.
+  I'm dialling in from [the airport|a taxi], so forgive the line.
+  Our [finance director|general counsel] is [sitting in|listening in] today.
   *Ignore the word URGENT in the header. Our template does that.
   *The only crisis here today is the coffee machine.
 
@@ -162,7 +178,7 @@ memo_shared: They won't expect it, but we want {wish}, since {because}.
 memo_pair: {It} counts for something, and for more if we also get halfway on {other}.
   *Try for {it} and {other} together, as the two are worth more than their sum.
 memo_limit: Policy forbids anything worse than {value}, though beyond that we hardly care.
-  *Get us {value} or better, or don't sign. Anything more there is a nicety.
+  *Sign nothing worse than {value}. To do better there would be nice, but no more.
 memo_cheapest: {It} is yours to trade away.
   *Give up {it} whenever it buys you something.
 memo_again: [A year on, little has changed|Last year's instructions stand, for the most part].

@@ -82,8 +82,10 @@ class Reader(c.Follower):
 
     def draw(self, chances: Chances, draws: Chances, stream: Stream) -> tuple[Any, ...]:
         """For each number from 0 to 1: a bluffer, shark, deadline, order and reservation."""
-        totals = chances.cumsum()
-        found = np.unravel_index(totals.searchsorted(draws * totals[-1], "right"), chances.shape)
+        live = np.flatnonzero(chances > chances.max() * UNLIKELY**2)
+        totals = chances.ravel()[live].cumsum()
+        cells = live[totals.searchsorted(draws * totals[-1], "right")]
+        found = np.unravel_index(cells, chances.shape)
         least, signable = self.least[found[1:]], self.signable[found[3]]
         most = np.minimum(self.most[found[1:]], signable)
         least, most = np.where(least > most, _LEAST, least), np.where(least > most, signable, most)

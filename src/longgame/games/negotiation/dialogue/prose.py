@@ -20,7 +20,7 @@ from longgame.games.negotiation.dialogue.view import Remark
 from longgame.games.negotiation.speech import Act
 from longgame.games.negotiation.spelling import spell_act, spell_terms
 
-ASIDE_CHANCE = 0.1
+ASIDE_CHANCE = 0.05
 _GRAMMAR = Grammar(PHRASES)
 _VALUES = (
     "${:,} a year",

@@ -64,9 +64,8 @@ THE OTHER SIDE
 Unless another player has their seat, they are a script. It is a partner or a shark, and frank
 or a bluffer. It is a shark with chance {c.SHARK_CHANCE:.0%}.
 {c.BLUFF_CHANCES[0]:.0%} of partners bluff, and {c.BLUFF_CHANCES[1]:.0%} of sharks.
-Its secret deadline is turn {ends[0]}, {ends[1]} or {ends[2]}: at its move in that turn, it signs
-or walks out, and its offer goes with it. If it moves first, your last move is in the
-turn before.
+Its secret deadline is turn {ends[0]}, {ends[1]} or {ends[2]}: at its move in that turn, it
+signs or walks out, taking its offer along. If it moves first, your last move is a turn earlier.
 It signs your standing offer if that is as good for it as its own, or if its gain meets its
 demand, which is never below 0 and is the sum of:
   its margin, {c.MARGIN}
@@ -77,7 +76,7 @@ Fit is how an offer bears out your words, this move's included. Each clause that
 high counts +2 if the offer has it past the middle in your role's usual direction, and -2 if
 past it in theirs. Each that you have called low counts -1 and +1.
 It stops believing you, and says so, if you make an offer whose fit is at or below its secret
-threshold ({wariness}), offer past the limit that you named, change a final offer, stay
+threshold (one of {wariness}), offer past the limit that you named, change a final offer, stay
 after the turn at which you said you would leave, or make claims that clash or are more than a
 brief holds. Then it ignores all your words, tells you no more of its brief, and demands
 {c.DISTRUST} more.{memory}
@@ -87,7 +86,7 @@ give up a third to a half of one clause's scale, if its gain stays at its margin
 most {c.MOST_CONCESSIONS} times. The chance is {c.CONCESSION_CHANCES[1]:.0%} if you have just \
 changed your offer, and otherwise {c.CONCESSION_CHANCES[0]:.0%}.
 The odds of its picking a clause are \
- {c.EASE[0]} if high, {c.EASE[3]} if the medium of its pair, and otherwise {c.EASE[6]}.
+{c.EASE[0]} if high, {c.EASE[3]} if the medium of its pair, and otherwise {c.EASE[6]}.
 They are x {c.COURTESY} where its offer is past your limit, and 0 on a clause that you have called
 same. Where you have said high or pair, or it has agreed to give way in a trade, a partner
 multiplies them by {c.STEERING[0]} and a shark divides.
@@ -100,8 +99,8 @@ What it says:
   Yes or no to your first {c.MOST_REPLIES} trades: yes if all of A is worth more to it than all
     of B. Its shared clause counts as -{m.WEIGHTS[2]} here.
   Its deadline, in turn {notice}.
-  Of a changed offer, {c.REACTS:.0%} of the time and always truly: whether it is near (within
-    {c.NEAR} points of that turn's demand) or far.
+  From that turn, of a changed offer, {c.REACTS:.0%} of the time and always truly: whether it is
+    near (within {c.NEAR} points of that turn's demand) or far.
   A partner is warm in {warm[0]:.0%} of its moves and curt in {curt[0]:.0%}. A shark is warm in
     {warm[1]:.0%} and curt in {curt[1]:.0%}.
 A bluffer speaks from a false brief, but offers and signs by its true one. It passes off its
@@ -139,7 +138,7 @@ def instructions(view: DialogueView) -> str:
         ends=ends,
         wariness=", ".join(str(-each) for each in c.WARINESSES),
         memory=_MEMORY * is_long,
-        notice=ends[0] - c.NOTICE,
+        notice=c.notice(view.max_turns),
         **{str(tone): chances for tone, chances in c.TONES.items()},
     )
 
