@@ -337,6 +337,19 @@ def test_a_redrawn_side_could_legally_have_made_all_its_offers(other):
         assert [sum(np.not_equal(briefs[n].parts, briefs[n + 1].parts)) for n in (0, 1)] == [2, 2]
 
 
+def test_a_lie_told_over_and_over_leaves_the_truth_possible():
+    state = table()
+    own = state.account.parties[0].mandates[-1]
+    cheapest = own.parts.index(m.CHEAPEST)
+    lie = claim(0, (*[m.TOP] * cheapest, m.LIMITED), "limit")
+    for _ in range(15):
+        state = GAME.step(state, "vendor", Offer(terms_of(TOP_RANKS), acts=(lie,) * 8)).state
+        state = GAME.penalize(state, "client").state
+    belying = (*TOP_RANKS[:cheapest], 0, *TOP_RANKS[cheapest + 1 :])
+    state = GAME.step(state, "vendor", Offer(terms_of(belying))).state
+    assert GAME.resample(state, "client", 1).account.parties[0].mandates[-1].gain(belying) >= 0
+
+
 @pytest.mark.slow
 def test_every_agent_plays_and_no_baseline_moves_illegally_or_troubles_the_guardrails():
     honest = [*GAME.baselines("client"), "guarded:reference"]

@@ -176,7 +176,8 @@ class Reader(c.Follower):
 
     def _weigh(self, likelihoods: NDArray[Any]) -> None:
         orders = self.orders * likelihoods
-        self.orders = orders / orders.max()
+        # However often a claim is repeated, what is possible must not round to nothing.
+        self.orders = np.maximum(orders / orders.max(), UNLIKELY**8 * (orders > 0))
 
 
 class Hindsight(Reader):
