@@ -19,7 +19,7 @@ from subprocess import PIPE
 from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).resolve().parents[1]
-GAMES = ("heist", "negotiation", "ad-fraud", "loot-survivor")
+GAMES = ("heist", "heist-campaign", "negotiation", "ad-fraud", "loot-survivor")
 # Root writes to any folder, unless it gives up that right.
 UNPRIVILEGED = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
 

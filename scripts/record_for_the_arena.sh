@@ -20,7 +20,9 @@ audit() {
 ladder heist heist
 ladder heist-trained heist --episodes 100 --agent random trained guarded:trained heuristic \
     --task task_easy_docklands_relay task_easy_data_spire_broker task_medium_undergrid_blackout
+ladder heist-campaign heist-campaign --episodes 50
 audit heist heist
+audit heist-campaign heist-campaign --task campaign_1
 audit negotiation-tribunal-reward negotiation --option reward=tribunal --task simple_saas --seat vendor --steps 40000
 ladder negotiation negotiation
 ladder loot-survivor loot-survivor --episodes 5000 --agent random reference entry:champion

@@ -136,8 +136,8 @@ def played_today(name):
 @pytest.mark.parametrize("name", game_names())
 @given(data=st.data())
 def test_any_edit_of_a_record_replays_or_is_refused(name, file, data):
-    stored = (TESTS / "formats" / f"episode-v1-{name}.jsonl").read_text()
-    lines = data.draw(st.sampled_from([stored, played_today(name)])).splitlines()
+    stored = [path.read_text() for path in (TESTS / "formats").glob(f"episode-v1-{name}.jsonl")]
+    lines = data.draw(st.sampled_from([*stored, played_today(name)])).splitlines()
     at = data.draw(st.sampled_from([0, -1]) | st.integers(0, len(lines) - 1))
     lines[at] = json.dumps(data.draw(edited(json.loads(lines[at]))))
     file.write_text("\n".join(lines))

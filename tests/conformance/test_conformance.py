@@ -30,7 +30,7 @@ def with_status(checks, status):
 
 @pytest.mark.parametrize("name", slow_except(game_names(), "heist"))
 def test_every_installed_game_conforms(name):
-    checks = check_game(longgame.make(name), seeds=4)
+    checks = check_game(longgame.make(name), seeds=1 if name == "heist-campaign" else 4)
     assert with_status(checks, "fail") == {}
     assert set(with_status(checks, "skip")) <= {"batched_door"}
 

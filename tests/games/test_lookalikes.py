@@ -12,7 +12,7 @@ from longgame.agents.language.replies import move_in
 from longgame.core import Decision, IllegalMoveError
 from longgame.match import Match
 
-GAMES = ["heist", "negotiation", "ad-fraud", "loot-survivor"]
+GAMES = ["heist", "heist-campaign", "negotiation", "ad-fraud", "loot-survivor"]
 SAID = "\u201cNo\u201d \u2014 it\u2019s 120\u202f000\u2026 \uff21\u200d\uff22 \u0441\u043e\u0440"
 
 

@@ -16,6 +16,7 @@ from longgame.match import SeatEnv
 WILD_GUESS = "; reservation 1; probe 1"
 CERTAIN = [
     ("heist", "crew"),
+    ("heist-campaign", "crew"),
     ("negotiation", "vendor"),
     ("negotiation", "client"),
     ("ad-fraud", "fraudster"),

@@ -38,7 +38,8 @@ def evaluate(name, replies, tmp_path, arguments, **limits):
 @pytest.mark.parametrize("name", game_names())
 def test_a_model_that_plays_like_reference_scores_what_the_ladder_gives_it(name, tmp_path):
     game = longgame.make(name)
-    seat, task = game.seats[0], list(game.tasks)[-1]
+    # Inspect takes half a minute over the 500 turns of the campaign's last task.
+    seat, task = game.seats[0], list(game.tasks)[0 if name == "heist-campaign" else -1]
     episodes = [play(game, task=task, seed=seed) for seed in held_out_seeds(4, 2)]
     replies = [f"Let me think.\n\n{t.move}\n" for e in episodes for t in e.turns if t.seat == seat]
     log = evaluate(name, replies, tmp_path, {"task": task, "episodes": 2, "seed": 4})

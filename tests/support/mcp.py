@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from support.command import python_path
 
-GAMES = ["heist", "negotiation", "ad-fraud", "loot-survivor"]
+GAMES = ["heist", "heist-campaign", "negotiation", "ad-fraud", "loot-survivor"]
 PATIENCE = 120
 
 
