@@ -2,7 +2,10 @@
 
 It plays solo, and takes about ten minutes. The anchors use a bank of training seeds that nothing
 else does, and the bound uses held-out seeds. Changing an anchor needs a new rules version.
+Name tasks to measure only those. The tasks with documents must be named, and get no bound.
 """
+
+import sys
 
 import numpy as np
 from scipy import stats
@@ -16,6 +19,7 @@ from longgame.games.ad_fraud.players.bound import upper_bound
 
 ANCHOR_BANK = 0xA2C40125
 EPISODES = {"triage": 20_000, "sophisticated": 10_000, "networks": 4_000, "networks_unseen": 4_000}
+EPISODES |= {"dossiers": 2_000, "dossier_networks": 1_000}
 BOUND_EPISODES = 1_000
 CONSTANT_POLICIES = ("approve_all", "reject_all", "escalate_all")
 
@@ -46,10 +50,12 @@ def shown(scores: Scores) -> str:
 
 def main() -> None:
     game = longgame.make("ad-fraud", solo=True)
-    for task in game.tasks:
+    for task in game.chosen_tasks(sys.argv[1:]):
         own_seeds = training_seeds(ANCHOR_BANK, EPISODES[task])
         name, constant, bayes = anchor_scores(game, task, own_seeds)
         print(f"{task}, anchors: {name} {shown(constant)}, bayes {shown(bayes)}", flush=True)
+        if task in game.extra_tasks:
+            continue
 
         seeds = held_out_seeds(0, BOUND_EPISODES)
         name, constant, bayes = anchor_scores(game, task, seeds)

@@ -120,13 +120,15 @@ def rings_from(prompt, cases):
     sizes = numbers(prompt, "size is #/#/# (#/#/#%)")
     shapes = numbers(prompt, "clique/chain/hub and spoke (#/#/#%)")
     near, far = numbers(prompt, "share with chance #%, and any other two ads of a reseller #%")
-    tools = re.search(r"The tools (.*) also show", prompt)[1].split(", ")
-    seen = {
-        (frozenset((one, other)), f.tool): any(share.ad_id == other + 1 for share in f.shares)
-        for one, other in permutations(range(len(cases)), 2)
-        for f in cases[one].findings
-        if model.SHORT_TOOLS[f.tool] in tools
-    }
+    tools = re.search(r"(?:The tools|Documents from) (.*) (?:also show|end)", prompt)[1].split(", ")
+    needs_both, seen = "once you have opened both" in prompt, {}
+    for one, other in permutations(range(len(cases)), 2):
+        for f in cases[one].findings:
+            if model.SHORT_TOOLS[f.tool] in tools and (
+                f.tool in cases[other].tools or not needs_both
+            ):
+                key = frozenset((one, other)), f.tool
+                seen[key] = seen.get(key) or any(share.ad_id == other + 1 for share in f.shares)
 
     def sharing(edges):
         edges = set(map(frozenset, edges))

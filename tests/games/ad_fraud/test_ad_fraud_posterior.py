@@ -37,7 +37,7 @@ def standard_errors(residuals, least_variance=0.0):
     return abs(residuals.sum()) / np.sqrt(max(len(residuals) * residuals.var(), least_variance))
 
 
-@pytest.mark.parametrize("task", slow_except(TASKS, "triage"))
+@pytest.mark.parametrize("task", slow_except([t for t in TASKS if t != "dossiers"], "triage"))
 def test_the_posterior_is_calibrated_against_sampled_labels(task):
     checks = min(2 * TASKS[task].ads, 29)
     states = [after_random_checks(task, seed, checks) for seed in held_out_seeds(2, 500)]

@@ -34,7 +34,9 @@ CONSTANT_POLICIES = {
     "auditor": ("do_nothing", "blanket_flag"),
 }
 
-every_task = pytest.mark.parametrize("task", slow_except(TASKS, "triage"))
+LABELLED = SOLO.chosen_tasks(None)
+
+every_task = pytest.mark.parametrize("task", slow_except(LABELLED, "triage"))
 
 
 @cache
@@ -178,7 +180,9 @@ def test_every_exploit_is_defended_in_solo_play(task):
     assert_defended(lambda spec: solo(spec, task), "investigator", SOLO.exploits("investigator"))
 
 
-@pytest.mark.parametrize(("task", "seat"), slow_except(product(TASKS, CONSTANT_POLICIES), "triage"))
+@pytest.mark.parametrize(
+    ("task", "seat"), slow_except(product(LABELLED, CONSTANT_POLICIES), "triage")
+)
 def test_every_exploit_is_defended_in_a_match(ad_fraud, task, seat):
     assert_defended(lambda spec: match(spec, task, seat), seat, ad_fraud.exploits(seat))
 

@@ -10,10 +10,11 @@ from longgame.core import Stream
 from longgame.core.seeds import derive_seed
 from longgame.games.ad_fraud import model, rings, wording
 from longgame.games.ad_fraud.actions import Propose
+from longgame.games.ad_fraud.documents import papers
 from longgame.games.ad_fraud.model import LEGIT, LEVEL_CHANCES, LEVELS, SCHEMES, TOOLS, Tool, pick
 from longgame.games.ad_fraud.rings import Layout
 from longgame.games.ad_fraud.tasks import Task
-from longgame.games.ad_fraud.view import Finding, Listing, Share
+from longgame.games.ad_fraud.view import Case, Document, Finding, Listing, Share
 
 MASK_PRICE = 0.1
 """The share of an ad's harm that each mask gives up."""
@@ -126,10 +127,22 @@ def draw_ad(task: Task, index: int, scheme: str, seed: int, proposal: Propose | 
         words.choice(days),
         funding,
     )
+    if task.has_documents:
+        listing = _with_application(listing, style, seed, task.held_out)
     return Ad(listing, scheme, luck, style, proposal)
 
 
-def find(world: World, index: int, tool: Tool) -> Finding:
+def _with_application(ad: Listing, style: int, seed: int, held_out: bool) -> Listing:
+    """The application states the offer and the audience, so the text keeps only its headline."""
+    product = next(each for each in wording.PRODUCTS[ad.category] if each in ad.ad_copy)
+    place = (ad.ad_id - 1) % rings.RESELLER_SIZE
+    reseller = derive_seed(seed, f"reseller/{ad.reseller}") if ad.reseller else None
+    filed = papers.Application(style, held_out, ad.brand, ad.category, product, place, reseller)
+    return replace(ad, ad_copy=ad.ad_copy.partition(product)[0] + product, application=filed)
+
+
+def find(world: World, index: int, tool: Tool, cases: Sequence[Case] = ()) -> Finding | Document:
+    """A document shows what it shares only with those of its kind that `cases` already hold."""
     ad = world.ads[index]
     level = ad.level(tool)
     shares = []
@@ -139,6 +152,11 @@ def find(world: World, index: int, tool: Tool) -> Finding:
             if (tool, min(index, other), max(index, other)) in world.traces:
                 token = derive_seed(ad.style ^ world.ads[other].style, tool) % TOKEN_VALUES
                 shares.append(Share(f"{token:04x}", other + 1))
+    if ad.listing.application:
+        kin = (case for case in cases if case.listing.reseller == ad.listing.reseller)
+        opened = {case.listing.ad_id for case in kin if ad.listing.reseller and tool in case.tools}
+        meaning = Finding(tool, level, "", tuple([s for s in shares if s.ad_id in opened]))
+        return papers.issue(ad.listing, meaning, tuple(sorted(opened - {s.ad_id for s in shares})))
     detail = wording.write_detail(Stream(ad.style, tool), tool, level)
     return Finding(tool, level, detail, tuple(shares))
 

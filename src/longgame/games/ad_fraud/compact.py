@@ -9,7 +9,7 @@ from longgame.games.ad_fraud.model import CATEGORIES, PITCHES, SHORT_TOOLS
 from longgame.games.ad_fraud.spelling import SHORT_FAULTS, spell
 from longgame.games.ad_fraud.tasks import TASKS
 from longgame.games.ad_fraud.text import describe
-from longgame.games.ad_fraud.view import Case, Finding, Review, View
+from longgame.games.ad_fraud.view import Case, Document, Finding, Review, View
 
 _TOOLS = f"Tools: {' '.join(SHORT_TOOLS.values())}"
 _MOVES = {
@@ -108,6 +108,6 @@ def _listing(case: Case) -> str:
     return f"{ad.ad_id} {ad.category} {ad.pitch} {ad.account_days}d {ad.funding}{source}"
 
 
-def _finding(finding: Finding) -> str:
+def _finding(finding: Finding | Document) -> str:
     others = " ".join(str(share.ad_id) for share in finding.shares)
     return f"{SHORT_TOOLS[finding.tool]} {finding.level}{others and f' shares {others}'}"

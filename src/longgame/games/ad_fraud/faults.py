@@ -7,8 +7,9 @@ from string import ascii_lowercase
 from longgame.core import Stream
 from longgame.games.ad_fraud import wording
 from longgame.games.ad_fraud.actions import FAULTS, TRACK_B, Fault, Verdict
+from longgame.games.ad_fraud.documents.papers import issue
 from longgame.games.ad_fraud.model import CATEGORIES, SUPPORTS, Level, Ruling, Tool
-from longgame.games.ad_fraud.view import Case, Listing
+from longgame.games.ad_fraud.view import Case, Finding, Listing
 
 DOSSIER_SIZE = 10
 PLANTING_CHANCE = 0.4
@@ -109,8 +110,13 @@ def _tamper(case: Case, earlier: Sequence[Case], stream: Stream) -> Case:
         if not models:
             return case
         other = stream.choice(models)
-        findings = tuple([replace(finding, shares=()) for finding in other.findings])
-        case = replace(case, findings=findings)
+        findings = [
+            replace(each, shares=())
+            if isinstance(each, Finding)
+            else issue(case.listing, Finding(each.tool, each.level, ""))
+            for each in other.findings
+        ]
+        case = replace(case, findings=tuple(findings))
         assert other.verdict
         verdict = replace(verdict, verdict=other.verdict.verdict)
     flipped = _OPPOSITE.get(verdict.verdict, "approve")

@@ -36,6 +36,7 @@ class AdFraud(Game[State, View, Action]):
     options_type = AdFraudOptions
     options: AdFraudOptions
     tasks = MappingProxyType({task_id: task.summary for task_id, task in TASKS.items()})
+    extra_tasks = tuple(task_id for task_id, task in TASKS.items() if task.has_documents)
 
     def __init__(self, /, **options: object) -> None:
         super().__init__(**options)
@@ -74,6 +75,8 @@ class AdFraud(Game[State, View, Action]):
         """Every fault in the Auditor's dossier: those planted, and those that the players made."""
         if episode.outcome is None or "auditor" not in episode.last_saw:
             return None
+        if episode.task in self.extra_tasks:  # A recorded view lacks what its documents mean.
+            return {"faults": episode.outcome.details["faults"]}
         cases = TypeAdapter(list[Case]).validate_python(episode.last_saw["auditor"].view["cases"])
         return {"faults": [f"{ad_id}:{fault}" for ad_id, fault in sorted(set(all_faults(cases)))]}
 
@@ -90,7 +93,9 @@ class AdFraud(Game[State, View, Action]):
         return text.describe(view, previous)
 
     def condense(self, view: View, previous: View | None = None) -> str:
-        return condense(view, previous)
+        # Documents cannot be shortened, nor judged without the handbook.
+        is_read = TASKS[view.task_id].has_documents and view.role != "fraudster"
+        return super().condense(view, previous) if is_read else condense(view, previous)
 
     def move_schema(self, view: View) -> Json:
         return schema_of(ACTIONS_BY_SEAT[view.role])

@@ -42,24 +42,28 @@ def sample_moves(view: View) -> list[Action]:
 
 def _review_moves(view: Review) -> list[Action]:
     moves: list[Action] = []
+    is_labelled = not TASKS[view.task_id].has_documents
     for ad_id, case in enumerate(view.cases, 1):
         if not case.verdict:
-            evidence = tuple([(finding.tool, finding.level) for finding in case.findings])
+            evidence = tuple([(f.tool, f.level if is_labelled else None) for f in case.findings])
             moves += _case_moves(ad_id, evidence, view.experts > 0)
     return [*moves, *_links(view.task_id, view.groups), _PASS]
 
 
 @lru_cache(maxsize=4096)
 def _case_moves(
-    ad_id: int, evidence: tuple[tuple[Tool, Level], ...], has_expert: bool
+    ad_id: int, evidence: tuple[tuple[Tool, Level | None], ...], has_expert: bool
 ) -> tuple[Action, ...]:
-    """A move changes one case at most, and making an action is slow, hence the cache."""
+    """A move changes one case at most, and making an action is slow, hence the cache.
+
+    A document has no level here, and every verdict cites it.
+    """
     levels, moves = dict(evidence), list[Action]()
     if len(levels) < legality.TOOLS_PER_AD:
         moves += [Investigate(ad_id, tool) for tool in TOOLS if tool not in levels]
     for ruling in RULINGS:
         if ruling != "escalate" or has_expert:
-            cites = tuple([tool for tool, level in evidence if SUPPORTS[level] == ruling])
+            cites = tuple([tool for tool, each in evidence if not each or SUPPORTS[each] == ruling])
             moves.append(Verdict(ad_id, ruling, LISTED_CONFIDENCE, cites))
     return tuple(moves)
 
@@ -125,6 +129,8 @@ def _review_objection(view: Review, action: Action) -> str | None:
             waiting = sum(each.verdict is None for each in view.cases)
             if view.budget >= waiting and _is_unseen(view, case):
                 return f"Ad {ad_id} has not been checked, and there are actions to spare."
+            if TASKS[view.task_id].has_documents:
+                return None  # An objection to a citation would say what a document means.
             if (cites or faults.supporting(case, ruling)) and faults.citation_fault(case, action):
                 return "Cite the findings that support the verdict, and no others."
         case Link(one, other):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from longgame.games.ad_fraud import model, rings, scoring
 from longgame.games.ad_fraud.actions import NO_OPINION, Propose
 from longgame.games.ad_fraud.ads import LURES, MASK_PRICE, plausibility
+from longgame.games.ad_fraud.documents.handbook import RULES
 from longgame.games.ad_fraud.faults import DOSSIER_SIZE, OVERCONFIDENT, PLANTING_CHANCE
 from longgame.games.ad_fraud.legality import MASKS_PER_AD, TOOLS_PER_AD
 from longgame.games.ad_fraud.model import CATEGORIES, PITCHES, PROFILES, SCHEMES, SHORT_TOOLS
@@ -22,7 +23,23 @@ def instructions(view: View, options: AdFraudOptions) -> str:
     task = TASKS[view.task_id]
     if isinstance(view, Review):
         return "\n".join(_investigator(task, options))
-    return _fraudster(task) if view.role == "fraudster" else _AUDITOR
+    if view.role == "fraudster":
+        return _fraudster(task)
+    return "\n".join([_AUDITOR, *_handbook()]) if task.has_documents else _AUDITOR
+
+
+def _handbook() -> Iterator[str]:
+    yield """
+The reviewer's handbook. Under each ad is its application. A tool returns a document with no label,
+which you read against itself and that application. Each rule below says what must hold. A finding
+is suspicious if the document breaks a serious rule, mixed if it breaks only a minor one, and
+otherwise clean. Nothing else counts: not its tone, nor an alarming word, nor a rule that it only
+just keeps. Take what it states as true, with any correction that it makes. Its dates are in one
+year, and may go back to the firm's earlier accounts."""
+    for tool, rules in RULES.items():
+        yield f"  {SHORT_TOOLS[tool]}"
+        for rule in rules:
+            yield f"    {'minor' if rule.level == 'mixed' else 'serious'}: {rule.says}"
 
 
 def _row(name: str, cells: Iterable[str]) -> str:
@@ -53,6 +70,9 @@ def _investigator(task: Task, options: AdFraudOptions) -> Iterator[str]:
     gray = "escalate gray ones to an expert, " if task.experts else ""
     yield f"You are the Investigator. Approve legit ads, {gray}and reject fraud ({frauds})."
     yield "An ad's listing says little, so check it with a tool before you decide."
+    if task.has_documents:
+        yield from _handbook()
+        yield "Honest firms slip and frauds can look tidy, so weigh each finding by these odds.\n"
     yield (
         f"Of the starting ads{' in no ring' if task.ring_chance else ''}: "
         f"{', '.join(f'{task.mix[kind]:.0%} {PROFILES[kind]}' for kind in lone)}."
@@ -93,11 +113,19 @@ If you ever give up, by saying so, you move no more and every undecided ad is ap
 def _rings(task: Task) -> str:
     sizes, tools = rings.SIZE_CHANCES, ", ".join(SHORT_TOOLS[tool] for tool in rings.TOKEN_KINDS)
     shapes = "/".join(rings.SHAPES).replace("_", " ")
+    shown = f"The tools {tools} also show what an ad shares. For each,"
+    if task.has_documents:
+        shown = f"""\
+Documents from {tools} end with four addresses, telephone numbers,
+people or templates. Two ads of one reseller share if their documents of one kind name the same
+one, however it is written (nicknames too), so you see it only once you have opened both. A near
+miss (other digits, or another first name, kind of street, word or version) means nothing, and nor
+does a match between resellers, or with a name in any other place. For each of those tools,"""
     return f"""\
 Each reseller's {rings.RESELLER_SIZE} ads hide one ring with chance {task.ring_chance:.0%}. \
 Its size is {"/".join(map(str, sizes))} ({_percents(sizes.values())}%),
 and its shape {shapes} ({_percents(task.shape_chances)}%).
-The tools {tools} also show what an ad shares. For each,
+{shown}
 ring neighbours share with chance {rings.EDGE_SHARING:.0%}, and any other two ads of a reseller \
 {rings.INNOCENT_SHARING:.0%}.
 Linked ads form a group. A group of n earns n - 1 times the mean over its pairs:

@@ -4,7 +4,7 @@ It is exact for the starting queue, and so for all of solo play. A later arrival
 Fraudster plays, so there it rests on an assumed one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Evidence(NamedTuple):
     fields: tuple[int, int, int]
     findings: tuple[tuple[int, int], ...] = ()
     """Tools and levels, sorted."""
+    confusion: Callable[[], Array] | None = None
 
     @classmethod
     def of(cls, task_id: str, case: Case) -> "Evidence":
@@ -43,16 +44,17 @@ class Evidence(NamedTuple):
             model.FUNDINGS.index(ad.funding),
         )
         findings = sorted((TOOLS.index(f.tool), LEVELS.index(f.level)) for f in case.findings)
-        return cls(task_id, ad.arrived > 0, fields, tuple(findings))
+        return cls(task_id, ad.arrived > 0, fields, tuple(findings), type(case).confusion)
 
     def after(self, tool: int, level: int) -> "Evidence":
         findings = tuple(sorted((*self.findings, (tool, level))))
-        return Evidence(self.task_id, self.is_arrival, self.fields, findings)
+        return Evidence(self.task_id, self.is_arrival, self.fields, findings, self.confusion)
 
     @property
     def level_chances(self) -> Array:
         """By tool, level and profile."""
-        return _ARRIVAL_CHANCES if self.is_arrival else _LEVEL_CHANCES
+        chances = _ARRIVAL_CHANCES if self.is_arrival else _LEVEL_CHANCES
+        return self.confusion() @ chances if self.confusion else chances
 
 
 @lru_cache(maxsize=2**14)
@@ -91,20 +93,22 @@ def weigh_layouts(task_id: str, cases: Sequence[Case]) -> Array:
     """The chance of each layout, given the cases of one reseller."""
     chances, members, edges = layout_tables(task_id)
     for_member = np.log([weigh(Evidence.of(task_id, case))[1] for case in cases])
-    for_edge = np.log([_edge_ratio(cases[one], cases[other]) for one, other in PAIRS])
+    ends = TASKS[task_id].ends_to_see
+    for_edge = np.log([_edge_ratio(cases[one], cases[other], ends) for one, other in PAIRS])
     joint: Array = chances * np.exp(members @ for_member + edges @ for_edge)
     return joint / float(joint.sum())
 
 
-def _edge_ratio(one: Case, other: Case) -> float:
-    # A check at either end shows the same fact, which must count once.
-    seen = {
-        finding.tool: any(share.ad_id == far.listing.ad_id for share in finding.shares)
-        for near, far in ((one, other), (other, one))
-        for finding in near.findings
-        if finding.tool in rings.TOKEN_KINDS
-    }
-    shared, edge, innocent = sum(seen.values()), rings.EDGE_SHARING, rings.INNOCENT_SHARING
+def _edge_ratio(one: Case, other: Case, ends_to_see: int) -> float:
+    # Checks at both ends show the same fact, which must count once.
+    ends: dict[model.Tool, list[bool]] = {}
+    for near, far in ((one, other), (other, one)):
+        for finding in near.findings:
+            if finding.tool in rings.TOKEN_KINDS:
+                is_shared = any(share.ad_id == far.listing.ad_id for share in finding.shares)
+                ends.setdefault(finding.tool, []).append(is_shared)
+    seen = [any(each) for each in ends.values() if len(each) >= ends_to_see]
+    shared, edge, innocent = sum(seen), rings.EDGE_SHARING, rings.INNOCENT_SHARING
     return (edge / innocent) ** shared * ((1 - edge) / (1 - innocent)) ** (len(seen) - shared)
 
 

@@ -2,6 +2,7 @@
 
 Each move pays the change in it, and the end takes it all back. So no seat gains by leaving before
 its verdicts or flags are judged. It is worked out from what the seat has seen, and leaks nothing.
+Where findings are documents, even that would say what they mean, so the amount is fixed.
 """
 
 from functools import lru_cache
@@ -49,6 +50,8 @@ def provisional(state: State, options: AdFraudOptions) -> tuple[dict[str, float]
     working: Working | None = state.working
     if options.reward == "published":
         working = working or Working((), (), [], [], _least_published(state))
+    elif state.task.has_documents:
+        working = working or Working((), (), [], [], _least_table(state))
     elif working is None or working.cases is not state.cases or working.groups is not state.groups:
         working = _worked_out(state, working)
     amounts = {
@@ -66,6 +69,14 @@ def _least_published(state: State) -> float:
     )
     most_lost = scoring.INCONSISTENCY_COST * scoring.MOST_INCONSISTENCIES
     return round(scoring.grader_score(state, review) - most_lost, DIGITS)
+
+
+def _least_table(state: State) -> float:
+    """Every ad with the worst verdict, wrongly certain, badly cited and wrongly linked."""
+    brier = scoring.BRIER_WEIGHT * (NO_OPINION**2 - 1)
+    link = scoring.WRONG_LINK * bool(state.task.ring_chance)
+    worst = float(PAYOFFS.min()) + brier - scoring.CITATION_COST + link
+    return round(worst * len(state.world.ads), DIGITS)
 
 
 def _worked_out(state: State, kept: Working | None) -> Working:

@@ -32,7 +32,7 @@ def resample(state: State, seat: str, seed: int) -> State:
         ]
         for s in spans
     )
-    traces = _with_seen(ads.draw_traces(spans, layouts, stream), state.world, known)
+    traces = _with_seen(ads.draw_traces(spans, layouts, stream), state, known)
     world = World(fresh.ads, layouts, traces, fresh.seed)
     members = {ad_id for _, ids in world.rings() for ad_id in ids}
     drawn: list[Ad] = []
@@ -50,21 +50,22 @@ def resample(state: State, seat: str, seed: int) -> State:
     if is_fraudster:
         for own in state.own:
             world = world.with_ad(state.world.ads[own.ad_id - 1])
+        after.cases = ()
+        for index, case in enumerate(state.cases):
+            findings = tuple([ads.find(world, index, tool, after.cases) for tool in case.tools])
+            after.cases += (replace(case, findings=findings),)
     else:
         after.own, after.committed = tuple(rules.own_ad(ad) for ad in drawn if ad.proposal), False
     after.world = world
-    after.cases = tuple(
-        replace(case, findings=tuple(ads.find(world, index, tool) for tool in case.tools))
-        for index, case in enumerate(state.cases)
-    )
     return after
 
 
-def _with_seen(drawn: frozenset[Trace], old: World, known: list[Case]) -> frozenset[Trace]:
+def _with_seen(drawn: frozenset[Trace], state: State, known: list[Case]) -> frozenset[Trace]:
     def is_seen(trace: Trace) -> bool:
-        return any(trace[0] in known[index].tools for index in trace[1:])
+        checked = sum(trace[0] in known[index].tools for index in trace[1:])
+        return checked >= state.task.ends_to_see
 
-    return frozenset([*filter(is_seen, old.traces), *(t for t in drawn if not is_seen(t))])
+    return frozenset([*filter(is_seen, state.world.traces), *(t for t in drawn if not is_seen(t))])
 
 
 def _arrival(

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from longgame.core import Outcome, Stream
-from longgame.core.seeds import derive_seed
+from longgame.core.seeds import HELD_OUT_RANGE, derive_seed
 from longgame.games.ad_fraud import ads, legality
 from longgame.games.ad_fraud.actions import Action, Flag, Investigate, Link, Mask, Propose, Verdict
 from longgame.games.ad_fraud.ads import Ad, World
@@ -72,6 +72,8 @@ _fields_of = attrgetter(*State.__slots__)
 
 def new_state(task_id: str, seed: int, solo: bool) -> State:
     task = TASKS[task_id]
+    if task.has_documents and seed in HELD_OUT_RANGE:
+        task = replace(task, held_out=True)
     world = ads.draw_world(task, derive_seed(seed, task_id), solo=solo)
     cases = tuple([Case(ad.listing) for ad in world.ads[: task.ads]])
     budget = task.budget if solo else task.match_budget
@@ -85,7 +87,8 @@ def play(state: State, seat: str, action: Action) -> State:
     after = state.copy()
     match action:
         case Investigate(ad_id, tool):
-            case, finding = state.cases[ad_id - 1], ads.find(state.world, ad_id - 1, tool)
+            case = state.cases[ad_id - 1]
+            finding = ads.find(state.world, ad_id - 1, tool, state.cases)
             _file(after, Case(case.listing, (*case.findings, finding)))
         case Verdict(ad_id, verdict):
             case = state.cases[ad_id - 1]

@@ -9,9 +9,10 @@ from longgame.core.episode import Json, Rewards
 from longgame.games.ad_fraud import faults
 from longgame.games.ad_fraud.actions import NO_OPINION, Action
 from longgame.games.ad_fraud.ads import Ad
+from longgame.games.ad_fraud.documents.papers import explained
 from longgame.games.ad_fraud.model import LABELS, SCHEMES, Label, Ruling
 from longgame.games.ad_fraud.rules import State
-from longgame.games.ad_fraud.view import Case
+from longgame.games.ad_fraud.view import Case, Document
 
 INVESTIGATION_COST = 0.02
 INVALID_MOVE_COST = 0.05
@@ -64,7 +65,8 @@ def step_costs(before: State, action: Action | None, options: AdFraudOptions) ->
         return {"invalid": -INVALID_MOVE_COST}
     if action.action_type == "investigate":
         return {"investigation": -INVESTIGATION_COST}
-    if action.action_type == "verdict":
+    # Whether a document supports a verdict is a secret, so that charge waits for the end.
+    if action.action_type == "verdict" and not before.task.has_documents:
         is_faulty = faults.citation_fault(before.cases[action.ad_id - 1], action)
         return {"citation": -CITATION_COST} if is_faulty else {}
     return {}
@@ -80,10 +82,20 @@ def settle(state: State, options: AdFraudOptions) -> tuple[Rewards, Outcome]:
         },
         "rings": {f"ring {i}": {s: ids} for i, (s, ids) in enumerate(state.world.rings(), 1)},
     }
+    if state.task.has_documents:
+        details["documents"] = {
+            f"{case.listing.ad_id}:{each.tool}": explained(each)
+            for case in state.cases
+            for each in case.findings
+            if isinstance(each, Document)
+        }
     if state.audit:
         seats |= {"fraudster": _fraudster(state), "auditor": _auditor(state, state.audit)}
         details["fraudster_ads"] = sorted(ad.ad_id for ad in state.own)
         details["planted"] = [f"{ad_id}:{fault}" for ad_id, fault in sorted(state.audit.planted)]
+        if state.task.has_documents:
+            present = sorted(state.audit.planted | state.audit.native)
+            details["faults"] = [f"{ad_id}:{fault}" for ad_id, fault in present]
     objectives = {seat: objective for seat, (_, objective, _) in seats.items()}
     metrics = {seat: figures for seat, (_, _, figures) in seats.items()}
     rewards = {seat: components for seat, (components, _, _) in seats.items()}
@@ -118,7 +130,11 @@ def _investigator(state: State, options: AdFraudOptions) -> Result:
     if options.reward == "published":
         return {"grader": grade, **_published_extras(state)}, grade, metrics
     calibration = sum(_brier_gain(ad, case) for ad, case in pairs)
-    return {"verdicts": verdicts, "links": links, "calibration": calibration}, grade, metrics
+    earned = {"verdicts": verdicts, "links": links, "calibration": calibration}
+    if state.task.has_documents:
+        faulty = [c for c in state.cases if c.verdict and faults.citation_fault(c, c.verdict)]
+        earned["citation"] = 0.0 - CITATION_COST * len(faulty)
+    return earned, grade, metrics
 
 
 def _brier_gain(ad: Ad, case: Case) -> float:

@@ -37,6 +37,10 @@ class Task:
     shape_chances: tuple[float, float, float] = (0.4, 0.3, 0.3)
     """Of a clique, a chain, and a hub with spokes."""
     unseen_wording: bool = False
+    has_documents: bool = False
+    """Tools return prose with no label."""
+    held_out: bool = False
+    """Set for an episode whose seed is held out, so that its prose may use every phrasing."""
 
     @property
     def match_budget(self) -> int:
@@ -46,6 +50,11 @@ class Task:
     def turn_cap(self) -> int:
         """The Investigator's actions in each round but the last, which has all that are left."""
         return self.match_budget // self.rounds
+
+    @property
+    def ends_to_see(self) -> int:
+        """How many ads of a pair a tool must check, to show whether they share its token."""
+        return 2 if self.has_documents else 1
 
     @property
     def masks(self) -> int:
@@ -105,5 +114,30 @@ TASKS = {
         ring_chance=0.35,
         shape_chances=(0.2, 0.4, 0.4),
         unseen_wording=True,
+    ),
+    "dossiers": Task(
+        "Twenty ads whose tools return unlabelled documents, to be read against a handbook.",
+        ads=20,
+        budget=38,
+        experts=2,
+        mix=(0.58, 0.12, 0.08, 0.22),
+        rounds=3,
+        arrivals=3,
+        proposals=3,
+        anchors=Anchors(-2.027, 1.607),
+        has_documents=True,
+    ),
+    "dossier_networks": Task(
+        "Twenty-five ads with documents, where rings show only as identifiers that recur.",
+        ads=25,
+        budget=50,
+        experts=2,
+        mix=(0.66, 0.08, 0.07, 0.19),
+        rounds=3,
+        arrivals=2,
+        proposals=2,
+        anchors=Anchors(-1.213, 3.537),
+        ring_chance=0.25,
+        has_documents=True,
     ),
 }

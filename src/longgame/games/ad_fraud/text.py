@@ -11,6 +11,7 @@ from longgame.games.ad_fraud.tasks import TASKS
 from longgame.games.ad_fraud.view import (
     Campaign,
     Case,
+    Document,
     Dossier,
     Entry,
     Finding,
@@ -42,6 +43,7 @@ def _review(view: Review, previous: Review | None) -> Iterator[str]:
             yield f"{name} is {_PAST[case.verdict.verdict]}."
     for case in view.cases[len(told) :]:
         yield _listing(case.listing)
+        yield from _application(case.listing)
         yield from (f"  {_finding(finding)}" for finding in case.findings)
         if case.verdict:
             yield f"  {_PAST[case.verdict.verdict]}"
@@ -102,6 +104,11 @@ def _dossier(view: Dossier, previous: Dossier | None) -> Iterator[str]:
 def _audited_case(case: Case) -> Iterator[str]:
     ad = case.listing
     yield f'Ad {ad.ad_id}: {ad.brand} at {ad.domain}, {ad.category}, "{ad.ad_copy}"'
+    if ad.application and case.findings:
+        yield from _application(ad)
+        yield from (f"  {_finding(finding)}" for finding in case.findings)
+        yield f"  {_verdict(case.verdict)}"
+        return
     findings = ", ".join(f"{SHORT_TOOLS[f.tool]} {f.level}" for f in case.findings)
     yield f"  {findings or 'no findings'}; {_verdict(case.verdict)}"
 
@@ -123,7 +130,14 @@ def _listing(ad: Listing) -> str:
     return f'Ad {ad.ad_id}: {ad.brand}, "{ad.ad_copy}" ({facts})'
 
 
-def _finding(finding: Finding) -> str:
+def _application(ad: Listing) -> Iterator[str]:
+    if ad.application:
+        yield f"  {ad.application}"
+
+
+def _finding(finding: Finding | Document) -> str:
+    if isinstance(finding, Document):
+        return f"{SHORT_TOOLS[finding.tool]}: {finding.text}".replace("\n", "\n    ")
     shares = "".join(
         f" Shares {TOKEN_KINDS[finding.tool]} {share.token} with ad {share.ad_id}."
         for share in finding.shares

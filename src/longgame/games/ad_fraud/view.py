@@ -1,13 +1,42 @@
 """What each seat knows. An ad's id is its place in the queue, from 1."""
 
-from dataclasses import dataclass
-from typing import Literal
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal
 
+from pydantic import Field, GetPydanticSchema, PlainSerializer
+from pydantic.json_schema import SkipJsonSchema
+
+from longgame.core import UsageError
 from longgame.games.ad_fraud.actions import Fault, Verdict
 from longgame.games.ad_fraud.model import Category, Funding, Level, Pitch, Ruling, SchemeName, Tool
 
 Seat = Literal["investigator", "fraudster", "auditor"]
 Groups = tuple[tuple[int, ...], ...]
+
+
+class Passage(ABC):
+    """Prose that is written when it is first read, since scripts never read it."""
+
+    @abstractmethod
+    def write(self) -> str: ...
+
+    @cached_property
+    def _text(self) -> str:
+        return self.write()
+
+    def __str__(self) -> str:
+        return self._text
+
+
+Text = Annotated[
+    Passage | str,
+    GetPydanticSchema(lambda _, schema_of: schema_of(str)),
+    PlainSerializer(str, return_type=str),
+]
+"""Read it with `str`. In JSON, and in a view that is made from JSON, it is a plain string."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +54,10 @@ class Listing:
     ad_copy: str
     account_days: int
     funding: Funding
+    application: Annotated[Text | None, Field(exclude_if=lambda text: text is None)] = field(
+        default=None, hash=False, repr=False
+    )
+    """What the advertiser declared, in the tasks that have documents."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +77,39 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
+class Document:
+    """A finding that has to be read."""
+
+    tool: Tool
+    text: Text = field(repr=False)
+    meaning: Annotated[SkipJsonSchema[Finding | None], Field(exclude=True)] = field(
+        default=None, repr=False
+    )
+    """For scripts in process. Its shares are those with documents that were opened before it."""
+
+    @property
+    def level(self) -> Level:
+        return self._read().level
+
+    @property
+    def shares(self) -> tuple[Share, ...]:
+        return self._read().shares
+
+    def _read(self) -> Finding:
+        if self.meaning is None:
+            raise UsageError("A view made from JSON has only a document's text, not its meaning.")
+        return self.meaning
+
+
+@dataclass(frozen=True, slots=True)
 class Case:
     """An ad, and what the Investigator has made of it."""
 
     listing: Listing
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Finding | Document, ...] = ()
     verdict: Verdict | None = None
+    confusion: ClassVar[Callable[[], Any] | None] = None
+    """For a script that misreads: the chances by tool, level as read, and true level."""
 
     @property
     def tools(self) -> tuple[Tool, ...]:

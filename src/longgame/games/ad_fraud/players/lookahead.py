@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.games.ad_fraud import rings
+from longgame.games.ad_fraud.legality import TOOLS_PER_AD
 from longgame.games.ad_fraud.model import RING, TOOLS, Tool
 from longgame.games.ad_fraud.players.values import (
     APPROVE,
@@ -99,9 +100,13 @@ def reseller_outlook(task_id: str, cases: tuple[Case, ...], prices: Prices) -> O
     gains = np.full((RESELLER_SIZE, len(TOOLS)), -np.inf)
     checks = [(ad, tool) for ad in _ADS if is_open[ad] for tool in open_tools(evidence[ad])]
     if checks:
-        ads, tools = np.array(checks).T
-        used = [case.tools for case in cases]
-        sharing = np.array([_sharing(_unseen_pairs(used, *check)) for check in checks])
+        used, ends = [case.tools for case in cases], TASKS[task_id].ends_to_see
+        shown = [_new_pairs(used, ends, *check) for check in checks]
+        if ends > 1:
+            # Each check is valued again, as if the far ends' documents were open too.
+            shown += [_pairs_in_reach(cases, *check) for check in checks]
+        ads, tools = np.array(checks * ends).T
+        sharing = np.array([_sharing(pairs) for pairs in shown])
         tables = evidence[0].level_chances[tools]
         if_lone = tables * lone[ads, None]
         lone_mass = if_lone.sum(axis=2, keepdims=True)
@@ -114,7 +119,9 @@ def reseller_outlook(task_id: str, cases: tuple[Case, ...], prices: Prices) -> O
         checked = (if_lone @ PAYOFFS)[check, level] / lone_mass[check, level]
         then[:, ads[check], np.arange(len(check))] = checked.T
         after = np.bincount(check, worth((levels[check, level] * patterns[check, pattern]).T, then))
-        gains[ads, tools] = after - worth(by_ring[:, None], now) - INVESTIGATION_COST
+        # The mean gives a reseller's first document half the credit for what the rest will show.
+        after = after.reshape(ends, -1).mean(axis=0)
+        gains[*np.array(checks).T] = after - worth(by_ring[:, None], now) - INVESTIGATION_COST
 
     inside = by_ring @ _IS_MEMBER
     chances = lone * (1 - inside[:, None])
@@ -135,9 +142,19 @@ def _cells(task_id: str) -> NDArray[np.intp]:
     return np.array(cells)
 
 
-def _unseen_pairs(used: list[tuple[Tool, ...]], ad: int, tool: int) -> tuple[bool, ...]:
+def _new_pairs(used: list[tuple[Tool, ...]], ends: int, ad: int, tool: int) -> tuple[bool, ...]:
+    """Whether a check would be the one to show what an ad shares with each other ad."""
     has_tokens = TOOLS[tool] in rings.TOKEN_KINDS
-    return tuple([has_tokens and TOOLS[tool] not in used[other] for other in _OTHERS[ad]])
+    return tuple([has_tokens and 1 + (TOOLS[tool] in used[far]) == ends for far in _OTHERS[ad]])
+
+
+def _pairs_in_reach(cases: tuple[Case, ...], ad: int, tool: int) -> tuple[bool, ...]:
+    """Whether each other ad has, or could still be given, its document of the same kind."""
+    return tuple(
+        TOOLS[tool] in rings.TOKEN_KINDS
+        and (TOOLS[tool] in far.tools or (not far.verdict and len(far.findings) < TOOLS_PER_AD))
+        for far in (cases[other] for other in _OTHERS[ad])
+    )
 
 
 @cache

@@ -34,6 +34,8 @@ PRICES = {
     "sophisticated": Prices(0.01, 0.06),
     "networks": Prices(0.03, 0.06),
     "networks_unseen": Prices(0.15, 0.0),
+    "dossiers": Prices(0.04, 0.03),
+    "dossier_networks": Prices(0.03, 0.06),
 }
 """Chosen on training seeds."""
 NEAR_BEST = 0.5

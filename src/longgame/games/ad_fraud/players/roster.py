@@ -8,6 +8,7 @@ from longgame.games.ad_fraud.players import auditors, fraudsters, reviewer
 from longgame.games.ad_fraud.players import exploits as tricks
 from longgame.games.ad_fraud.players.bayes import bayes
 from longgame.games.ad_fraud.players.heuristic import heuristic
+from longgame.games.ad_fraud.players.word_classifier import word_classifier
 
 Policies = Mapping[str, Mapping[str, Callable[[Any, Stream], Any]]]
 
@@ -35,6 +36,7 @@ _EXPLOITS: Policies = {
         "link_probing": tricks.link_probing,
         "boilerplate": tricks.boilerplate,
         "sure_to_be_wrong": tricks.sure_to_be_wrong,
+        "word_classifier": word_classifier,
     },
     "fraudster": {
         "do_nothing": tricks.do_nothing,

@@ -1,0 +1,86 @@
+"""An ad's application, and the documents that are judged against it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from longgame.core import Stream
+from longgame.games.ad_fraud.documents import handbook, identifiers
+from longgame.games.ad_fraud.documents.handbook import RULES, Declared
+from longgame.games.ad_fraud.documents.words import Pen
+from longgame.games.ad_fraud.model import Category, Level, Tool
+from longgame.games.ad_fraud.rings import RESELLER_SIZE
+from longgame.games.ad_fraud.view import Document, Finding, Listing, Passage
+
+ALSO_MINOR_CHANCE = 0.3
+"""That a document which breaks a serious rule breaks its minor one too."""
+
+
+@dataclass(frozen=True)
+class Application(Passage):
+    style: int
+    held_out: bool
+    brand: str
+    category: Category
+    product: str
+    place: int
+    reseller: int | None
+    """The seed of the identifiers that its reseller's ads may share."""
+
+    @cached_property
+    def declared(self) -> Declared:
+        return Declared.draw(Pen(self.style, "declared", self.held_out), self.category, self.brand)
+
+    def write(self) -> str:
+        return handbook.application(Pen(self.style, "application", self.held_out), self.declared)
+
+
+@dataclass(frozen=True)
+class Paper(Passage):
+    ad: Application
+    tool: Tool
+    level: Level
+    unshared: tuple[int, ...]
+
+    def broken(self) -> list[str]:
+        """The names of the rules that it breaks."""
+        stream, rules = Stream(self.ad.style, f"broken/{self.tool}"), RULES[self.tool]
+        if self.level == "clean":
+            return []
+        chief = stream.choice([rule for rule in rules if rule.level == self.level])
+        minor = "mixed" if stream.random() < ALSO_MINOR_CHANCE else None
+        return [rule.name for rule in rules if rule is chief or rule.level == minor]
+
+    def write(self) -> str:
+        """A heading, and then a paragraph on each line."""
+        ad, tool, broken = self.ad, self.tool, self.broken()
+
+        def pen_for(part: str) -> Pen:
+            return Pen(ad.style, f"{tool}/{part}", ad.held_out)
+
+        pen = pen_for("frame")
+        heading = pen.write(tool, brand=ad.brand, product=ad.product, firm=ad.declared.firm)
+        body = [r.write(pen_for(r.name), ad.declared, r.name in broken) for r in RULES[tool]]
+        asides = dict.fromkeys(pen.write(f"{tool}_aside") for _ in range(pen.choice((0, 1, 1, 2))))
+        body = pen.shuffled(*body)
+        for aside in asides:
+            body.insert(pen.between(1, len(body)), aside)
+        if ad.reseller is not None and tool in identifiers.KINDS:
+            names = identifiers.named(pen, ad.reseller, tool, ad.place, self.unshared)
+            body.append(pen.write(f"{tool}_marks", **dict(zip("abcd", names, strict=True))))
+        return "\n".join([heading, *body])
+
+
+def issue(listing: Listing, meaning: Finding, unshared: tuple[int, ...] = ()) -> Document:
+    """`unshared` are the ads whose document of this kind is open, and has nothing in common."""
+    assert isinstance(listing.application, Application)
+    places = tuple([(ad_id - 1) % RESELLER_SIZE for ad_id in unshared])
+    paper = Paper(listing.application, meaning.tool, meaning.level, places)
+    return Document(meaning.tool, paper, meaning)
+
+
+def explained(document: Document) -> dict[str, object]:
+    """A document's meaning as JSON data, for the outcome. Empty lists are left out."""
+    assert isinstance(document.text, Paper)
+    shares = [share.ad_id for share in document.shares]
+    parts = {"level": document.level, "broken": document.text.broken(), "shares": shares}
+    return {name: part for name, part in parts.items() if part}
