@@ -67,5 +67,7 @@ def test_a_token_is_kept_hashed_and_a_new_one_keeps_the_entries(board, cup):
         cup.sender().submissions()
     cup.tokens[name] = token
     assert cup.sender().submissions() == [sent]
-    assert "being scored" in board("close", "cup", "--early", "--no-wait").stdout
+    closed = board("close", "cup", "--early", "--no-wait").stdout
+    assert "being scored" in closed
+    assert "Closed early  it was due to close at" in closed
     assert board("queue", "cup").stdout.split()[-4:] == [sent.id, "Ada", "public", "0"]

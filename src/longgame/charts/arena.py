@@ -63,6 +63,11 @@ def ladder_chart(rungs: Mapping[str, Estimate], measure: str, baseline: str) -> 
 
 
 RECORD_HEIGHT = 260
+CLOCK_LABEL = (
+    "timeFormat(datum.value, seconds(datum.value) || milliseconds(datum.value) ? '%H:%M:%S' "
+    ": hours(datum.value) || minutes(datum.value) ? '%H:%M' : '%b %d')"
+)
+"""Vega's own labels are of a 12-hour clock, and most of them leave out which half of the day."""
 
 
 def record_chart(
@@ -73,7 +78,8 @@ def record_chart(
 ) -> dict[str, Any]:
     """Each record has `entrant`, `time` and `mean`. The last stands until the end of the `span`."""
     scale = alt.Scale(domain=span)
-    x = alt.X("time:T", title=None, scale=scale, axis=alt.Axis(tickCount=5, grid=False))
+    axis = alt.Axis(tickCount=5, grid=False, labelExpr=CLOCK_LABEL)
+    x = alt.X("time:T", title=None, scale=scale, axis=axis)
     y = alt.Y("mean:Q", title=f"mean {measure}", axis=alt.Axis(tickCount=5))
     standing = [*records, *({**last, "time": span[1]} for last in records[-1:])]
     named = [

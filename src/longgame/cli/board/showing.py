@@ -98,10 +98,12 @@ def checks(made: "Sequence[BoardCheck]", as_json: bool) -> None:
 
 def _terms(shown: Competition) -> str:
     end = min(shown.closes_at, shown.closed_at or shown.closes_at)
+    due = spell_time(shown.closes_at)
     facts = {
         "Prize": shown.prize,
         "Phase": PHASES[shown.phase],
         "Window": f"{spell_time(shown.opens_at)} to {spell_time(end)}",
+        "Closed early": f"it was due to close at {due}" if end < shown.closes_at else "",
         "Entries": f"{shown.entries:,}, of which waiting: {shown.waiting:,}",
         "Public banks": f"{','.join(shown.public_banks)}, of {shown.worlds:,} worlds each",
         "Evaluator": f"{shown.evaluator}, rules version {shown.rules_version}",
