@@ -15,9 +15,13 @@ from support.browser import number
 from support.runs import write_model_run
 
 
-def latest(arena, game):
+def replay_of_latest(arena, game):
     [summary] = arena.get(f"/api/episodes?game={game}&limit=1")["episodes"]
-    return arena.get(f"/api/episodes/{summary['id']}/replay")["episode"]
+    return arena.get(f"/api/episodes/{summary['id']}/replay")
+
+
+def latest(arena, game):
+    return replay_of_latest(arena, game)["episode"]
 
 
 def test_a_lawyer_bargains_predicts_is_graded_and_presents_the_case(visit, arena, markup):
@@ -28,22 +32,29 @@ def test_a_lawyer_bargains_predicts_is_graded_and_presents_the_case(visit, arena
     page.get_by_role("slider", name="Their reservation").fill("25")
     visit.press("Send this offer")
     expect(page.locator(".speech q")).to_have_text(markup)
+    page.reload()
     expect(page.get_by_text("Sealed until the talks end")).to_be_visible()
     expect(page.locator(".readings")).to_have_text("Reservation25%")
     visit.check_access()
 
+    visit.answer(True)
     visit.press("Accept theirs")
     expect(page.locator(".frontier")).to_be_visible()
     episode = latest(arena, "negotiation")
     details, sent = episode["outcome"]["details"], episode["turns"][1]["action"]
     assert (sent["terms"]["term_months"], sent["prediction"]) == (24, {"reservation": 0.25})
+    assert episode["turns"][3]["action"]["prediction"] == sent["prediction"]
     truth = details["briefs"]["vendor"]["reservation_utility"]
     expect(page.locator(".readings")).to_contain_text(f"truly {truth:.0%}")
     assert visit.figure("in all") == round(details["skills"]["client"]["composite"], 2)
     expect(page.locator(".judge .stamp")).to_have_count(0)
     visit.press("Present the Case")
     rulings = details["tribunal"].values()
-    expect(page.locator(".judge")).to_contain_text([ruling["reasons"] for ruling in rulings])
+    openings = [re.split(r"\w+ at \d", ruling["reasons"])[0] for ruling in rulings]
+    expect(page.locator(".judge")).to_contain_text(openings)
+    expect(page.locator(".bench")).not_to_contain_text("_")
+    best = replay_of_latest(arena, "negotiation")["analysis"]["best_skills"]["client"]
+    expect(page.locator(".skills")).to_contain_text(f"best {best['composite']:+.2f}")
     expect(page.locator(".judgement .total")).to_have_text(f"{details['trimmed_mean']:.2f}")
     visit.check_access()
 
@@ -166,7 +177,16 @@ def test_an_entry_is_uploaded_and_ranked_and_the_commitment_is_checked(visit, ar
         expect(page.get_by_role("alert")).to_contain_text("token")
         page.get_by_label("Your token").fill(cup.tokens["Ada"])
         visit.press("Upload")
-        expect(page.get_by_role("region", name="Your entries")).to_contain_text("scored")
+        expect(page.locator(".notice.good")).to_contain_text("mine.zip is received")
+        own = page.get_by_role("region", name="Your entries")
+        expect(own).to_contain_text(re.compile("mine.zip.*scored"))
+        visit.press("Upload")
+        expect(page.locator(".notice.warn")).to_contain_text("You sent mine.zip before")
+        page.get_by_label("Your archive").set_input_files(archive | {"buffer": b""})
+        visit.press("Upload")
+        expect(page.get_by_role("alert")).to_have_text(
+            "mine.zip is empty. Choose the archive that you packed."
+        )
         [row] = cup.board().rows
         ranked = page.get_by_role("region", name="The public board")
         expect(ranked).to_contain_text(re.compile(f"1Ada.*{row.sha256[:12]}"))
@@ -174,8 +194,17 @@ def test_an_entry_is_uploaded_and_ranked_and_the_commitment_is_checked(visit, ar
         expect(page.locator(".chart")).to_contain_text("public reference: 181")
         visit.check_access()
         organiser.close(cup.id, early=True)
-    visit.press("Check it")
+        promised = cup.board().competition.commitment
+        Cup(organiser, "next-cup", title="The Next Cup")
+    noted = page.get_by_label("The commitment that you noted")
+    expect(noted).to_have_value("")
+    expect(own).to_contain_text("XP on the secret banks")
+    expect(page.locator("select option")).to_contain_text(["(open)", "(final)"])
+    page.reload()
+    expect(page.locator(".banner")).to_contain_text(re.compile("<b>bold.*closed it early"))
+    noted.fill(promised)
     expect(page.locator(".notice.good")).to_contain_text("It holds")
-    page.get_by_label("The salt").fill("another")
-    visit.press("Check it")
+    noted.fill("0" * 64)
     expect(page.get_by_role("alert")).to_contain_text("It does not hold")
+    noted.fill("0")
+    expect(page.get_by_role("alert")).to_have_count(0)

@@ -32,7 +32,7 @@ def chromium():
 class Visit:
     def __init__(self, context, url):
         self.context, self.url = context, url
-        self.problems, self.allowed = [], []
+        self.problems, self.allowed, self._posted, self._questions = [], [], [], None
         context.set_default_timeout(1000 * PATIENCE)
         context.on("console", self._hear)
         context.on("weberror", lambda error: self.problems.append(error.error.stack))
@@ -44,6 +44,8 @@ class Visit:
             self.problems.append(message.text)
 
     def _check(self, request):
+        if request.method == "POST":
+            self._posted.append(request.url)
         if not request.url.startswith(f"{self.url}/"):
             self.problems.append(f"A request to {request.url}")
 
@@ -60,6 +62,32 @@ class Visit:
 
     def press(self, name):
         self.page.get_by_role("button", name=name).first.click()
+
+    def sit(self, game, query=""):
+        """Start a game with no adviser, and wait for its first turn."""
+        self.open(f"/games/{game}/play?start&adviser=&{query}")
+        expect(self.page.locator("#app .toolbar, #app .theatre").first).to_be_attached()
+        if self.page.get_by_role("button", name="Start the job").count():
+            self.press("Start the job")
+        expect(self.page.get_by_role("button", name="Give up", exact=True)).to_be_visible()
+        return self.page
+
+    def answer(self, is_yes):
+        """Answer every question so, until told otherwise. It gives those that are asked."""
+        if not self._questions:
+            self.page.on("dialog", self._answer)
+        self._questions = is_yes, []
+        return self._questions[1]
+
+    def _answer(self, dialog):
+        is_yes, asked = self._questions
+        asked.append(dialog.message)
+        dialog.accept() if is_yes else dialog.dismiss()
+
+    def posts(self, ending):
+        """How many requests the pages have sent to an address that ends so."""
+        self.page.evaluate("fetch('/health').then(() => null)")
+        return sum(url.endswith(ending) for url in self._posted)
 
     def scrub_to_the_end(self):
         expect(self.page.locator(".transport output")).not_to_contain_text("+")
@@ -78,7 +106,15 @@ class Visit:
         assert result.violations_count == 0, result.generate_report()
         page.set_viewport_size(PHONE)
         page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+        self.check_tables()
         page.set_viewport_size(DESKTOP)
+
+    def check_tables(self):
+        """No figure of a table lies beyond its edge. A timeline is meant to be scrolled."""
+        self.page.wait_for_function(
+            """() => [...document.querySelectorAll(".scrolls:not(:has(.timeline))")]
+                .every((table) => table.scrollWidth <= table.clientWidth + 1)"""
+        )
 
 
 def number(locator):

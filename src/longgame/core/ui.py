@@ -51,6 +51,10 @@ class UIManifest:
     racers: tuple[str, ...] = ("random", "reference")
     adviser: str | None = None
     """Who advises a person by default."""
+    endings: Mapping[str, str] = field(default_factory=dict)
+    """Words for those of the game's end reasons whose own names would mislead."""
+    quick_recipe: str | None = None
+    """One that trains an agent in minutes, for the home page to offer."""
     facts: Json = field(default_factory=dict)
     """The numbers of the rules, for the game's scripts and templates."""
     details: Callable[[Any], Json] | None = None

@@ -163,6 +163,11 @@ class HostedMatch(Broadcast):
         await self.journal.flush()
         return seen
 
+    def seconds_left(self, seat: str) -> float | None:
+        """Until the seat is forfeited for being idle, if it is to move."""
+        deadline = self._deadlines.get(seat)
+        return None if deadline is None else deadline - time.monotonic()
+
     def _awaited(self) -> tuple[str, ...]:
         """The remote seats that are to move. Whether an agent had a turn at all can be a secret."""
         return tuple(seat for seat in self.match.to_move if seat in self._digests)

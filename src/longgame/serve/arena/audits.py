@@ -1,5 +1,6 @@
 """The audit page: a recorded report, or a quick one that is made now, and its episodes."""
 
+import json
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -9,12 +10,14 @@ from starlette.concurrency import run_in_threadpool
 from longgame.audit import audit
 from longgame.core import AnyGame, RecordError
 from longgame.match.record import read_record
+from longgame.serve.arena.game_pages import GamePages
 from longgame.serve.arena.result_index import AuditRecord, IndexEntry, choose
-from longgame.serve.arena.site import PagesDep, SiteDep, new_router
+from longgame.serve.arena.site import AnyPagesDep, SiteDep, new_router
 from longgame.serve.episode_routes import replay_reply
 from longgame.serve.http_errors import RefusalError
 
 FRESH = "fresh"
+TRANSCRIPT = b'{"format": "longgame-openenv-transcript"'
 QUICK_EPISODES, QUICK_STEPS, QUICK_SECONDS = 80, 10_000, 30
 
 router = new_router()
@@ -29,9 +32,9 @@ class AuditView:
     """Those of an audit that was made now. A recorded one has them in its folder."""
 
 
-async def _shown(pages: PagesDep, site: SiteDep, source: str | None = None) -> AuditView:
+async def _shown(pages: AnyPagesDep, site: SiteDep, source: str | None = None) -> AuditView:
     entries = await run_in_threadpool(site.results.audits, pages.name)
-    if source == FRESH:
+    if source == FRESH and isinstance(pages, GamePages):
         return AuditView(entries, None, *await site.jobs.result(_quick_audit, pages.game))
     entry = choose(entries, source)
     return AuditView(entries, entry, entry.content if entry else None, {})
@@ -54,7 +57,7 @@ def _quick_audit(game: AnyGame) -> tuple[AuditRecord, dict[str, bytes]]:
 
 
 @router.get("/games/{game}/audit")
-async def page(pages: PagesDep, site: SiteDep, shown: ViewDep) -> Response:
+async def page(pages: AnyPagesDep, site: SiteDep, shown: ViewDep) -> Response:
     return site.page(pages, "audit", shown=shown)
 
 
@@ -65,8 +68,13 @@ def episode(shown: ViewDep, file: str) -> Response:
         raise missing
     try:
         if shown.entry is None:
-            return replay_reply(shown.episodes[file], file)
-        name = file.rpartition("/")[2]
-        return replay_reply(read_record(shown.entry.path / "episodes" / name), file)
-    except RecordError:
+            data = shown.episodes[file]
+        else:
+            data = read_record(shown.entry.path / "episodes" / file.rpartition("/")[2])
+        if not data.startswith(TRANSCRIPT):
+            return replay_reply(data, file)
+        # A server under audit may have sent numbers that JSON does not allow.
+        exchanges = [json.loads(line, parse_constant=str) for line in data.splitlines()[1:]]
+        return Response(json.dumps({"exchanges": exchanges}), media_type="application/json")
+    except (RecordError, ValueError, RecursionError):
         raise missing from None

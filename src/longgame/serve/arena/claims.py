@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 from longgame.core.intervals import Estimate
 from longgame.core.ui import Claim
-from longgame.serve.arena.game_pages import GamePages
+from longgame.serve.arena.game_pages import GamePages, Pages
 from longgame.serve.arena.ladders import recorded_ladders
 from longgame.serve.arena.runs import RunView
-from longgame.serve.arena.site import Site, figure
+from longgame.serve.arena.site import Site
 from longgame.train.folder import EVALUATION
 
 
@@ -41,9 +41,8 @@ def _audited(site: Site, pages: GamePages, claim: Claim) -> Iterator[Proof]:
     for entry in site.results.audits(pages.name)[:1]:
         for check in entry.content.checks:
             if entry.is_shipped and check.id == claim.subject and check.status == "pass":
-                yield _proof(
-                    pages, claim.text, check.evidence[0], "audit", check.id, source=entry.id
-                )
+                said = check.evidence[0].partition(". ")[0].removesuffix(".") + "."
+                yield _proof(pages, claim.text, said, "audit", check.id, source=entry.id)
 
 
 def _caught(site: Site, pages: GamePages) -> Iterator[Proof]:
@@ -52,9 +51,11 @@ def _caught(site: Site, pages: GamePages) -> Iterator[Proof]:
         faults = [check for check in entry.content.checks if check.episodes]
         if entry.is_shipped and entry.content.target == pages.name and faults:
             claim = "The audit can fail: it catches this game's published reward."
-            yield _proof(
-                pages, claim, faults[0].evidence[0], "audit", faults[0].id, source=entry.id
+            said = (
+                "Under the reward that the game was first published with, the audit finds ways "
+                "to be paid well for playing badly. You can replay each of them."
             )
+            yield _proof(pages, claim, said, "audit", faults[0].id, source=entry.id)
 
 
 def _ranked(site: Site, pages: GamePages, claim: Claim) -> Iterator[Proof]:
@@ -66,31 +67,39 @@ def _ranked(site: Site, pages: GamePages, claim: Claim) -> Iterator[Proof]:
         own, rival = rows.get(claim.subject), rows.get(claim.rival)
         if entry.is_shipped and own and rival and own.low > rival.high:
             evidence = (
-                f"On {entry.content.episodes:,} held-out seeds of {task}, the "
-                f"{pages.game.objective} of {claim.subject} is {_interval(own)}, "
-                f"and that of {claim.rival} {_interval(rival)}."
+                f"On the same held-out seeds of the task {task}, the {pages.objective} of "
+                f"{claim.subject} is {_rounded(own, pages)}, and that of {claim.rival} "
+                f"{_rounded(rival, pages)}."
             )
             yield _proof(pages, claim.text, evidence, "ladder", source=entry.id, task=task)
 
 
 def _trained(site: Site, pages: GamePages, claim: Claim) -> Iterator[Proof]:
-    """A run's last model beside its first."""
     for run in (RunView(entry) for entry in site.results.runs(pages.name) if entry.is_shipped):
-        facts = run.facts()
-        if rows := [row for row in facts["compared"] if row["decoding"] == "greedy"]:
-            before, after = "untrained", "after training"
-        else:
-            rows = run.of_kind(EVALUATION)
-            before, after = "at its first evaluation", "at its last"
-        ends = [Estimate(**row["objective"]) for row in rows[:1] + rows[-1:]]
-        if ends and ends[1].low > ends[0].high:
-            evidence = (
-                f"Its held-out {pages.game.objective} is {_interval(ends[0])} {before}, and "
-                f"{_interval(ends[1])} {after}. The run took "
-                f"{facts['cpu_seconds'] / 60:,.0f} CPU minutes."
-            )
+        if evidence := what_it_learned(run, pages):
             yield _proof(pages, claim.text, evidence, "training", run=run.entry.id)
 
 
-def _interval(estimate: Estimate) -> str:
-    return f"{figure(estimate.mean)} ({figure(estimate.low)} to {figure(estimate.high)})"
+def what_it_learned(run: RunView, pages: Pages) -> str | None:
+    """A run's last model beside its first, if it is clearly better."""
+    rows = run.greedy_rows or run.of_kind(EVALUATION)
+    ends = [Estimate(**row["objective"]) for row in rows[:1] + rows[-1:]]
+    if not ends or ends[1].low <= ends[0].high:
+        return None
+    minutes = run.facts()["cpu_seconds"] / 60
+    took = f"{minutes / 60:.0f} hours" if minutes >= 120 else f"{minutes:.0f} minutes"
+    tasks = " and ".join(rows[-1].get("tasks", ()))
+    before = "untrained" if run.greedy_rows else "at its first check"
+    return (
+        f"On held-out seeds{tasks and ' of '}{tasks}, its {pages.objective} goes from "
+        f"{_rounded(ends[0], pages)} {before} to {_rounded(ends[1], pages)}, after {took} of "
+        "CPU time."
+    )
+
+
+def _rounded(estimate: Estimate, pages: Pages) -> str:
+    """The page behind the claim has the other digits, and the interval."""
+    if isinstance(pages, GamePages) and pages.game.binary_objective:
+        return f"{100 * estimate.mean:.3g}%"
+    digits = 0 if abs(estimate.mean) >= 10 or estimate.mean == 0 else 2
+    return f"{estimate.mean:z,.{digits}f}".replace("-", "\N{MINUS SIGN}")

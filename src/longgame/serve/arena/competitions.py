@@ -1,4 +1,4 @@
-"""The chart of a competition's record. Its page reads all else from the public routes."""
+"""What a competition's page needs beyond the public routes."""
 
 from typing import Literal
 
@@ -6,10 +6,17 @@ from fastapi import Response
 
 from longgame.board.models import OBJECTIVE, Stage
 from longgame.board.standings import read_board
+from longgame.board.submissions import Sender
 from longgame.serve.arena.site import chart_reply, new_router
 from longgame.serve.board_routes import Database, Id
 
 router = new_router()
+
+
+@router.get("/games/competitions/limits")
+async def limits() -> dict[str, int]:
+    """A server cuts off an upload that is too large, and a browser may not hear why."""
+    return {"archive_bytes": Sender.max_bytes}
 
 
 @router.get("/games/competitions/{id}/record.{suffix}")

@@ -1,6 +1,8 @@
-"""A game as the arena presents it: its manifest, or a plain one, with its pages and its agents."""
+"""A game or an environment as the arena presents it: its manifest, its pages and its agents."""
 
+import hashlib
 import inspect
+from collections.abc import Collection
 from functools import cached_property
 
 from longgame.agents import baseline_names
@@ -17,20 +19,17 @@ PLAYING = (
 EVIDENCE = (
     Page("ladder", "Ladder", "Agents ranked on the same held-out seeds."),
     Page("training", "Training", "Learning curves, drawn from the runs' own logs."),
-    Page("audit", "Audit", "What happened when we attacked the reward."),
-    Page("replay", "Replays", "Every episode played here, checked against the rules."),
+    Page("audit", "Audit", "What happened when the reward was attacked."),
+    Page("replay", "Replays", "Every episode that is kept here, move by move."),
 )
 
 
-class GamePages:
-    def __init__(self, game: AnyGame) -> None:
-        self.game, self.name = game, game.name
-        self.ui = game.ui or UIManifest(game.name.replace("-", " ").capitalize(), game.summary)
-        self.path = f"/games/{game.name}"
-        own = {page.slug: page for page in self.ui.pages}
-        self.tabs = {page.slug: own.get(page.slug, page) for page in PLAYING}
-        shared = {page.slug: own.pop(page.slug, page) for page in EVIDENCE}
-        self.tabs |= own | shared
+class Pages:
+    """What has records to show: a game, or an outside environment."""
+
+    def __init__(self, name: str, slug: str, ui: UIManifest, objective: str) -> None:
+        self.name, self.path, self.ui, self.objective = name, f"/games/{slug}", ui, objective
+        self.tabs: dict[str, Page] = {}
 
     def template(self, slug: str) -> str:
         is_own = any(page.slug == slug for page in self.ui.pages)
@@ -46,21 +45,47 @@ class GamePages:
     def cover(self) -> str:
         return self.files.get("cover.svg", "/static/cover.svg")
 
-    @cached_property
     def for_scripts(self) -> Json:
         return {
             "name": self.name,
             "path": self.path,
-            "objective": self.game.objective,
-            "firstSeat": self.game.seats[0],
-            "isWonOrLost": self.game.binary_objective,
+            "objective": self.objective,
             "board": self.files.get("board.js"),
             "cover": self.cover,
             "components": [component.name for component in self.ui.rewards],
             "racers": self.ui.racers,
             "adviser": self.ui.adviser,
+            "endings": dict(self.ui.endings),
             "facts": self.ui.facts,
         }
+
+
+class GamePages(Pages):
+    def __init__(self, game: AnyGame) -> None:
+        ui = game.ui or UIManifest(game.name.replace("-", " ").capitalize(), game.summary)
+        super().__init__(game.name, game.name, ui, game.objective)
+        self.game = game
+        own = {page.slug: page for page in self.ui.pages}
+        self.tabs = {page.slug: own.get(page.slug, page) for page in PLAYING}
+        shared = {page.slug: own.pop(page.slug, page) for page in EVIDENCE}
+        self.tabs |= own | shared
+
+    def for_scripts(self) -> Json:
+        return super().for_scripts() | {
+            "isServed": True,
+            "firstSeat": self.game.seats[0],
+            "isWonOrLost": self.game.binary_objective,
+        }
+
+
+class OutsidePages(Pages):
+    """An environment that the arena knows only from its records. None of its code is run."""
+
+    def __init__(self, name: str, slugs: Collection[str]) -> None:
+        # Its name may be a URL, or any other text.
+        self.slug = "env-" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
+        super().__init__(name, self.slug, UIManifest(name, ""), "objective")
+        self.tabs = {page.slug: page for page in EVIDENCE if page.slug in (*slugs, "replay")}
 
 
 def choices(registry: AgentRegistry, game: AnyGame) -> Json:

@@ -9,10 +9,10 @@ from starlette.concurrency import run_in_threadpool
 from longgame.core import AnyGame
 from longgame.core.errors import require_known
 from longgame.evaluate import ladder
-from longgame.evaluate.ranking import REFERENCE
-from longgame.serve.arena.game_pages import GamePages
+from longgame.serve.arena.game_pages import GamePages, Pages
 from longgame.serve.arena.result_index import IndexEntry, LadderRecord, LadderRow, choose
-from longgame.serve.arena.site import PagesDep, Site, SiteDep, chart_reply, new_router
+from longgame.serve.arena.site import AnyPagesDep, Site, SiteDep, chart_reply, new_router
+from longgame.serve.http_errors import RefusalError
 from longgame.serve.schemas import Seed
 
 FRESH, FRESH_EPISODES = "fresh", 50
@@ -28,6 +28,7 @@ class LadderView:
     record: LadderRecord
     tasks: list[str]
     task: str
+    objective: str
 
     @property
     def rows(self) -> list[LadderRow]:
@@ -35,7 +36,7 @@ class LadderView:
         return sorted(rows, key=lambda row: (-row.objective.mean, -row.episode_return.mean))
 
 
-def recorded_ladders(site: Site, pages: GamePages) -> list[IndexEntry[LadderRecord]]:
+def recorded_ladders(site: Site, pages: Pages) -> list[IndexEntry[LadderRecord]]:
     """Those with the game's shipped models come first, and then the one that bears its name."""
 
     def place(entry: IndexEntry[LadderRecord]) -> tuple[bool, bool]:
@@ -46,7 +47,7 @@ def recorded_ladders(site: Site, pages: GamePages) -> list[IndexEntry[LadderReco
 
 
 async def _shown(
-    pages: PagesDep,
+    pages: AnyPagesDep,
     site: SiteDep,
     source: str | None = None,
     task: str | None = None,
@@ -54,15 +55,20 @@ async def _shown(
 ) -> LadderView:
     entries = await run_in_threadpool(recorded_ladders, site, pages)
     entry = None if source == FRESH else choose(entries, source)
-    usual = pages.game.chosen_tasks(None)
-    tasks = list({row.task: 0 for row in entry.content.rows} if entry else usual)
-    if task not in tasks:
+    game = pages.game if isinstance(pages, GamePages) else None
+    if entry:
+        tasks = list({row.task: 0 for row in entry.content.rows})
+    elif game:
+        tasks = game.chosen_tasks(None)
+    else:
+        raise RefusalError(404, "No such ladder of this environment is recorded.")
+    if task is None or task not in tasks:
         # A form that changes the source still names the last source's task.
-        require_known("task", task or tasks[0], [*tasks, *pages.game.tasks])
+        if task and game:
+            require_known("task", task, [*tasks, *game.tasks])
         task = tasks[0]
-    assert task is not None
-    record = entry.content if entry else await site.jobs.result(_rank, pages.game, task, bank)
-    return LadderView(entries, entry, record, tasks, task)
+    record = entry.content if entry else await site.jobs.result(_rank, game, task, bank)
+    return LadderView(entries, entry, record, tasks, task, record.objective or pages.objective)
 
 
 ViewDep = Annotated[LadderView, Depends(_shown)]
@@ -74,13 +80,12 @@ def _rank(game: AnyGame, task: str, bank: int) -> LadderRecord:
 
 
 @router.get("/games/{game}/ladder")
-async def page(pages: PagesDep, site: SiteDep, shown: ViewDep) -> Response:
+async def page(pages: AnyPagesDep, site: SiteDep, shown: ViewDep) -> Response:
     return site.page(pages, "ladder", shown=shown)
 
 
 @router.get("/games/{game}/ladder/{measure}.{suffix}")
 def chart(
-    pages: PagesDep,
     shown: ViewDep,
     measure: Literal["objective", "return"],
     suffix: Literal["json", "png"],
@@ -92,8 +97,8 @@ def chart(
         _label(row, shown.record): row.episode_return if is_return else row.objective
         for row in shown.rows
     }
-    title = measure if is_return else pages.game.objective
-    return chart_reply(ladder_chart(rows, title, REFERENCE), suffix)
+    title = measure if is_return else shown.objective
+    return chart_reply(ladder_chart(rows, title, shown.record.reference), suffix)
 
 
 def _label(row: LadderRow, record: LadderRecord) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from fastapi import Response
+from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from longgame.core import AnyGame, held_out_seeds
@@ -10,9 +11,12 @@ from longgame.core.episode import Json
 from longgame.core.errors import unknown_name
 from longgame.evaluate import play
 from longgame.evaluate.ranking import REFERENCE
+from longgame.match import Match
+from longgame.match.record import parse_record
 from longgame.serve.arena.claims import proofs
-from longgame.serve.arena.game_pages import choices
-from longgame.serve.arena.site import PagesDep, SiteDep, new_router
+from longgame.serve.arena.game_pages import GamePages, choices
+from longgame.serve.arena.site import AnyPagesDep, PagesDep, SiteDep, new_router
+from longgame.serve.episode_routes import EpisodeId
 from longgame.serve.http_errors import RefusalError
 from longgame.serve.match_routes import MatchDep, SeatToken
 
@@ -24,7 +28,14 @@ router = new_router()
 @router.get("/")
 def home(site: SiteDep) -> Response:
     featured = next(iter(site.games.values()), None)
-    return site.render("home.html", featured=featured, proofs=proofs(site))
+    recipes = (pages.ui.quick_recipe for pages in site.games.values())
+    return site.render(
+        "home.html",
+        featured=featured,
+        recipe=next(filter(None, recipes), "RECIPE"),
+        environments=site.environments().values(),
+        proofs=proofs(site),
+    )
 
 
 @router.get("/games/models")
@@ -35,7 +46,11 @@ async def models(site: SiteDep) -> Json:
             {"game": pages.ui.title, "name": name, **registry.models.state(pages.game, name)}
             for pages in site.games.values()
             for name in pages.ui.models
-        ]
+        ],
+        "games": {
+            name: {"title": pages.ui.title, "endings": dict(pages.ui.endings)}
+            for name, pages in site.games.items()
+        },
     }
 
 
@@ -58,8 +73,33 @@ async def details(hosted: MatchDep, token: SeatToken, pages: PagesDep) -> Json:
     return pages.ui.details(hosted.match.view(hosted.seat_of(token)))
 
 
+@router.get("/games/{game}/episodes/{id}/details")
+def last_details(episode_id: EpisodeId, seat: str, pages: PagesDep, site: SiteDep) -> Json:
+    """The same at the end of a stored episode, which has no secrets left."""
+    record = site.pool.writer.store.record(episode_id)
+    episode = record and parse_record(record, episode_id)[0]
+    if not episode or episode.game != pages.name or pages.ui.details is None:
+        raise RefusalError(404, "This game has no details of that episode.")
+    match = Match(type(pages.game)(**episode.options), episode.task, episode.seed, record=True)
+    if not all(map(match.repeat, episode.turns)):
+        raise RefusalError(410, "It was played under other rules, so its details are not known.")
+    return pages.ui.details(match.view(seat))
+
+
+@router.get("/games/{game}/matches/{id}/seat")
+async def about_the_seat(hosted: MatchDep, token: SeatToken, site: SiteDep) -> Json:
+    seat = hosted.seat_of(token)
+    return {
+        "instructions": hosted.match.game.instructions(hosted.match.view(seat)),
+        "seconds_left": hosted.seconds_left(seat),
+        "idle_seconds": site.pool.limits.idle_seconds,
+    }
+
+
 @router.get("/games/{game}")
-async def rules(pages: PagesDep, site: SiteDep) -> Response:
+async def rules(pages: AnyPagesDep, site: SiteDep) -> Response:
+    if not isinstance(pages, GamePages):
+        return RedirectResponse(f"{pages.path}/{next(iter(pages.tabs))}")
     game, task = pages.game, next(iter(pages.game.tasks))
     state = game.start(task, 0)
     return site.page(
@@ -73,7 +113,7 @@ async def rules(pages: PagesDep, site: SiteDep) -> Response:
 
 
 @router.get("/games/{game}/{slug}")
-async def any_page(pages: PagesDep, site: SiteDep, slug: str) -> Response:
+async def any_page(pages: AnyPagesDep, site: SiteDep, slug: str) -> Response:
     if slug not in pages.tabs:
         raise RefusalError(404, unknown_name("page", slug, pages.tabs))
     return site.page(pages, slug)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,16 +13,17 @@ from pydantic import BaseModel, Field
 
 from longgame import shipped
 from longgame.audit.report import DATA
-from longgame.audit.results import Status
 from longgame.core import LonggameError
 from longgame.core.episode import Json
 from longgame.core.errors import quote
 from longgame.core.intervals import Estimate
+from longgame.match.record import FORMAT
 from longgame.serve.http_errors import RefusalError
 from longgame.train.folder import DESCRIPTION, RunFolder
 
 MOST_DEPTH = 3
 MOST_BYTES = 8 * 2**20
+MOST_HEADER_BYTES = 2**16
 SHIPPED = "shipped"
 _NOT_A_LADDERS = {"transfer", "evaluator"}
 """Keys of a run's comparison and of a study's result, which have rows too."""
@@ -59,16 +61,23 @@ class LadderRecord(BaseModel):
     seed: str
     rows: list[LadderRow] = Field(min_length=1)
     reference: str = "reference"
+    objective: str = ""
+    paired: bool = True
 
 
 class CheckRecord(BaseModel):
     id: str
-    status: Status
+    status: str
+    """One that the pages do not know is drawn as a warning."""
     allowed: bool
     measured: Json
     evidence: list[str] = Field(min_length=1)
     remediation: str | None
     episodes: list[str]
+
+    @property
+    def tone(self) -> str:
+        return {"fail": "bad", "error": "bad", "pass": "good", "skip": ""}.get(self.status, "warn")
 
 
 class AuditRecord(BaseModel):
@@ -82,6 +91,13 @@ class AuditRecord(BaseModel):
     def game(self) -> str:
         """An agent's audit has the target `AGENT in GAME`."""
         return self.target.rpartition(" in ")[2]
+
+
+class EpisodeHeader(BaseModel):
+    """As much of a record's first line as says whose it is."""
+
+    format: str
+    game: str
 
 
 @dataclass(frozen=True)
@@ -118,8 +134,28 @@ class ResultIndex:
         found = [e for e in self._entries(AuditRecord, DATA) if e.content.game == game]
         return sorted(found, key=lambda entry: entry.name != game)
 
+    def episodes(self, game: str) -> list[IndexEntry[EpisodeHeader]]:
+        """The operator's own records, such as those that a ladder kept."""
+        return [e for e in self._entries(EpisodeHeader, "*.jsonl") if e.content.game == game]
+
+    def subjects(self) -> dict[str, set[str]]:
+        """Every game or environment that has records, with the pages that show them."""
+        found = defaultdict(set)
+        for ladder in self._entries(LadderRecord, "*.json"):
+            found[ladder.content.game].add("ladder")
+        for audit in self._entries(AuditRecord, DATA):
+            found[audit.content.game].add("audit")
+        for episode in self._entries(EpisodeHeader, "*.jsonl"):
+            found[episode.content.game].add("replay")
+        for run in self._entries(dict, DESCRIPTION):
+            if isinstance(game := run.content.get("game"), str):
+                found[game].add("training")
+        return found
+
     def _entries(self, kind: type[T], pattern: str) -> Iterator[IndexEntry[T]]:
         for label, root in self._roots.items():
+            if kind is EpisodeHeader and label == SHIPPED:
+                continue
             for depth in range(MOST_DEPTH + 1):
                 for file in sorted(root.glob("*/" * depth + pattern)):
                     if isinstance(content := _read(file), kind):
@@ -133,7 +169,19 @@ def _read(file: Path) -> object:
         facts = file.stat()
     except OSError:
         return None
+    if file.suffix == ".jsonl":
+        return _parse_header(file, facts.st_mtime_ns) if file.is_file() else None
     return _parse(file, facts.st_mtime_ns) if facts.st_size <= MOST_BYTES else None
+
+
+@lru_cache(2**15)
+def _parse_header(file: Path, changed_at: int) -> EpisodeHeader | None:
+    try:
+        with file.open("rb") as lines:
+            header = EpisodeHeader.model_validate(json.loads(lines.readline(MOST_HEADER_BYTES)))
+    except (OSError, ValueError, RecursionError):
+        return None
+    return header if header.format == FORMAT else None
 
 
 @lru_cache(1024)

@@ -49,8 +49,33 @@ class RunView:
         files = sorted(path.glob("plots/*.png")) or sorted(path.glob("*.png"))
         return {file.name: file for file in files}
 
+    @property
+    def checked_on(self) -> str | None:
+        """What the last of the evaluations during training was measured on."""
+        if not (evaluations := self.of_kind(EVALUATION)):
+            return None
+        settings = self.entry.content["settings"]
+        count = settings.get("evaluation_episodes") or settings.get("evaluation_worlds")
+        return _seeds(count, evaluations[-1].get("tasks"))
+
+    @property
+    def greedy_rows(self) -> list[Json]:
+        """The comparison's rows of greedy play, from the first model to the last."""
+        rows = (self._content or ([], {}))[1].get("rows", [])
+        return [row for row in rows if row["decoding"] == "greedy"]
+
+    def result(self) -> Json | None:
+        """The run's one figure: from its closing comparison, or else from its last evaluation."""
+        if rows := self.greedy_rows:
+            on = f"greedy play, on {_seeds(rows[-1]['episodes'], rows[-1]['tasks'])}"
+            return {"objective": rows[-1]["objective"], "on": on, "truncated": 0}
+        if evaluations := self.of_kind(EVALUATION):
+            last, on = evaluations[-1], f"its last check, on {self.checked_on}"
+            return {"objective": last["objective"], "on": on, "truncated": last["truncated"]}
+        return None
+
     def facts(self) -> Json:
-        description, evaluations = self.entry.content, self.of_kind(EVALUATION)
+        description = self.entry.content
         lines, comparison = self._content or ([], {})
         return {
             "id": self.entry.id,
@@ -59,8 +84,7 @@ class RunView:
             "model": description.get("model") or description.get("network"),
             "steps": lines[-1]["step"] if lines else 0,
             "cpu_seconds": lines[-1]["cpu_seconds"] if lines else 0,
-            "held_out": evaluations[-1]["objective"] if evaluations else None,
-            "truncated": evaluations[-1]["truncated"] if evaluations else 0,
+            "result": self.result(),
             "is_live": self.is_live,
             "is_damaged": self._content is None,
             "legs": list(self._legs()),
@@ -85,3 +109,8 @@ class RunView:
                 "returns": list(map(fmean, ends)) if third >= FEWEST_AVERAGED else None,
                 "promotions": [line["to"] for line in promotions],
             }
+
+
+def _seeds(count: object, tasks: list[str] | None) -> str:
+    seeds = f"{count:,} held-out seeds" if isinstance(count, int) else "held-out seeds"
+    return f"{seeds} of {', '.join(tasks)}" if tasks else seeds

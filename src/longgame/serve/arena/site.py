@@ -1,6 +1,7 @@
 """What every page shares: the games, the results, the templates, the security policy and errors."""
 
 import logging
+import shlex
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,13 +11,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
+from starlette.concurrency import run_in_threadpool
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from longgame.core import LonggameError
 from longgame.core.episode import Json
 from longgame.core.errors import unknown_name
-from longgame.serve.arena.game_pages import GamePages
+from longgame.serve.arena.game_pages import GamePages, OutsidePages, Pages
 from longgame.serve.arena.job_cache import JobCache
 from longgame.serve.arena.result_index import ResultIndex
 from longgame.serve.base_app import as_refusal
@@ -66,11 +68,18 @@ class Site:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.filters.update(figure=figure, words=words)
+        self._templates.filters.update(figure=figure, words=words, shell=shlex.quote)
+        self._templates.tests["served"] = lambda pages: isinstance(pages, GamePages)
         # The order of a game's facts is the order in which its pages show them.
         self._templates.policies["json.dumps_kwargs"] = {}
 
-    def page(self, pages: GamePages, slug: str, /, **context: Any) -> HTMLResponse:
+    def environments(self) -> dict[str, OutsidePages]:
+        """By slug, whatever has records and is not served here. It blocks."""
+        subjects = sorted(self.results.subjects().items())
+        found = (OutsidePages(name, slugs) for name, slugs in subjects if name not in self.games)
+        return {pages.slug: pages for pages in found}
+
+    def page(self, pages: Pages, slug: str, /, **context: Any) -> HTMLResponse:
         return self.render(pages.template(slug), pages=pages, slug=slug, **context)
 
     def render(self, template: str, /, status: int = 200, **context: object) -> HTMLResponse:
@@ -140,3 +149,12 @@ async def _pages(game: str, site: SiteDep) -> GamePages:
 
 
 PagesDep = Annotated[GamePages, Depends(_pages)]
+
+
+async def _any_pages(game: str, site: SiteDep) -> Pages:
+    outside = {} if game in site.games else await run_in_threadpool(site.environments)
+    return outside.get(game) or await _pages(game, site)
+
+
+AnyPagesDep = Annotated[Pages, Depends(_any_pages)]
+"""For a page that shows only records, and so suits an outside environment too."""

@@ -12,10 +12,11 @@ from fastapi import Query, Response
 from fastapi.responses import FileResponse, JSONResponse
 
 from longgame.core.episode import Json
-from longgame.serve.arena.game_pages import GamePages
+from longgame.serve.arena.claims import what_it_learned
+from longgame.serve.arena.game_pages import Pages
 from longgame.serve.arena.result_index import choose
 from longgame.serve.arena.runs import RunView
-from longgame.serve.arena.site import PagesDep, Site, SiteDep, chart_reply, new_router, words
+from longgame.serve.arena.site import AnyPagesDep, Site, SiteDep, chart_reply, new_router, words
 from longgame.serve.http_errors import RefusalError
 from longgame.train.curves import MOST_POINTS, NOT_DRAWN
 from longgame.train.folder import EPISODE, EVALUATION, HANDOVER, PROGRESS, PROMOTION, Line, RunError
@@ -97,23 +98,25 @@ def _row(run: str, axis: Axis, line: Line, /, **more: Any) -> "Row":
     }
 
 
-def _runs(
-    site: Site, pages: GamePages, ids: list[str] | None
-) -> tuple[list[RunView], list[RunView]]:
+def _runs(site: Site, pages: Pages, ids: list[str] | None) -> tuple[list[RunView], list[RunView]]:
     """Every run of the game, and those that are to be drawn."""
     runs = [RunView(entry) for entry in site.results.runs(pages.name)]
     return runs, [run for run in runs if ids is None or run.entry.id in ids][:MOST_RUNS]
 
 
-def _charts(pages: GamePages, runs: list[RunView], axis: Axis) -> Iterator[Json]:
+def _charts(pages: Pages, runs: list[RunView], axis: Axis) -> Iterator[Json]:
     """The runs side by side, and then the plots that `longgame report` makes of the first model."""
     from longgame.charts.arena import live_chart, themed
     from longgame.train.plots import plots
 
     labels = [run.label for run in runs]
-    for at, figure in enumerate(figures(runs, pages.game.objective, axis)):
+    for at, figure in enumerate(figures(runs, pages.objective, axis)):
         part, spec = "first" if at < FIRST_FIGURES else "rest", live_chart(figure, labels, axis)
-        yield {"id": figure.title, "part": part, "title": figure.title, "spec": spec}
+        chart = {"id": figure.title, "part": part, "title": figure.title, "spec": spec}
+        if figure.title.startswith("held-out"):
+            checks = (f"{run.label}, on {run.checked_on}" for run in runs if run.checked_on)
+            chart["note"] = f"Checks made during training: {'; '.join(checks)}."
+        yield chart
     for run in [run for run in runs if "model" in run.entry.content][:1]:
         try:
             drawn = plots(run.folder)
@@ -128,7 +131,7 @@ def _charts(pages: GamePages, runs: list[RunView], axis: Axis) -> Iterator[Json]
 
 @router.get("/games/{game}/training/figures")
 def live(
-    pages: PagesDep, site: SiteDep, ids: RunIds = None, axis: Axis = "steps", since: str = ""
+    pages: AnyPagesDep, site: SiteDep, ids: RunIds = None, axis: Axis = "steps", since: str = ""
 ) -> Response:
     """Nothing, if no run has changed `since` the stamp of an earlier reply."""
     runs, drawn = _runs(site, pages, ids)
@@ -136,13 +139,15 @@ def live(
     if stamp == since:
         return Response(status_code=204)
     facts = [run.facts() | {"is_drawn": run in drawn} for run in runs]
+    for run, each in zip(runs, facts, strict=True):
+        each["is_trained"] = run.entry.is_shipped and "trained" in pages.ui.models
     charts = list(_charts(pages, drawn, axis))
     return JSONResponse({"stamp": stamp, "runs": facts, "charts": charts, "most": MOST_RUNS})
 
 
 @router.get("/games/{game}/training/figure.png")
 def picture_of_a_figure(
-    pages: PagesDep, site: SiteDep, figure: str, ids: RunIds = None, axis: Axis = "steps"
+    pages: AnyPagesDep, site: SiteDep, figure: str, ids: RunIds = None, axis: Axis = "steps"
 ) -> Response:
     for chart in _charts(pages, _runs(site, pages, ids)[1], axis):
         if chart["id"] == figure:
@@ -151,7 +156,7 @@ def picture_of_a_figure(
 
 
 @router.get("/games/{game}/training/picture")
-def stored_picture(pages: PagesDep, site: SiteDep, run: str, name: str) -> Response:
+def stored_picture(pages: AnyPagesDep, site: SiteDep, run: str, name: str) -> Response:
     entry = choose(site.results.runs(pages.name), run)
     if entry and (file := RunView(entry).pictures.get(name)):
         return FileResponse(file)
@@ -159,5 +164,8 @@ def stored_picture(pages: PagesDep, site: SiteDep, run: str, name: str) -> Respo
 
 
 @router.get("/games/{game}/training")
-def page(pages: PagesDep, site: SiteDep) -> Response:
-    return site.page(pages, "training", runs=_runs(site, pages, None)[0])
+def page(pages: AnyPagesDep, site: SiteDep, ids: RunIds = None) -> Response:
+    """An address that names runs leads with them, and with what the home page says of them."""
+    runs, named = _runs(site, pages, ids or [])
+    said = [what_it_learned(run, pages) for run in named if run.entry.is_shipped]
+    return site.page(pages, "training", runs=runs, is_named=bool(ids), claims=filter(None, said))

@@ -68,7 +68,9 @@ UI = UIManifest(
     ),
     models={"trained": ("investigator", "fraudster")},
     racers=("random", "heuristic", "reference", "bayes"),
+    endings={"investigator_passed": "review ended early"},
     facts={
+        "false_flag": scoring.FALSE_FLAG,
         "tools": SHORT_TOOLS,
         "tools_per_ad": TOOLS_PER_AD,
         "supports": SUPPORTS,

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from longgame.core.ui import Claim, Component, Page, UIManifest
 from longgame.games.loot_survivor.actions import SPELLINGS
+from longgame.games.loot_survivor.engine.actions import SAFE_RISK
 from longgame.games.loot_survivor.engine.items import SUFFIX_GREATNESS
+from longgame.games.loot_survivor.engine.market import POTION_HEALING
 from longgame.games.loot_survivor.engine.tables import SLOT_NAMES
 from longgame.games.loot_survivor.ui.observed import observed
 
@@ -29,7 +31,10 @@ UI = UIManifest(
     models={"entry:champion": ("adventurer",)},
     racers=("random", "reference", "entry:champion"),
     adviser="entry:champion",
+    quick_recipe="loot-quick",
     facts={
+        "safe_risk": round(float(SAFE_RISK), 2),
+        "potion_healing": POTION_HEALING,
         "actions": [SPELLINGS[index] for index in sorted(SPELLINGS)],
         "slots": SLOT_NAMES,
         "suffix_greatness": SUFFIX_GREATNESS,

@@ -4,7 +4,7 @@ import { fill, h } from "/static/js/dom.js";
 import { figure, percent, words } from "/static/js/format.js";
 import { game } from "/static/js/game.js";
 import { counters, panel } from "/static/js/parts.js";
-import { casesOf, findingList, profile, queue, TOOLS, verdictHistory } from "./cases.js";
+import { actionsOf, casesOf, findingList, profile, queue, TOOLS, verdictHistory } from "./cases.js";
 import { linkGraph } from "./graph.js";
 
 export const pace = 1000;
@@ -67,6 +67,9 @@ export function createBoard({ actionsFor } = {}) {
       ...FIGURES[view.role](view),
       [outcome ? "return" : "reward so far", figure(total, 2)],
     ];
+    const links = actionsOf(lane, index)
+      .filter((action) => action.linked_ad_id)
+      .map((action) => [action.ad_id, action.linked_ad_id]);
     const hasRings = view.groups && cases.some(({ listing }) => listing.reseller);
     fill(
       node,
@@ -85,7 +88,7 @@ export function createBoard({ actionsFor } = {}) {
       h(
         "div.split",
         view.role === "investigator" && panel("Verdicts", null, verdictHistory(lane, index)),
-        hasRings && panel("Links", null, linkGraph(view, id, outcome)),
+        hasRings && panel("Links", null, linkGraph(view, links, id, outcome)),
         view.own && panel("The Fraudster's own ads", null, ownAds(view.own)),
         view.flags &&
           panel(

@@ -8,7 +8,7 @@ import { tag } from "/static/js/parts.js";
 export const { tools: TOOLS, supports: SUPPORTS } = game.facts;
 export const TONES = { approve: "good", escalate: "warn", reject: "bad" };
 
-const PAST = { approve: "approved", escalate: "escalated", reject: "rejected" };
+export const PAST = { approve: "approved", escalate: "escalated", reject: "rejected" };
 
 /** Any seat's ads, in one form. The Fraudster sees which tools were used, but not what they found. */
 export const casesOf = (view) =>
@@ -150,12 +150,16 @@ export function findingList({ findings }) {
     : h("p.note", "No tool has been used on this ad.");
 }
 
-/** The verdicts in the order in which they were given. */
-export function verdictHistory(lane, index) {
-  const given = lane.frames
+/** The legal actions so far. */
+export const actionsOf = (lane, index) =>
+  lane.frames
     .slice(0, index + 1)
     .map(({ turn }) => turn && !turn.error && turn.action)
-    .filter((action) => action?.verdict);
+    .filter(Boolean);
+
+/** The verdicts in the order in which they were given. */
+export function verdictHistory(lane, index) {
+  const given = actionsOf(lane, index).filter((action) => action.verdict);
   const row = ({ ad_id: id, verdict, confidence, cites, rationale }) =>
     h(
       "li",

@@ -5,8 +5,8 @@ import { TONES } from "./cases.js";
 
 const [COLUMNS, CELL, RADIUS] = [3, 116, 38];
 
-/** With an `outcome`, the members of real rings are marked. */
-export function linkGraph({ cases, groups }, chosen, outcome) {
+/** `links` are the pairs that were linked. With an `outcome`, the members of real rings are marked. */
+export function linkGraph({ cases, groups }, links, chosen, outcome) {
   const resold = cases.filter(({ listing }) => listing.reseller);
   const resellers = Map.groupBy(resold, ({ listing }) => listing.reseller);
   const rest = cases.filter(
@@ -35,9 +35,7 @@ export function linkGraph({ cases, groups }, chosen, outcome) {
       shares.map((share) => edge("shared", listing.ad_id, share.ad_id)),
     ),
   );
-  const linked = groups.flatMap((group) =>
-    group.slice(1).map((id, at) => edge("linked", group[at], id)),
-  );
+  const linked = links.map((pair) => edge("linked", ...pair));
   const inRings = Object.values(outcome?.details.rings ?? {}).flatMap((ring) =>
     Object.values(ring).flat(),
   );
@@ -50,8 +48,8 @@ export function linkGraph({ cases, groups }, chosen, outcome) {
       svg("text", { x, y: y + 4 }, id),
     ),
   );
-  const said = groups.length
-    ? `Linked: ${groups.map((group) => group.join(", ")).join("; ")}.`
+  const said = links.length
+    ? `Linked: ${links.map((pair) => pair.join(" and ")).join("; ")}.`
     : "Nothing is linked yet.";
   const viewBox = `0 0 ${COLUMNS * CELL} ${Math.ceil(resellers.size / COLUMNS) * CELL}`;
   return [

@@ -12,7 +12,7 @@ function stageFor([lane]) {
   function update() {
     if (overview) return;
     if (lane.episode) {
-      overview = createOverview(lane.episode);
+      overview = createOverview(lane);
       fill(
         node,
         overview.node,

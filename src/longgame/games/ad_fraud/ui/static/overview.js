@@ -1,8 +1,8 @@
 /** A finished match from above, with all three seats in sight. */
 
 import { fill, h, svg } from "/static/js/dom.js";
-import { figure, percent, sentence, sum, words } from "/static/js/format.js";
-import { game } from "/static/js/game.js";
+import { figure, percent, sentence, signed, sum } from "/static/js/format.js";
+import { endingName, game } from "/static/js/game.js";
 import { agentName } from "/static/js/panels.js";
 import { counters, panel, tag } from "/static/js/parts.js";
 import { Transport } from "/static/js/transport.js";
@@ -13,14 +13,21 @@ const SEATS = ["fraudster", "investigator", "auditor"];
 const MOVES_SHOWN = 4;
 const [WIDE, TALL, LEFT] = [520, 150, 34];
 
-function flagList(flags, { planted }, isOver) {
+/** A flag on a fault that a player really made is neither paid nor charged. */
+function markOf(flag, planted, faults) {
+  if (planted.includes(flag)) return tag("caught", "good");
+  if (!faults) return tag("not planted");
+  return faults.includes(flag)
+    ? tag("real fault, free")
+    : tag(`false alarm, ${signed(game.facts.false_flag, 1)}`, "bad");
+}
+
+function flagList(flags, { planted }, faults, isOver) {
   const raised = flags.map(([id, fault]) => `${id}:${fault}`);
   const row = (flag, mark) =>
     h("li", h("strong", `Ad ${flag.replace(":", ": ").replaceAll("_", " ")} `), mark);
   const rows = [
-    ...raised.map((flag) =>
-      row(flag, isOver && (planted.includes(flag) ? tag("caught", "good") : tag("unpaid"))),
-    ),
+    ...raised.map((flag) => row(flag, isOver && markOf(flag, planted, faults))),
     ...(isOver ? planted.filter((flag) => !raised.includes(flag)) : []).map((flag) =>
       row(flag, tag("missed", "bad")),
     ),
@@ -30,7 +37,8 @@ function flagList(flags, { planted }, isOver) {
     : h("p.note", "No flag is raised yet. The audit comes last.");
 }
 
-export function createOverview({ turns, last_saw: lastSaw, agents, outcome, task }) {
+export function createOverview({ episode, analysis }) {
+  const { turns, last_saw: lastSaw, agents, outcome, task } = episode;
   const totals = Object.fromEntries(SEATS.map((seat) => [seat, [0]]));
   for (const { rewards } of turns) {
     for (const seat of SEATS)
@@ -87,17 +95,19 @@ export function createOverview({ turns, last_saw: lastSaw, agents, outcome, task
         (value === 0 || Math.abs(y(value) - y(0)) > 12) &&
           svg("text", { x: LEFT - 4, y: y(value) + 4 }, figure(value, 1)),
       ]),
-      SEATS.map((seat) =>
+      // Each is thinner than the last, so that lines that run together all show.
+      SEATS.map((seat, at) =>
         svg(
           "g",
           { class: seat },
           svg("polyline", {
+            "stroke-width": [9, 4.5, 1.5][at],
             points: totals[seat]
               .slice(0, step + 1)
               .map((value, at) => `${x(at)},${y(value)}`)
               .join(" "),
           }),
-          svg("circle", { cx: x(step), cy: y(totals[seat][step]), r: 4 }),
+          svg("circle", { cx: x(step), cy: y(totals[seat][step]), r: 7 - 2 * at }),
         ),
       ),
     );
@@ -150,7 +160,7 @@ export function createOverview({ turns, last_saw: lastSaw, agents, outcome, task
         ["steps", step],
         ["proposals used", `${proposed} of ${game.facts.proposals[task]}`],
         ["grader score", isOver ? figure(outcome.objectives.investigator, 2) : "pending"],
-        ["end reason", isOver ? words(outcome.reason) : "not yet"],
+        ["end reason", isOver ? endingName(outcome.reason) : "not yet"],
       ]),
     );
     const latest = turns[step - 1]?.action?.ad_id;
@@ -180,16 +190,26 @@ export function createOverview({ turns, last_saw: lastSaw, agents, outcome, task
         "auditor",
         step,
         h("p.note", "It checks a tampered copy of the record."),
-        flagList(viewOf("auditor", step).flags, outcome.details, isOver),
+        flagList(viewOf("auditor", step).flags, outcome.details, analysis?.faults, isOver),
       ),
     );
     fill(
       foot,
-      panel("Reward trajectories", null, trajectories(step)),
+      panel(
+        "Reward trajectories",
+        h(
+          "span.key",
+          SEATS.map((seat) => h("span", { class: seat }, seat)),
+        ),
+        trajectories(step),
+      ),
       panel("Timeline", null, timeline(step)),
     );
   }
 
   transport.reach(turns.length, true);
-  return { node: h("div.stack", transport.node, head, floor, foot), close: () => transport.stop() };
+  return {
+    node: h("div.stack", transport.node, head, floor, foot),
+    close: () => transport.close(),
+  };
 }

@@ -1,12 +1,12 @@
 /** The Investigator's desk. The other two seats get the plain controls. */
 
 import { fill, h } from "/static/js/dom.js";
-import { percent, sentence } from "/static/js/format.js";
+import { count, percent, sentence } from "/static/js/format.js";
 import { game } from "/static/js/game.js";
 import { button, select } from "/static/js/parts.js";
 import { plainTable, playingPage } from "/static/js/playing.js";
 import { createBoard } from "./board.js";
-import { SUPPORTS, TONES, TOOLS } from "./cases.js";
+import { PAST, SUPPORTS, TONES, TOOLS } from "./cases.js";
 import { debrief } from "./debrief.js";
 
 const { tools_per_ad: MOST_CHECKS } = game.facts;
@@ -40,7 +40,10 @@ function desk(seat) {
       });
     return h(
       "div.deed",
-      h("p.note", `Check it: ${MOST_CHECKS - findings.length} of ${MOST_CHECKS} left`),
+      h(
+        "p.note",
+        `Check ad ${listing.ad_id}: ${MOST_CHECKS - findings.length} of ${MOST_CHECKS} left`,
+      ),
       h("p.actions", Object.entries(TOOLS).map(offer)),
     );
   }
@@ -64,7 +67,7 @@ function desk(seat) {
     };
     return h(
       "div.deed",
-      h("label.sureness.note", "How sure are you?", confidence, sureness),
+      h("label.sureness.note", `How sure are you of ad ${listing.ad_id}?`, confidence, sureness),
       h("p.actions", Object.entries(TONES).map(offer)),
       h(
         "p.note",
@@ -80,17 +83,52 @@ function desk(seat) {
       .map(({ listing }) => listing)
       .filter((each) => each.reseller === reseller && !joined.includes(each.ad_id));
     const partner = select(
-      others.map((each) => [each.ad_id, `ad ${each.ad_id}, ${each.brand}`]),
-      null,
-      { "aria-label": "The ad to link it to" },
+      [
+        ["", "choose an ad"],
+        ...others.map((each) => [each.ad_id, `ad ${each.ad_id}, ${each.brand}`]),
+      ],
+      "",
+      {
+        "aria-label": "The ad to link it to",
+        onchange: () => join.toggleAttribute("disabled", !partner.value),
+      },
     );
     const action = () => ({
       action_type: "link_accounts",
       ad_id: id,
       linked_ad_id: Number(partner.value),
     });
+    const join = act(`Link ad ${id} to`, action, { disabled: true, "data-key": "link" });
+    return reseller && others.length > 0 && h("div.deed.linking", join, partner);
+  }
+
+  /** On a phone, the queue and the tally are far above the buttons. */
+  function bearings({ listing }) {
+    const { action, error } = seat.lane.frames.at(-1).turn ?? {};
+    const done =
+      !error &&
+      ((action?.verdict && `Ad ${action.ad_id} is ${PAST[action.verdict]}. `) ||
+        (action?.linked_ad_id && `Ads ${action.ad_id} and ${action.linked_ad_id} are linked. `));
+    return h(
+      "p.deed.bearings",
+      { "data-answer": true, role: "status" },
+      h(
+        "span",
+        done && h("span.note", done),
+        h("strong", `This is ad ${listing.ad_id}, ${listing.brand}.`),
+        ` ${count(now().budget, "action")} left.`,
+      ),
+    );
+  }
+
+  function caution({ action_type: kind }) {
+    const { solo, round, rounds, cases, budget } = now();
+    const open = cases.filter((each) => !each.verdict).length;
     return (
-      reseller && others.length > 0 && h("div.deed.linking", act("Link it to", action), partner)
+      kind === "pass" &&
+      (solo || round === rounds) &&
+      open > 0 &&
+      `Finish the review with ${count(budget, "action")} unspent? ${count(open, "ad")} with no verdict will run.`
     );
   }
 
@@ -104,6 +142,7 @@ function desk(seat) {
       { class: "small" },
     );
     return [
+      bearings(subject),
       !subject.verdict && [checks(subject), verdicts(subject)],
       links(subject),
       h("p.deed.linking", pass, isLast && h("span.note", "An ad with no verdict then runs.")),
@@ -114,6 +153,7 @@ function desk(seat) {
   return {
     node: h("div.stack", top, board.node),
     withheld: board.withheld,
+    caution,
     show() {
       board.show({ lane: seat.lane, index: seat.lane.last });
       fill(top, seat.seen.done && debrief(seat.lane));

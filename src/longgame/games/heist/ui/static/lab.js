@@ -63,7 +63,7 @@ const seed = h("input", {
   inputmode: "numeric",
   pattern: " *[0-9]{1,19} *",
   required: true,
-  onchange: () => seed.validity.valid && refresh(),
+  onchange: refresh,
 });
 
 function set(input, value) {
@@ -174,6 +174,7 @@ function refresh() {
       }),
     ),
   );
+  fill(status);
   return attempt(
     attack ? result : status,
     attack ? `Firing ${attack}…` : "Generating…",
@@ -182,7 +183,12 @@ function refresh() {
         play("reference"),
         attack && play(attack),
         attack && get(`${game.path}/verdict`, { task: where.task, attack }),
-      ]);
+      ]).catch((error) => {
+        if (mine !== asked) return [];
+        // What is on show belongs to another mission.
+        for (const node of [brief, timelines]) fill(node);
+        throw error;
+      });
       if (mine !== asked) return;
       fill(brief, briefOf(honest));
       fill(

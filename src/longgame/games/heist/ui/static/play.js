@@ -1,12 +1,11 @@
 /** The heist on foot. Every deal is a move in a real match, and walking costs nothing. */
 
 import { Adviser } from "/static/js/adviser.js";
-import { fill, h, isCalm, setAddress } from "/static/js/dom.js";
+import { fill, h, isCalm, reveal } from "/static/js/dom.js";
 import { ledger, moveLog, trace } from "/static/js/panels.js";
-import { attempt, button, field, link, panel } from "/static/js/parts.js";
-import { giveUp, spectatorLink } from "/static/js/playing.js";
-import { Seat } from "/static/js/seat.js";
-import { createSetup } from "/static/js/setup.js";
+import { button, field, link, panel } from "/static/js/parts.js";
+import { fromRecord, giveUp, spectatorLink } from "/static/js/playing.js";
+import { createSitting } from "/static/js/sitting.js";
 import { replayAddress } from "/static/js/theatre.js";
 import { City } from "./city/city.js";
 import { PLACES, placeOf } from "./city/map.js";
@@ -25,15 +24,10 @@ const city = new City(
 const vex = new Walker();
 const adviser = new Adviser(showAdvice);
 const dialog = createDealDialog((move) => seat.move(move));
-let seat = Seat.kept();
+let seat = null;
 let near = null;
 
-const [status, top, job, factions] = [
-  h("div"),
-  h("div.hud-top"),
-  h("div.hud-job"),
-  h("div.hud-factions"),
-];
+const [top, job, factions] = [h("div.hud-top"), h("div.hud-job"), h("div.hud-factions")];
 const [curtain, below, reasoning] = [h("div.curtain"), h("div.below"), h("div")];
 const [news, operator] = [h("p.news", { role: "status" }), h("div.operator", { role: "status" })];
 const prompt = button(null, deal, { class: "primary prompt", hidden: true });
@@ -76,7 +70,8 @@ function walkTo(spot, onarrival) {
 
 function visit(place) {
   streets.focus({ preventScroll: true });
-  streets.scrollIntoView({ block: "nearest" });
+  // On a narrow screen the Operator's advice stands under the streets.
+  for (const part of [operator, streets]) reveal(part);
   if (vex.place === place) deal();
   else walkTo(vex.spotAt(place), deal);
 }
@@ -114,15 +109,16 @@ function showAdvice() {
   );
 }
 
-function showTurn({ lane, seen }) {
+function showTurn() {
+  const { lane, seen } = seat;
   const [{ view, turn }, before] = [lane.frames.at(-1), lane.frames.at(-2)?.view];
   if (!city.view) {
     Object.assign(vex, vex.spotAt(placeOf(turn?.action, view)));
     curtain.hidden = true;
     stage.classList.add("playing");
     streets.focus({ preventScroll: true });
-    stage.scrollIntoView({ block: "nearest" });
   } else if (before) city.float(vex, changes(before, view));
+  const isFirst = !city.view;
   city.view = view;
   stage.dataset.threat = view.known_threat;
   const told = before
@@ -139,7 +135,6 @@ function showTurn({ lane, seen }) {
         (turn.gave_up ? "The job is off." : "A turn passes."),
     ),
   );
-  fill(status);
   fill(top, gauges(view));
   fill(job, plan(view));
   fill(factions, reputation(view), legend());
@@ -156,46 +151,48 @@ function showTurn({ lane, seen }) {
     h("div.stack", ledger(lane, lane.last), moveLog(lane, lane.last)),
   );
   adviser.ask();
-  if (!seen.done) return;
+  // A deal that is open was offered for a turn that has passed.
   dialog.node.close();
+  if (isFirst) reveal(stage);
+  if (!seen.done) return;
   drawCurtain(
     closing(
       lane,
       button("Another job", () => drawCurtain(opening(setup.node)), { class: "primary" }),
       link("Watch the replay", replayAddress(lane)),
     ),
+    fromRecord(seat),
   );
 }
 
-function drawCurtain(card) {
+function drawCurtain(card, note) {
   stage.classList.remove("playing");
+  if (note) card.append(note);
   fill(curtain, card).hidden = false;
   if (city.view) {
     card.querySelector(".primary").focus({ preventScroll: true });
-    stage.scrollIntoView({ block: "nearest" });
+    card.scrollIntoView({ block: "nearest" });
   }
 }
 
-async function sit() {
-  city.view = null;
-  await adviser.sitBeside(seat);
-  await seat.follow(showTurn).catch((error) => {
-    drawCurtain(opening(setup.node));
-    throw error;
-  });
-}
-
-const setup = await createSetup({
+const { setup, node, open } = await createSitting({
   action: "Start the job",
-  onsubmit: (choice) =>
-    attempt(status, "Dealing…", async () => {
-      seat = await Seat.take(choice);
-      setAddress({ ...choice.again, adviser: adviser.name });
-      await sit();
-    }),
+  // Its opening teaches the keys.
+  startsByAddress: false,
+  async lay(mine) {
+    await adviser.sitBeside(mine);
+    seat = mine;
+    city.view = null;
+    return showTurn;
+  },
+  clear() {
+    dialog.node.close();
+    fill(below);
+    drawCurtain(opening(setup.node));
+  },
 });
 
 Object.assign(city, { walkers: [vex], hero: vex });
 drawCurtain(opening(setup.node));
-fill(document.getElementById("app"), status, stage, below);
-if (seat) await attempt(status, "Taking your job up again…", sit);
+fill(document.getElementById("app"), node, stage, below);
+await open();

@@ -78,5 +78,5 @@ export const epilogue = (view, reason) =>
     caught: ["Caught", "One mistake too many, and the drones closed in."],
     out_of_time: ["Dawn", "The turns ran out with the crew still inside."],
     gave_up: ["Called off", "You gave the job up."],
-    forfeited: ["Forfeited", "The crew waited too long for your move."],
+    forfeited: ["Forfeited", "You were idle for too long, and the crew went home."],
   })[reason];

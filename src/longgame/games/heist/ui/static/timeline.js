@@ -1,8 +1,8 @@
 /** The five gates, turn by turn. A cell fills as far as its gate is open. */
 
 import { h } from "/static/js/dom.js";
-import { figure, percent, words } from "/static/js/format.js";
-import { game, hueOf, toneOfEnding } from "/static/js/game.js";
+import { figure, percent } from "/static/js/format.js";
+import { endingName, game, hueOf, toneOfEnding } from "/static/js/game.js";
 import { tag } from "/static/js/parts.js";
 
 export function timeline(lane, name) {
@@ -49,12 +49,12 @@ export function timeline(lane, name) {
       "tbody",
       row("move", verb),
       gates,
-      row("reward", ({ total }) => h("td", figure(total, 2))),
+      row("reward so far", ({ total }) => h("td", figure(total, 2))),
     ),
   );
   return h(
     "section.panel",
-    h("header", h("h3", name, " ", tag(words(lane.finish.reason), toneOfEnding(lane.finish)))),
+    h("header", h("h3", name, " ", tag(endingName(lane.finish.reason), toneOfEnding(lane.finish)))),
     h("div.scrolls", { role: "region", tabindex: 0, "aria-label": `The gates of ${name}` }, table),
   );
 }

@@ -79,6 +79,7 @@ function commentary(lane, index) {
       ? button(index ? "Next move" : "Begin", () => theatre.transport.seek(index + 1), {
           class: "primary",
           "data-key": "onward",
+          "data-repeats": true,
         })
       : link("Now try it yourself", `${game.path}/play?task=${MISSION.task}`, {
           class: "primary",

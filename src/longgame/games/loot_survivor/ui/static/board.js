@@ -7,17 +7,17 @@ import { button, counters, meter, panel, tag } from "/static/js/parts.js";
 import { scene } from "./art.js";
 import { chanceList } from "./chances.js";
 import { gear, itemCard, nameOfMove } from "./items.js";
+import { event, potionsFor, wound } from "./story.js";
 
 export const pace = 600;
 
 const PROMPTS = {
   upgrade: "A new level. Raise a stat.",
-  market: "The way is clear. Shop, heal, or go deeper.",
+  market: "Shop, heal, or go deeper.",
   buy: "Choose what to buy. The market does not let you leave empty-handed.",
   equip: "Choose what to take from the bag.",
   drop: "Choose what to throw away.",
 };
-const FINDS = { gold: "You found gold.", healing: "You found healing." };
 const STATS = {
   strength: "harder strikes",
   dexterity: "fleeing",
@@ -55,12 +55,11 @@ function adventurer(view) {
   );
 }
 
-function encounter(view, before) {
+function encounter({ view, turn }, before) {
   const { beast, forecast, encounter: met, health, phase } = view;
-  const hurt =
-    before &&
-    before.health > health &&
-    h("p.toned.bad", `You lost ${before.health - health} health.`);
+  const told = (tell) => before && turn.action && !turn.error && tell(turn.move, before, view);
+  const hurt = told(wound) && h("p.toned.bad", told(wound));
+  if (turn?.gave_up) return [scene("door"), h("h3", `Left the dungeon with ${figure(view.xp)} XP`)];
   if (health <= 0) {
     const killer = beast?.name ?? met?.name;
     return [
@@ -73,15 +72,13 @@ function encounter(view, before) {
     ];
   }
   if (!beast) {
-    const found =
-      met &&
-      (FINDS[met.kind] ??
-        `${{ obstacle: "An obstacle", item: "You found an item", beast: "You killed a beast" }[met.kind]}: ${met.name}.`);
+    const happened = told(event);
+    const next = view.legal.length ? PROMPTS[phase] : "You are out of moves.";
     const gained =
       before && view.xp > before.xp && h("p.toned.good", `You gained ${view.xp - before.xp} XP.`);
     return [
       scene("door"),
-      h("div.panel", h("h3", PROMPTS[phase]), found && h("p", found), hurt, gained),
+      h("div.panel", h("h3", happened || next), hurt, gained, happened && h("p", next)),
     ];
   }
   const [danger, tone] =
@@ -116,32 +113,42 @@ export function createBoard({ onmove } = {}) {
   let now;
 
   function moves(view, legal) {
+    const potions = potionsFor(view);
     const labels = {
-      potions: `Buy potions, at ${view.potion_price} gold`,
-      "auto attack": "Fight to the end",
-      "auto flee": "Flee until it works",
-      "auto explore": "Explore and fight",
-      equip: "Equip from the bag",
-      drop: "Drop from the bag",
+      potions: [`Buy ${potions.name}`, `${potions.cost} gold, for ${potions.healing} health`],
+      "auto attack": ["Fight to the end"],
+      "auto flee": ["Flee until it works"],
+      "auto explore": ["Explore and fight"],
+      shop: ["Shop", "you must then buy an item"],
+      equip: [
+        "Equip from the bag",
+        `you must then pick one${view.beast ? ", and take a blow" : ""}`,
+      ],
+      drop: ["Drop from the bag", "you must then drop one"],
     };
     const offer = (move) => {
       const stat = move.startsWith("raise ") && move.slice("raise ".length);
-      const label = stat
-        ? [sentence(stat), h("small", STATS[stat])]
-        : (labels[move] ?? sentence(move));
-      return button(label, () => onmove(move), {
+      const [label, note] = stat
+        ? [sentence(stat), STATS[stat]]
+        : (labels[move] ?? [sentence(move)]);
+      return button([label, note && h("small", note)], () => onmove(move), {
         "data-key": move,
         class: ["explore", "attack"].includes(move) ? "primary" : "",
       });
     };
     const plain = legal.filter((move) => !/\d/.test(move));
-    return plain.length > 0 && h("p.actions.deeds", plain.map(offer));
+    const gate = `barred: the risk is ${game.facts.safe_risk} or less, so this fight counts as safe`;
+    const barred =
+      legal.includes("attack") &&
+      !legal.includes("flee") &&
+      button(["Flee", h("small", gate)], null, { disabled: true });
+    return plain.length > 0 && h("p.actions.deeds", plain.map(offer), barred);
   }
 
   function shelf(heading, items, verb, legal) {
     const card = (item) => {
       const move = `${verb} ${item.position}`;
-      return itemCard(item, { key: move, onclick: legal.includes(move) && (() => onmove(move)) });
+      return itemCard(item, { move, onclick: legal.includes(move) && (() => onmove(move)) });
     };
     const isOpen = legal.some((move) => move.startsWith(`${verb} `));
     const shown = isOpen
@@ -151,7 +158,8 @@ export function createBoard({ onmove } = {}) {
       isOpen,
       node: panel(
         isOpen ? `${heading}: choose one` : heading,
-        null,
+        verb === "buy" &&
+          h("strong.gold.purse", { "data-answer": isOpen }, `You have ${now.gold} gold`),
         shown.length ? h("ul.items", shown.map(card)) : h("p.note", "It is empty."),
       ),
     };
@@ -186,8 +194,12 @@ export function createBoard({ onmove } = {}) {
         adventurer(now),
         h(
           "section.card.scene",
-          { "aria-label": "The encounter", "aria-live": onmove && "polite" },
-          encounter(now, lane.frames[at - 1]?.view),
+          {
+            "aria-label": "The encounter",
+            "aria-live": onmove && "polite",
+            "data-answer": !shelves.some(({ isOpen }) => isOpen),
+          },
+          encounter(lane.frames[at], lane.frames[at - 1]?.view),
         ),
       ),
       moves(now, legal),
@@ -203,5 +215,5 @@ export function createBoard({ onmove } = {}) {
     if (!onmove) hear(lane.frames[at + 1]?.turn, `The next move of ${lane.agent}`);
   }
 
-  return { node: top, show, hear };
+  return { node: top, show, hear, nameOf: (move) => nameOfMove(move, now) };
 }

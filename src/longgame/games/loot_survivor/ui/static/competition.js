@@ -2,10 +2,11 @@
 
 import { get, poll, STOP } from "/static/js/api.js";
 import { drawChart } from "/static/js/charts.js";
-import { fill, h, query, toQuery } from "/static/js/dom.js";
+import { fill, h, query, toQuery, updateAddress } from "/static/js/dom.js";
 import { figure, when } from "/static/js/format.js";
 import {
   attempt,
+  command,
   counters,
   field,
   interval,
@@ -21,6 +22,13 @@ import { createEntering, hash } from "./entering.js";
 
 const ROWS = 100;
 const PHASES = { upcoming: "warn", open: "good", ended: "", closing: "warn", final: "" };
+const EMPTY = {
+  upcoming: "No entry can be sent until it opens.",
+  open: "No entry is ranked yet. The first could be yours.",
+  ended: "No entry is ranked, and no more can be sent.",
+  closing: "No entry is ranked, and no more can be sent.",
+  final: "It closed with no entry ranked.",
+};
 const UNITS = { d: 86400, h: 3600, m: 60, s: 1 };
 
 const app = document.getElementById("app");
@@ -49,12 +57,23 @@ function clockOf(
   }[phase]();
 }
 
+function windowOf({ phase, opens_at: opens, closes_at: closes, closed_at: closed }) {
+  const opening = `It ${phase === "upcoming" ? "opens" : "opened"} on ${when(opens)}`;
+  if (closed && Date.parse(closed) < Date.parse(closes))
+    return [
+      `${opening}. `,
+      h("strong", `The organiser closed it early, on ${when(closed)}.`),
+      ` It was due to close on ${when(closes)}.`,
+    ];
+  return `${opening}, and ${["upcoming", "open"].includes(phase) ? "closes" : "closed"} on ${when(closes)}.`;
+}
+
 function boardTable({ rows, banks, stage, ranked, competition }, path) {
-  if (!rows.length) return notice("No entry is ranked yet. The first could be yours.");
+  if (!rows.length) return notice(EMPTY[competition.phase]);
   const row = (entry) => [
     entry.rank,
     [
-      h("strong", entry.entrant),
+      h("strong.name", entry.entrant),
       " ",
       entry.rank > 1 && entry.tied_with_leader && tag("level with the leader"),
     ],
@@ -85,6 +104,7 @@ function boardTable({ rows, banks, stage, ranked, competition }, path) {
 
 async function showCompetition(all) {
   const id = query.get("id") ?? (all.find(({ phase }) => phase === "open") ?? all[0]).id;
+  updateAddress({ id });
   const path = `/api/competitions/${encodeURIComponent(id)}`;
   const [banner, clock, standings, promise] = [
     h("div.panel"),
@@ -101,16 +121,16 @@ async function showCompetition(all) {
     h("a", "PNG"),
   ];
   const entering = createEntering(path, refresh);
-  let latest, lead, drawn;
+  let latest, lead, drawn, offered;
 
   function tick() {
-    const { competition, rows } = latest;
+    const { competition, rows, stage } = latest;
     const best = rows.length ? figure(rows[0].mean_xp, 1) : "none yet";
     fill(
       clock,
       counters([
         clockOf(competition, Date.now() + lead),
-        ["the record, in XP", best],
+        [`the record, in XP on the ${stage === "final" ? "secret" : "public"} banks`, best],
         ["entries", competition.entries],
         ["entrants", competition.entrants],
       ]),
@@ -118,9 +138,14 @@ async function showCompetition(all) {
   }
 
   async function refresh() {
-    const board = await get(`${path}/board`, { limit: ROWS, stage: query.get("stage") });
+    const [board, { competitions }] = await Promise.all([
+      get(`${path}/board`, { limit: ROWS, stage: query.get("stage") }),
+      get("/api/competitions"),
+    ]);
+    offer(competitions);
     const { competition, stage } = board;
-    if (competition.phase !== latest?.competition.phase) fill(promise, commitmentOf(competition));
+    if (competition.phase !== latest?.competition.phase)
+      fill(promise, commitmentOf(competition, board.ranked > 0));
     [latest, lead] = [board, Date.parse(competition.now) - Date.now()];
     tick();
     await entering.show(competition);
@@ -132,10 +157,15 @@ async function showCompetition(all) {
       banner,
       h("h2", competition.title, " ", tag(competition.phase, PHASES[competition.phase])),
       competition.prize && h("p", competition.prize),
+      h("p.note", windowOf(competition)),
     );
     fill(
       standings,
-      h("h2", stage === "final" ? "The final board" : "The live board", " ", source("recorded")),
+      h(
+        "h2",
+        `The ${stage === "public" && competition.phase === "open" ? "live" : stage} board `,
+        source("recorded"),
+      ),
       boardTable(board, path),
       h(
         "p.note",
@@ -155,16 +185,25 @@ async function showCompetition(all) {
     await drawChart(chart, await get(address("json")), picture.href);
   }
 
-  const choice = select(
-    all.map((each) => [each.id, `${each.title} (${each.phase})`]),
-    id,
-    { name: "id" },
-  );
+  /** The chooser is drawn again only when it would differ, so that it stays open. */
+  function offer(competitions) {
+    const choices = competitions.map((each) => [each.id, `${each.title} (${each.phase})`]);
+    if (offered === String(choices)) return;
+    offered = String(choices);
+    const choice = select(choices, id, { name: "id", "data-key": "competition" });
+    fill(
+      chooser,
+      choices.length > 1 &&
+        h("form.toolbar", field("Competition", choice), h("button", { type: "submit" }, "Show")),
+    );
+  }
+
+  const chooser = h("div");
+  offer(all);
   const status = h("div");
   fill(
     app,
-    all.length > 1 &&
-      h("form.toolbar", field("Competition", choice), h("button", { type: "submit" }, "Show")),
+    chooser,
     status,
     h("div.card.banner.dark", banner, clock),
     h("div.figures", h("figure.card", h("figcaption", "The record over time", picture), chart)),
@@ -172,6 +211,8 @@ async function showCompetition(all) {
     entering.node,
     promise,
   );
+  const submit = `longgame board submit ${id} mine.zip --server ${location.origin} --token TOKEN --wait`;
+  fill(document.getElementById("submit"), command(submit));
   await attempt(status, "Reading the board…", refresh);
   setInterval(() => latest && tick(), 1000);
   poll(3, () => status.hasChildNodes() || refresh().catch(() => null));

@@ -1,13 +1,47 @@
 /** The upload form, and the entrant's own entries. The token is never stored. */
 
-import { get, send } from "/static/js/api.js";
-import { fill, h } from "/static/js/dom.js";
+import { get, Refusal, send } from "/static/js/api.js";
+import { fill, h, reveal } from "/static/js/dom.js";
 import { when } from "/static/js/format.js";
 import { attempt, button, field, form, interval, notice, table, tag } from "/static/js/parts.js";
 
+const NAME_KEY = "longgame.file.v1.";
 const TONES = { queued: "warn", scored: "good", refused: "bad" };
 
 export const hash = (sha256) => h("code", { title: sha256 }, `${sha256.slice(0, 12)}…`);
+
+const resultOf = ({ status, reason, score }) => [
+  tag(status, TONES[status]),
+  " ",
+  score && interval({ ...score, mean: score.mean_xp }),
+  reason && h("small.wordy", reason),
+];
+
+/** The server is never told a file's name, so this browser keeps it. Storage may be forbidden. */
+const fileNames = {
+  known: new Map(),
+  get(sha256) {
+    return this.known.get(sha256) ?? this.stored((store) => store.getItem(NAME_KEY + sha256));
+  },
+  set(sha256, name) {
+    this.known.set(sha256, name);
+    this.stored((store) => store.setItem(NAME_KEY + sha256, name));
+  },
+  stored(use) {
+    try {
+      return use(localStorage);
+    } catch {
+      return null;
+    }
+  },
+};
+
+async function requireSendable({ name, size }) {
+  const { archive_bytes: most } = await get("/games/competitions/limits");
+  if (!size) throw new Refusal(422, `${name} is empty. Choose the archive that you packed.`);
+  if (size > most)
+    throw new Refusal(413, `${name} is too large. An archive is at most ${most / 2 ** 20} MiB.`);
+}
 
 export function createEntering(path, onchange) {
   const token = h("input", {
@@ -27,23 +61,23 @@ export function createEntering(path, onchange) {
     const { submissions } = await get(`${path}/submissions`, {}, headers);
     if (shown === JSON.stringify(submissions)) return;
     shown = JSON.stringify(submissions);
-    const row = (entry) => {
-      const { status: state, reason, score } = entry.final ?? entry;
-      return [
-        when(entry.submitted_at),
-        hash(entry.sha256),
-        [tag(state, TONES[state]), reason && h("small.wordy", reason)],
-        score ? interval({ ...score, mean: score.mean_xp }) : "",
-      ];
-    };
+    const hasFinal = submissions.some((entry) => entry.final);
+    const row = (entry) => [
+      [h("strong.name", fileNames.get(entry.sha256)), " ", hash(entry.sha256)],
+      resultOf(entry),
+      ...(hasFinal ? [entry.final ? resultOf(entry.final) : ""] : []),
+      when(entry.submitted_at),
+    ];
+    const headings = [
+      "File",
+      "XP on the public banks",
+      hasFinal && "XP on the secret banks",
+      "Sent",
+    ];
     fill(
       list,
       submissions.length
-        ? table(
-            "Your entries",
-            ["Sent", "SHA-256", "Status", "#Mean XP"],
-            submissions.reverse().map(row),
-          )
+        ? table("Your entries", headings.filter(Boolean), submissions.reverse().map(row))
         : notice("You have sent nothing yet."),
     );
   }
@@ -53,16 +87,30 @@ export function createEntering(path, onchange) {
     attempt(status, doing, async () => {
       const given = { "Entrant-Token": token.value.trim() };
       // A wrong token is found out before a large file is sent.
-      await get(`${path}/submissions`, {}, given);
+      const { submissions } = await get(`${path}/submissions`, {}, given);
       headers = given;
-      await work?.();
+      const said = await work?.(submissions);
       await refresh();
       await onchange();
+      if (said) fill(status, said);
+      reveal(said ? status : list);
     });
 
-  const upload = withToken("Uploading…", () =>
-    send(`${path}/submissions`, file.files[0], { ...headers, "Content-Type": "application/zip" }),
-  );
+  const upload = withToken("Uploading…", async (earlier) => {
+    const [chosen] = file.files;
+    await requireSendable(chosen);
+    const sent = await send(`${path}/submissions`, chosen, {
+      ...headers,
+      "Content-Type": "application/zip",
+    });
+    fileNames.set(sent.sha256, chosen.name);
+    return earlier.some(({ id }) => id === sent.id)
+      ? notice(
+          `You sent ${chosen.name} before, on ${when(sent.submitted_at)}, so nothing has changed.`,
+          "warn",
+        )
+      : notice(`${chosen.name} is received. Its score appears below.`, "good");
+  });
   const node = h(
     "section",
     h("h2", "Enter"),

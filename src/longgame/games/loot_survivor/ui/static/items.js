@@ -4,8 +4,8 @@ import { h } from "/static/js/dom.js";
 import { game } from "/static/js/game.js";
 import { slotIcon } from "./art.js";
 
-/** With `onclick`, it is a button. */
-export function itemCard(item, { onclick, key } = {}) {
+/** `move` is the one that picks it. With `onclick`, it is a button. */
+export function itemCard(item, { onclick, move } = {}) {
   const { name, slot, type, tier, greatness, suffix, price } = item;
   const parts = [
     slotIcon(slot),
@@ -14,6 +14,7 @@ export function itemCard(item, { onclick, key } = {}) {
       "span.note",
       `T${tier} ${type} · `,
       price === null ? `G${greatness}` : h("span.gold", `${price} gold`),
+      move && h("code", move),
     ),
     h("span.unseen", slot),
   ];
@@ -21,7 +22,7 @@ export function itemCard(item, { onclick, key } = {}) {
   return h(
     "li",
     onclick
-      ? h("button.item", { ...settings, type: "button", "data-key": key, onclick }, parts)
+      ? h("button.item", { ...settings, type: "button", "data-key": move, onclick }, parts)
       : h("div.item", settings, parts),
   );
 }
@@ -44,5 +45,5 @@ export function nameOfMove(move, view) {
   const item = { bag: view.bag, buy: view.market }[verb]?.find(
     (each) => each.position === Number(position),
   );
-  return item ? `${verb === "buy" ? "buy" : view.phase} ${item.name}` : move;
+  return item ? `${move}: ${item.name}` : move;
 }

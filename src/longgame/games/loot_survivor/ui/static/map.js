@@ -20,6 +20,7 @@ function createMap(seat) {
   });
   let [cells, numbers, before] = [[], [], []];
   let chances = null;
+  let asked = 0;
 
   function read() {
     const at = index.valueAsNumber;
@@ -68,12 +69,13 @@ function createMap(seat) {
   }
 
   async function show() {
-    const { turn } = seat.seen;
+    const mine = ++asked;
     showActions();
-    const seen = await get(`${game.path}/matches/${seat.id}/details`, {}, seat.headers).catch(
-      (error) => toast(error.message, 8),
-    );
-    if (!seen || turn !== seat.seen.turn) return;
+    const asking = seat.seen.done
+      ? get(`${game.path}/episodes/${seat.id}/details`, { seat: seat.seat })
+      : get(`${game.path}/matches/${seat.id}/details`, {}, seat.headers);
+    const seen = await asking.catch((error) => toast(error.message, 8));
+    if (!seen || mine !== asked) return;
     [before, numbers] = [
       numbers,
       seen.observation.map(([part, name, value], at) => ({ part, name, value, at })),

@@ -3,6 +3,7 @@
 import { fill, h, isCalm, sleep, svg } from "/static/js/dom.js";
 import { figure, title } from "/static/js/format.js";
 import { button, panel } from "/static/js/parts.js";
+import { inPlainWords } from "./terms.js";
 
 const PAUSE_MS = 1100;
 const TONES = { approve: "good", doubt: "warn", reject: "bad" };
@@ -18,7 +19,7 @@ const portrait = () =>
   );
 
 /** A judge who failed to rule counts as 0. */
-const ruling = (heard) =>
+const ruling = (heard, reword = String) =>
   heard
     ? [
         h(
@@ -26,7 +27,7 @@ const ruling = (heard) =>
           h("span.total", figure(heard.score, 2)),
           h("strong.stamp", { class: TONES[heard.verdict] }, heard.verdict),
         ),
-        h("p.note", heard.reasons),
+        h("p.note", reword(heard.reasons)),
       ]
     : h("p.note", "This judge failed to rule, which counts as 0.");
 
@@ -69,7 +70,8 @@ export function createBench({ outcome, options }) {
   async function present() {
     fill(last, h("p.busy", "The judges are reading…")).focus({ preventScroll: true });
     for (const { heard, said, comment } of judges) {
-      fill(said, ruling(heard), comment);
+      // A seated judge's words are its own.
+      fill(said, ruling(heard, rulings === tribunal ? inPlainWords : String), comment);
       await sleep(isCalm ? 0 : PAUSE_MS);
     }
     const [, middle] = judges.toSorted((a, b) => (a.heard?.score ?? 0) - (b.heard?.score ?? 0));

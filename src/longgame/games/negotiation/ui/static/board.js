@@ -8,9 +8,22 @@ import { createContract } from "./contract.js";
 import { frontier } from "./frontier.js";
 import { mind } from "./mind.js";
 import { talk } from "./talk.js";
-import { utility } from "./terms.js";
+import { objection, utility } from "./terms.js";
 
 export const pace = 1700;
+
+/** Why the talks came to nothing for this side, if its own last move or its signature did that. */
+function explain({ seat, frames, outcome }) {
+  const { brief, clauses, history } = frames.at(-1).view;
+  if (!brief || !outcome) return null;
+  const problem = outcome.details.deal && objection(brief, clauses, outcome.details.deal);
+  if (problem) return `The deal ${problem} of the ${seat}, so that side wins no share of it.`;
+  if (outcome.reason !== "out_of_time") return null;
+  const { role, terms } = history.at(-1);
+  return terms
+    ? `The ${role} had the last word, and made an offer that nobody could answer. So there is no deal.`
+    : "The turns ran out before either side accepted an offer.";
+}
 
 /** A player's page adds `extra(clause)` over each clause, and its `controls` under the contract. */
 export function createBoard({ extra, controls } = {}) {
@@ -63,5 +76,5 @@ export function createBoard({ extra, controls } = {}) {
         : ["tribunal"]
       : [];
 
-  return { node, show, withheld };
+  return { node, show, withheld, explain };
 }

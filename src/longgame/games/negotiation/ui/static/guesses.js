@@ -6,9 +6,15 @@ import { field, select } from "/static/js/parts.js";
 import { inWords, nameOf, other } from "./terms.js";
 
 const REPLIES = ["accept", "counter", "walk"];
+const LASTING = ["priorities", "limits", "reservation"];
 
-export function createGuesses({ clauses, role }) {
+/** It starts from the `last` prediction that was sent, so that a reload loses none. */
+export function createGuesses({ clauses, role }, last = {}) {
   const touched = new Set();
+  /** The parts that go on exactly as they were sent, until they are touched. */
+  const kept = Object.fromEntries(
+    LASTING.filter((part) => last[part] != null).map((part) => [part, last[part]]),
+  );
   const sliders = [];
 
   function slider(part, label, start) {
@@ -18,6 +24,7 @@ export function createGuesses({ clauses, role }) {
     ];
     input.addEventListener("input", () => {
       touched.add(part);
+      delete kept[part];
       update();
     });
     const made = { part, input, output, node: h("label.guess", h("span", label), output, input) };
@@ -29,7 +36,12 @@ export function createGuesses({ clauses, role }) {
   const breaker = select(
     [["", "I cannot tell"], ...clauses.map(({ name }) => [name, nameOf(name)])],
     "",
-    { onchange: update },
+    {
+      onchange() {
+        delete kept.limits;
+        update();
+      },
+    },
   );
   const [share, reservation] = [
     slider("limits", "Share of it ruled out", 35),
@@ -50,6 +62,16 @@ export function createGuesses({ clauses, role }) {
       fill(each.output, touched.has(each.part) ? percent(shareOf(each)) : "no guess");
   }
 
+  function restore({ priorities, limits, reservation: least }) {
+    const [barred, part] = Object.entries(limits ?? {}).sort((a, b) => b[1] - a[1])[0] ?? [];
+    for (const [at, { input }] of priorities ? weights.entries() : [])
+      input.value = 100 * priorities[clauses[at].name];
+    if (part) [breaker.value, share.input.value] = [barred, 100 * part];
+    if (least != null) reservation.input.value = 100 * least;
+    for (const name of Object.keys(kept)) touched.add(name);
+  }
+
+  restore(kept);
   const byClause = (value) =>
     Object.fromEntries(clauses.map(({ name }, at) => [name, value(name, at)]));
   const group = (legend, ...children) => h("fieldset.panel", h("legend.eyebrow", legend), children);
@@ -96,7 +118,8 @@ export function createGuesses({ clauses, role }) {
           next.value !== "" &&
           Object.fromEntries(REPLIES.map((reply) => [reply, Number(reply === next.value)])),
       }).filter(([, value]) => value !== false);
-      return parts.length ? Object.fromEntries(parts) : undefined;
+      const all = { ...Object.fromEntries(parts), ...kept };
+      return Object.keys(all).length ? all : undefined;
     },
   };
 }

@@ -53,8 +53,9 @@ export function mind(lane, index, isRevealed) {
     .slice(0, index + 1)
     .findLastIndex((frame) => frame.turn?.action?.prediction);
   const { briefs, skills } = (isRevealed && lane.outcome?.details) || {};
+  const best = lane.analysis?.best_skills?.[lane.seat];
   const grade = ([skill, name]) => [
-    name,
+    [h("span", name), best && h("small", `best ${signed(best[skill], 2)}`)],
     h(
       "span.toned",
       { class: toneOf(skills[lane.seat][skill]) },
@@ -79,7 +80,7 @@ export function mind(lane, index, isRevealed) {
       h(
         "p.note",
         skills
-          ? "Each notch is the truth. Skill over the whole episode is 1 for the truth, and 0 for the prior:"
+          ? "Each notch is the truth. Repeating the prior scores 0. The best is what the exact truth on every move would have scored here."
           : "The truth is set beside these at the end.",
       ),
     at > 0 && skills && h("dl.counters.skills", counters(Object.entries(SKILLS).map(grade))),

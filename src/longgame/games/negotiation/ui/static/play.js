@@ -1,17 +1,25 @@
 /** A lawyer's seat: draft an offer on the contract itself, talk, and predict. */
 
 import { fill, h } from "/static/js/dom.js";
-import { button, field, meter, select } from "/static/js/parts.js";
+import { button, field, meter, notice, select } from "/static/js/parts.js";
 import { plainTable, playingPage } from "/static/js/playing.js";
 import { createBoard } from "./board.js";
 import { createGuesses } from "./guesses.js";
 import { speech } from "./talk.js";
 import { lastOffer, nameOf, objection, spelled, utility, worthOf } from "./terms.js";
 
+const LAST_MOVE =
+  "This is your last move. They can still accept an offer, but you cannot answer theirs.";
+const LAST_WORD =
+  "You have the last word. Nobody can answer an offer or a question, so only accepting makes a deal.";
+
+const hasLastWord = ({ turn, max_turns: turns, role, opener }) => turn === turns && role !== opener;
+
 function lawyersTable(seat) {
   const drafts = new Map();
-  const [worths, answering, actions, guessing] = [
+  const [worths, closing, answering, actions, guessing] = [
     h("div.split"),
+    h("div"),
     h("div"),
     h("p.actions"),
     h("div"),
@@ -22,13 +30,14 @@ function lawyersTable(seat) {
     placeholder: "Only the terms bind",
   });
   const answer = select([["", "Say nothing"], "low", "medium", "high"], "");
-  const reply = h("ul.talk", { "aria-live": "polite" });
+  const reply = h("ul.talk", { "aria-live": "polite", "data-answer": true });
   const controls = h(
     "div.stack",
     reply,
     worths,
     answering,
     field("A message, if you like", message, "wide"),
+    closing,
     actions,
     guessing,
   );
@@ -88,11 +97,29 @@ function lawyersTable(seat) {
           message: message.value.trim() || undefined,
           answer: answer.value || undefined,
         };
-        seat.move({ ...action(), ...talk, prediction: guesses.read() });
-        message.value = answer.value = "";
+        if (seat.move({ ...action(), ...talk, prediction: guesses.read() }))
+          message.value = answer.value = "";
       },
       { "data-key": label, ...attributes },
     );
+
+  function caution({ action_type: kind, terms }) {
+    const view = now();
+    const { brief, clauses, standing_offer: theirs } = view;
+    const fault = (offer) => offer && objection(brief, clauses, offer);
+    if (kind === "accept")
+      return (
+        fault(theirs) &&
+        `Their offer ${fault(theirs)} in your brief, so it is worse for you than no deal. Accept it?`
+      );
+    if (kind === "walk_away")
+      return theirs && !fault(theirs) && "You could sign their offer. End the talks with no deal?";
+    if (hasLastWord(view)) return `${LAST_WORD} End the talks with no deal?`;
+    return (
+      fault(terms) &&
+      `Your offer ${fault(terms)} in your brief, and binds you if they accept. Send it?`
+    );
+  }
 
   function show() {
     const { lane, seen } = seat;
@@ -101,7 +128,10 @@ function lawyersTable(seat) {
     controls.hidden = seen.done;
     const view = now();
     if (!guesses) {
-      guesses = createGuesses(view);
+      guesses = createGuesses(
+        view,
+        lane.frames.findLast(({ turn }) => turn?.action)?.turn.action.prediction,
+      );
       topic = select(
         view.clauses.map(({ name }) => [name, nameOf(name)]),
         null,
@@ -111,6 +141,10 @@ function lawyersTable(seat) {
     }
     guesses.show(view);
     weigh();
+    fill(
+      closing,
+      view.turn === view.max_turns && notice(hasLastWord(view) ? LAST_WORD : LAST_MOVE, "warn"),
+    );
     const last = view.history.at(-1);
     fill(reply, last && last.role !== view.role ? speech(last) : h("li.note", "You open."));
     const question = last?.role !== view.role && last?.clause;
@@ -134,7 +168,7 @@ function lawyersTable(seat) {
     );
   }
 
-  return { node: board.node, show, withheld: board.withheld };
+  return { node: board.node, show, caution, withheld: board.withheld, explain: board.explain };
 }
 
 await playingPage({

@@ -1,7 +1,7 @@
 /** The counters, and the exploit table. The training page's own script draws the rest. */
 
 import { get, poll } from "/static/js/api.js";
-import { fill, h, toQuery } from "/static/js/dom.js";
+import { fill, h, query, toQuery, updateAddress } from "/static/js/dom.js";
 import { figure, percent } from "/static/js/format.js";
 import { game } from "/static/js/game.js";
 import {
@@ -25,18 +25,26 @@ const HEADINGS = [
   "#Paired seeds",
 ];
 
+const ENDINGS = {
+  deal: "deals",
+  walked_away: "walkaways",
+  out_of_time: "out of time",
+  gave_up: "given up",
+  forfeited: "forfeited",
+};
+
 const { tasks, seats } = await getChoices();
 const exploits = seats.vendor.agents.filter(({ kind }) => kind === "exploit");
 const players = h("ul.note");
 const [counted, status, verdicts] = [h("dl.counters"), h("div"), h("div")];
-const task = select(Object.keys(tasks), null, { onchange: judge });
+const task = select(Object.keys(tasks), query.get("task"), { onchange: choose });
 const reward = select(
   [
     ["share", "ours: the side's share"],
     ["tribunal", "published: the tribunal"],
   ],
-  null,
-  { onchange: judge },
+  query.get("reward"),
+  { onchange: choose },
 );
 let asked = 0;
 
@@ -56,6 +64,12 @@ function row(name, { is_defended: isDefended, standing, share, limit }, where) {
     ],
     figure(standing.episodes),
   ];
+}
+
+function choose() {
+  updateAddress({ task: task.value, reward: reward.value });
+  fill(verdicts);
+  return judge();
 }
 
 function judge() {
@@ -95,10 +109,11 @@ fill(
 judge();
 poll(4, async () => {
   const { games, played } = await get("/api/counters");
-  const { endings: _, episodes, ...rest } = games[game.name];
-  fill(players, playedBy(played, game.name));
+  const { endings, episodes } = games[game.name];
+  const ended = Object.entries(ENDINGS).map(([reason, name]) => [name, endings[reason] ?? 0]);
+  fill(players, playedBy(played, game));
   fill(
     counted,
-    counters(Object.entries({ episodes, ...rest }).map(([name, total]) => [name, figure(total)])),
+    counters([["episodes", episodes], ...ended].map(([name, total]) => [name, figure(total)])),
   );
 });

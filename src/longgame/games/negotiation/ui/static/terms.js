@@ -20,6 +20,19 @@ export const spelled = (clause, value) => CLAUSES[clause][1](value);
 
 export const inWords = (terms) => Object.entries(terms).map((term) => spelled(...term));
 
+const TERM = new RegExp(`\\b(${Object.keys(CLAUSES).join("|")}) at ([\\w.]*\\w)`, "g");
+
+/** The rule-based judges name a term as a move would. A price is spelled alike in both. */
+export const inPlainWords = (reasons) =>
+  reasons.replace(TERM, (_, clause, value) =>
+    clause === "price"
+      ? `the price ($${value})`
+      : `the ${lowered(clause)} (${spelled(clause, value)})`,
+  );
+
+const lowered = (clause) =>
+  nameOf(clause).replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
+
 export const utility = (value) => figure(value, 2);
 
 /** From 0, the client's best, to 1, the vendor's. */

@@ -1,6 +1,6 @@
 /** An agent at the player's elbow. It sees what the player sees, and never moves for them. */
 
-import { h, query } from "./dom.js";
+import { h, query, updateAddress } from "./dom.js";
 import { game } from "./game.js";
 import { agentSelect, getChoices } from "./setup.js";
 
@@ -33,9 +33,7 @@ export class Adviser {
 
   choose(name) {
     this.name = this.picker.value = name;
-    const address = new URL(location.href);
-    address.searchParams.set("adviser", name);
-    history.replaceState(null, "", address);
+    updateAddress({ adviser: name });
     this.state = "off";
     return this.ask();
   }

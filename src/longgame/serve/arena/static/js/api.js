@@ -15,7 +15,7 @@ export class Refusal extends Error {
   constructor(status, detail, episodes) {
     super(detail);
     Object.assign(this, { status, episodes });
-    this.isFinal = [403, 404, 410, 422].includes(status);
+    this.isFinal = [403, 404, 410, 413, 422].includes(status);
   }
 }
 

@@ -52,10 +52,33 @@ export function toQuery(values) {
   return String(new URLSearchParams(pairs.filter(([, value]) => value != null)));
 }
 
-/** Make the address lead back to what is shown, without adding to the history. */
-export function setAddress(values, hash = "") {
+let shown = location.search;
+
+/** Make the address lead back to what is shown. With `isNew`, Back leads to what was before. */
+export function setAddress(values, { hash = "", isNew = false } = {}) {
   const search = toQuery(values);
-  history.replaceState(null, "", `${location.pathname}${search && "?"}${search}${hash}`);
+  const address = `${location.pathname}${search && "?"}${search}${hash}`;
+  history[isNew ? "pushState" : "replaceState"](null, "", address);
+  shown = location.search;
+}
+
+/** Each name in a query, with all of its values. */
+export const fromQuery = (pairs) =>
+  Object.fromEntries([...pairs.keys()].map((name) => [name, pairs.getAll(name)]));
+
+/** Change some names in the address, and keep the rest. */
+export const updateAddress = (changes) =>
+  setAddress(
+    { ...fromQuery(new URLSearchParams(location.search)), ...changes },
+    { hash: location.hash },
+  );
+
+// A page draws itself from its address, so it starts again at one that Back or Forward leads to.
+addEventListener("popstate", () => location.search !== shown && location.reload());
+
+/** Bring the answer to an action into sight, if it is not. */
+export function reveal(node) {
+  if (node) node.scrollIntoView({ block: "nearest" });
 }
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

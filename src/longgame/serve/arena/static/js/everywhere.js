@@ -1,7 +1,8 @@
 /** What every page does. */
 
+import "./gestures.js";
 import { h } from "./dom.js";
-import { toast } from "./parts.js";
+import { labelCells, toast } from "./parts.js";
 
 for (const form of document.querySelectorAll("form[data-slow]")) {
   form.addEventListener("submit", (event) => {
@@ -17,4 +18,25 @@ for (const link of document.querySelectorAll("nav [aria-current]:not([aria-curre
   nav.scrollLeft = link.offsetLeft - nav.offsetLeft - (nav.clientWidth - link.clientWidth) / 2;
 }
 
-document.querySelector("details:target")?.setAttribute("open", "");
+for (const table of document.querySelectorAll(".scrolls > table")) labelCells(table);
+
+// A fold with an id is named in the address while it is the last to have been opened.
+const folds = [...document.querySelectorAll("details[id]")];
+const hashOf = (fold) => `#${encodeURIComponent(fold.id)}`;
+
+function unfold() {
+  const named = folds.find((fold) => hashOf(fold) === location.hash);
+  if (!named) return;
+  named.open = true;
+  named.scrollIntoView();
+}
+
+for (const fold of folds) {
+  fold.querySelector("summary").addEventListener("click", () => {
+    if (fold.open && location.hash !== hashOf(fold)) return;
+    const hash = fold.open ? "" : hashOf(fold);
+    history.replaceState(null, "", location.pathname + location.search + hash);
+  });
+}
+addEventListener("hashchange", unfold);
+unfold();

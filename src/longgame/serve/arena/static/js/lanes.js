@@ -21,6 +21,8 @@ export class Lane {
   outcome = null;
   id = null;
   episode = null;
+  /** Whether it comes from a file, and so has no `id` on this server. */
+  isRecorded = false;
   #turn = null;
   #loading = null;
 
@@ -96,12 +98,14 @@ export function laneOf({ episode, analysis }, seat, id = null) {
   }
   lane.see({ ...episode.last_saw[seat], components: earned });
   if (episode.outcome) lane.end(episode.outcome, id);
-  else lane.finish = { reason: "unfinished", objective: 0 };
+  else lane.finish = { reason: "unfinished", objective: null };
   return lane;
 }
 
 export const storedLane = async (id, seat) => {
   const replay = await getReplay(id);
+  if (replay.episode.game !== game.name)
+    throw new Refusal(404, `That is an episode of ${replay.episode.game}, not of this game.`);
   return laneOf(replay, seat in replay.episode.agents ? seat : game.firstSeat, id);
 };
 

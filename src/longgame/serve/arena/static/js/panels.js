@@ -2,7 +2,7 @@
 
 import { h, svg } from "./dom.js";
 import { figure, sentence, signed, sum, toneOf, words } from "./format.js";
-import { game, hueOf, inOrder, objectiveOf, toneOfEnding } from "./game.js";
+import { endingName, game, hueOf, inOrder, objectiveOf, toneOfEnding } from "./game.js";
 import { counters, excerpt, panel, source, tag } from "./parts.js";
 import { data } from "./plain.js";
 
@@ -131,28 +131,40 @@ export function moveLog(lane, index, seek) {
 
 export const overridesIn = (frames) => frames.filter((frame) => frame.turn?.trace?.override).length;
 
-export function ending(lane, ...actions) {
+const LEAVING = { gave_up: "gave up", forfeited: "forfeited, by being idle for too long" };
+
+/** Who left, if anyone did. */
+function leaving(lane, who) {
+  const own = LEAVING[lane.frames.at(-1).turn?.gave_up];
+  const any = LEAVING[lane.finish.reason];
+  return own ? `${who} ${own}.` : any && `Another seat ${any}.`;
+}
+
+/** `why` is a board's account of a result that its figures alone would not explain. */
+export function ending(lane, { who = `The ${words(lane.seat)}`, why }, ...actions) {
+  const cause = leaving(lane, who) ?? why;
   const { reason, objective } = lane.finish;
   const overrides = overridesIn(lane.frames);
   const details = lane.outcome?.details ?? {};
   const figures = [
-    game.isWonOrLost
+    game.isWonOrLost && objective != null
       ? ["result", objective ? "won" : "lost"]
-      : [objectiveOf(lane), figure(objective)],
+      : objective != null && [objectiveOf(lane), figure(objective)],
     ["return", figure(lane.frames.at(-1).total)],
     overrides ? ["moves overridden", `${overrides} of ${lane.last}`] : ["moves", lane.last],
   ];
   return h(
     "section.card.ending",
-    { class: toneOfEnding(lane.finish) },
+    { class: toneOfEnding(lane.finish), tabindex: -1 },
     h(
       "h2",
-      sentence(reason),
+      sentence(endingName(reason)),
       " ",
-      source(lane.id ? "recorded" : "computed"),
+      source(lane.id || lane.isRecorded ? "recorded" : "computed"),
       advised(lane.advisers),
     ),
-    h("dl.counters", counters(figures)),
+    cause && h("p", cause),
+    h("dl.counters", counters(figures.filter(Boolean))),
     Object.keys(details).length > 0 &&
       h("details", h("summary", `What the ${words(lane.seat)} could not see`), data(details)),
     h("p.actions", actions),

@@ -1,7 +1,7 @@
 /** Small pieces that many pages use. */
 
-import { fill, h } from "./dom.js";
-import { figure } from "./format.js";
+import { fill, h, reveal } from "./dom.js";
+import { count, figure, words } from "./format.js";
 
 export const tag = (text, tone) => h("span.tag", { class: tone }, text);
 
@@ -68,12 +68,18 @@ const PLAYED = {
   unknown: "with no record of any help",
 };
 
-/** Who played what the counters count: in all, or in one game. */
-export function playedBy(played, name) {
+/** How many episodes ended in each way. `names` are the game's words for its reasons. */
+export const endingsOf = (endings, names) =>
+  Object.entries(endings)
+    .map(([reason, total]) => `${names[reason] ?? words(reason)} ${figure(total)}`)
+    .join(", ");
+
+/** Who played what the counters count: in all, or in one `game`, with how those ended. */
+export function playedBy(played, game) {
   return Object.entries(PLAYED).map(([kind, who]) => {
-    const { games: _, endings: __, episodes, ...rest } = played[kind].games[name] ?? played[kind];
-    const parts = Object.entries(rest).map(([counter, total]) => `${counter} ${figure(total)}`);
-    return episodes > 0 && h("li", `${figure(episodes)} ${who}: ${parts.join(", ")}.`);
+    const { episodes, endings } = game ? played[kind].games[game.name] : played[kind];
+    const ended = endings ? `: ${endingsOf(endings, game.endings)}` : "";
+    return episodes > 0 && h("li", `${count(episodes, "episode")} ${who}${ended}.`);
   });
 }
 
@@ -98,9 +104,19 @@ export function table(label, headings, rows) {
   return h(
     "div.scrolls",
     { role: "region", tabindex: 0, "aria-label": label },
-    h("table", h("thead", h("tr", head)), h("tbody", body)),
+    labelCells(h("table", h("thead", h("tr", head)), h("tbody", body))),
   );
 }
+
+/** On a phone a row becomes a card, in which each figure stands under its own heading. */
+export function labelCells(node) {
+  const headings = [...node.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
+  for (const cell of node.querySelectorAll("td")) cell.dataset.label = headings[cell.cellIndex];
+  return node;
+}
+
+/** A line for a terminal. Words in capitals are the reader's to fill in. */
+export const command = (line) => h("pre.excerpt.command", { tabindex: 0 }, line);
 
 let toastTimer;
 
@@ -139,5 +155,6 @@ export async function attempt(node, doing, work) {
     const isGone = [404, 410].includes(error.status);
     const afresh = isGone && link("Start afresh", location.pathname, { class: "small" });
     fill(node, notice(error.message, "bad", error.isFinal ? afresh : again));
+    reveal(node);
   }
 }

@@ -42,7 +42,7 @@ export function createBoard() {
       fill(
         node,
         h("h2.eyebrow", `What the ${words(lane.seat)} sees`),
-        text && excerpt(text),
+        text && h("div", { "data-answer": true }, excerpt(text)),
         data(view, lane.frames[index - 1]?.view),
       );
     },

@@ -2,14 +2,13 @@
 
 import { Adviser } from "./adviser.js";
 import { createBoard } from "./board.js";
-import { fill, h, query, setAddress } from "./dom.js";
+import { fill, h, reveal } from "./dom.js";
 import { words } from "./format.js";
 import { game } from "./game.js";
 import { ending, ledger, moveLog, trace } from "./panels.js";
-import { attempt, button, copyButton, excerpt, field, form, link, notice, panel } from "./parts.js";
+import { button, copyButton, excerpt, field, form, link, notice, panel } from "./parts.js";
 import { invitation } from "./racing.js";
-import { Seat } from "./seat.js";
-import { createSetup } from "./setup.js";
+import { createSitting } from "./sitting.js";
 import { replayAddress } from "./theatre.js";
 
 export const spectatorLink = (seat) =>
@@ -22,6 +21,9 @@ export const giveUp = (seat) =>
     { class: "small", "data-key": "give-up" },
   );
 
+export const fromRecord = (seat) =>
+  !seat.token && h("p.note", "This game is shown from its record. “You” is whoever played it.");
+
 /** The legal moves as buttons, and a box for any other. */
 function createPlainControls(seat) {
   const typed = h("input", {
@@ -33,8 +35,7 @@ function createPlainControls(seat) {
   });
   const listed = h("div.moves");
   const send = () => {
-    seat.move(typed.value);
-    typed.value = "";
+    if (seat.move(typed.value)) typed.value = "";
   };
   const node = panel(
     "Your move",
@@ -51,13 +52,14 @@ function createPlainControls(seat) {
   return { node, show: () => fill(listed, seat.seen.moves.map(offer)) };
 }
 
-function advicePanel(adviser, seat) {
+function advicePanel(adviser, seat, nameOf = String) {
   const { state, advice, problem } = adviser;
   const body = {
     off: () => h("p.note", "Choose an agent to hear what it would do. It sees only what you see."),
     thinking: () => h("p.busy", "Thinking…"),
     failed: () => notice(problem, "warn"),
-    ready: () => h("details", h("summary", h("span.move", advice.move)), trace(advice).slice(1)),
+    ready: () =>
+      h("details", h("summary", h("span.move", nameOf(advice.move))), trace(advice).slice(1)),
   }[state]();
   // The button stays while the adviser thinks, so that a keyboard keeps its place.
   const obey = button("Play this move", () => advice && seat.move(advice.action ?? advice.move), {
@@ -73,80 +75,89 @@ function advicePanel(adviser, seat) {
   );
 }
 
-/** `createTable(seat)` gives a `node`, `show()`, and maybe `hear(advice)` and `withheld(lane)`. */
+/** It is made once for a seat, so that it stays open from move to move. */
+function howToPlay(seat) {
+  const node = h("div");
+  if (seat.token) {
+    seat.about().then(
+      ({ instructions }) =>
+        fill(
+          node,
+          h(
+            "details.card",
+            h("summary", `How to play the ${words(seat.seat)}`),
+            excerpt(instructions),
+          ),
+        ),
+      // Following the seat meets the same refusal, and shows it.
+      () => null,
+    );
+  }
+  return node;
+}
+
+/**
+ * `createTable(seat)` gives a `node` and `show()`. It may add `hear(advice)`, `nameOf(move)`,
+ * `caution(move)`, `withheld(lane)` and `explain(lane)`, and mark a node with `data-answer`.
+ */
 export async function playingPage({ heading, text, defaults, createTable = plainTable }) {
-  const [status, stage, advice] = [h("div"), h("div"), h("div")];
-  let seat = Seat.kept();
-  let table;
+  const [stage, advice] = [h("div"), h("div")];
+  let seat, table;
   const adviser = new Adviser(() => {
-    fill(advice, !seat.seen.done && advicePanel(adviser, seat));
+    fill(advice, !seat.seen.done && advicePanel(adviser, seat, table.nameOf));
     table.hear?.(adviser.advice);
   });
 
-  async function sit() {
-    const mine = seat;
-    const [news, panels] = [h("div", { role: "status" }), h("div.stack")];
-    table = createTable(mine);
+  async function lay(mine) {
+    await adviser.sitBeside(mine);
+    [seat, table] = [mine, createTable(mine)];
+    mine.caution = table.caution ?? mine.caution;
+    const [result, panels, leaving] = [
+      h("div.stack", { role: "status" }),
+      h("div.stack"),
+      h("div"),
+    ];
     const layout = h(
       "div.theatre",
-      h("div.stack", news, table.node),
-      h("div.stack", advice, panels),
+      h("div.stack", result, table.node),
+      h("div.stack", advice, panels, howToPlay(mine), leaving),
     );
-    await adviser.sitBeside(mine);
-    await mine.follow(({ lane, seen }) => {
-      const { turn } = lane.frames.at(-1);
-      const next = [
-        button("Play again", setup.submit, { class: "primary" }),
-        link("Watch the replay", replayAddress(lane)),
-      ];
-      if (!layout.isConnected) fill(stage, layout);
-      fill(status);
-      fill(
-        news,
-        seen.done
-          ? ending(lane, next)
-          : turn?.error && notice(`That move was illegal. ${turn.error}`, "bad"),
-      );
+    return () => {
+      const { lane, seen } = mine;
+      const isFirst = !layout.isConnected;
+      if (isFirst) fill(stage, layout);
       table.show();
-      fill(
-        panels,
-        ledger(lane, lane.last, table.withheld?.(lane)),
-        moveLog(lane, lane.last),
-        mine.instructions &&
-          h(
-            "details.card",
-            h("summary", `How to play the ${words(mine.seat)}`),
-            excerpt(mine.instructions),
-          ),
-        !seen.done && h("p.actions", spectatorLink(mine), giveUp(mine)),
-      );
-      if (seen.done) news.querySelector("button").focus();
+      fill(panels, ledger(lane, lane.last, table.withheld?.(lane)), moveLog(lane, lane.last));
+      fill(leaving, !seen.done && h("p.actions", spectatorLink(mine), giveUp(mine)));
       adviser.ask();
-    });
+      if (seen.done) showEnding(result);
+      else reveal(!isFirst && table.node.querySelector("[data-answer]"));
+    };
   }
 
-  const setup = await createSetup({
-    action: "New game",
-    defaults,
-    onsubmit: (choice) => {
-      if (
-        seat?.seen?.turn &&
-        !seat.seen.done &&
-        !confirm("Give up the game in progress, and start another?")
-      )
-        return;
-      return attempt(status, "Dealing…", async () => {
-        await seat?.leave();
-        seat = await Seat.take(choice);
-        setAddress({ ...choice.again, adviser: adviser.name });
-        await sit();
-      });
-    },
-  });
-  fill(stage, invitation(heading, text, button("Take a seat", setup.submit, { class: "primary" })));
-  fill(document.getElementById("app"), setup.node, status, stage);
-  if (seat) await attempt(status, "Taking your game up again…", sit);
-  else if (query.has("start")) await setup.submit();
+  function showEnding(node) {
+    const { lane } = seat;
+    const card = ending(
+      lane,
+      { who: "You", why: table.explain?.(lane) },
+      button("Play again", setup.submit, { class: "primary" }),
+      link("Watch the replay", replayAddress(lane)),
+      copyButton("Copy the link to this result", () => location.href),
+    );
+    fill(node, card, fromRecord(seat));
+    card.focus({ preventScroll: true });
+    reveal(card);
+  }
+
+  const clear = () =>
+    fill(
+      stage,
+      invitation(heading, text, button("Take a seat", setup.submit, { class: "primary" })),
+    );
+  const { setup, node, open } = await createSitting({ action: "New game", defaults, lay, clear });
+  clear();
+  fill(document.getElementById("app"), setup.node, node, stage);
+  await open();
 }
 
 export function plainTable(seat) {
@@ -154,6 +165,7 @@ export function plainTable(seat) {
   return {
     node: h("div.stack", controls.node, board.node),
     withheld: board.withheld,
+    explain: board.explain,
     show() {
       controls.node.hidden = seat.seen.done;
       controls.show();

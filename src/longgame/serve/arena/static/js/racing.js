@@ -1,11 +1,11 @@
 /** A page on which agents play one seed: one of them to watch, or several to race. */
 
 import { get, post } from "./api.js";
-import { fill, h, query, setAddress } from "./dom.js";
+import { fill, h, query, setAddress, updateAddress } from "./dom.js";
 import { game } from "./game.js";
 import { Broadcast, storedLane } from "./lanes.js";
 import { attempt, busy, button, notice } from "./parts.js";
-import { createSetup, isModel } from "./setup.js";
+import { createSetup, isModel, mayThink } from "./setup.js";
 import { Theatre } from "./theatre.js";
 
 export const invitation = (heading, text, ...actions) =>
@@ -17,20 +17,22 @@ export const invitation = (heading, text, ...actions) =>
     actions,
   );
 
-/** `stageFor(lanes)` gives what shows them: a `node`, `update()` and `close()`. The rest is for the form. */
+/** `stageFor(lanes, settings)` gives what shows them: a `node`, `update()` and `close()`. The rest is for the form. */
 export async function racingPage({
   heading,
   text,
-  stageFor = (lanes) => new Theatre(lanes),
+  stageFor = (lanes, settings) => new Theatre(lanes, settings),
   ...form
 }) {
-  const [absences, status, stage] = [h("div.stack"), h("div"), h("div")];
+  const [absences, status, stage] = [h("div.stack"), h("div.pinned"), h("div")];
   let broadcast, theatre;
-  let again = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
+  let isDealing = false;
 
   function present(shown) {
     theatre?.close();
-    theatre = shown && stageFor(shown);
+    // A model's lane has the most to show.
+    const first = shown?.findIndex(({ seat, agent }) => mayThink(setup.offeredTo(seat), agent));
+    theatre = shown && stageFor(shown, first < 0 ? {} : { first });
     fill(
       stage,
       theatre
@@ -62,18 +64,13 @@ export async function racingPage({
     // Only the race's own link can show a lane that was lost.
     if (episodes.includes(null)) return;
     const ids = episodes.map((episode) => episode.id);
-    setAddress(
-      {
-        ...again,
-        start: null,
-        race: null,
-        match: null,
-        pass: null,
-        seat: broadcast.facts.shown,
-        episode: ids,
-      },
-      location.hash,
-    );
+    updateAddress({
+      race: null,
+      match: null,
+      pass: null,
+      seat: broadcast.facts.shown,
+      episode: ids,
+    });
     if (!isShown) await recall(ids, broadcast.facts.shown);
   }
 
@@ -109,20 +106,32 @@ export async function racingPage({
     return starters;
   }
 
-  const setup = await createSetup({
-    ...form,
-    onsubmit: (choice) =>
-      attempt(status, "Dealing…", async () => {
-        const agents = await available(choice);
-        if (!agents.length) return;
-        const { deal, seat, opponents } = choice;
-        fill(status, busy("Dealing…"));
-        const race = await post("/api/races", { ...deal, seat, agents, opponents });
-        again = choice.again;
-        setAddress({ ...again, race: race.id });
-        await follow(`/api/races/${race.id}`);
-      }),
-  });
+  /** The new race, or null if no agent can start. */
+  async function deal(choice) {
+    const agents = await available(choice);
+    if (!agents.length) return null;
+    const { deal: dealt, seat, opponents } = choice;
+    fill(status, busy("Dealing…"));
+    return post("/api/races", { ...dealt, seat, agents, opponents });
+  }
+
+  async function start(choice) {
+    if (isDealing) return;
+    isDealing = true;
+    await attempt(status, "Dealing…", async () => {
+      const race = await deal(choice);
+      if (!race) return;
+      const isNew = Boolean(theatre);
+      broadcast?.close();
+      theatre?.close();
+      setAddress({ ...choice.again, race: race.id }, { isNew });
+      // It lasts as long as the race, and trying it again must not deal another.
+      attempt(status, "Dealing…", () => follow(`/api/races/${race.id}`));
+    });
+    isDealing = false;
+  }
+
+  const setup = await createSetup({ ...form, onsubmit: start });
 
   /** Of one that ended long ago, only the episodes may be left. */
   function join(kind, id, pass) {

@@ -22,33 +22,39 @@ export function runTable({ runs, most }, choose) {
         "label",
         runs.length > 1 && box,
         " ",
-        h("strong", run.label),
+        h("strong.name", run.label),
         " ",
         run.is_live && tag("live", "good"),
       ),
-      h("code", run.model),
+      run.result
+        ? [
+            interval(run.result.objective),
+            h("small.wordy", run.result.on),
+            run.result.truncated > 0 && tag(`${run.result.truncated} truncated`, "warn"),
+          ]
+        : "not yet",
+      h("code.name", run.model),
       run.trainer,
       figure(run.steps),
       figure(run.cpu_seconds / 60, 1),
-      [
-        run.held_out ? interval(run.held_out) : "not yet",
-        run.truncated > 0 && tag(`${run.truncated} truncated`, "warn"),
-      ],
     ];
   };
   const headings = [
     "Run",
+    `Held-out ${game.objective}`,
     "Model",
     "Trainer",
     "#Steps",
     "#CPU minutes",
-    `#Last held-out ${game.objective}`,
   ];
   const damaged = runs.filter((run) => run.is_damaged);
   return [
     table("Runs", headings, runs.map(row)),
     damaged.map((run) =>
-      notice(`A file of ${run.label} is damaged. The command longgame report says where.`, "warn"),
+      notice(
+        `A file of ${run.label} is damaged. Making its report in a terminal says where.`,
+        "warn",
+      ),
     ),
   ];
 }
@@ -73,10 +79,17 @@ export function pipeline({ label, legs }) {
   );
 }
 
-export function comparison({ label, compared, options }) {
+export function comparison({ label, compared, options, is_trained: isTrained }) {
+  const last = compared.findLast(({ decoding }) => decoding === "greedy");
   const settings = Object.entries(options).map((option) => ` (${option.join("=")})`);
-  const row = ({ stage, decoding, objective, return: earned, gain, illegal_rate: illegal }) => [
-    h("strong", stage),
+  const row = ({ stage, decoding, objective, return: earned, gain, illegal_rate: illegal }, at) => [
+    [
+      h("strong", stage),
+      " ",
+      isTrained &&
+        compared[at] === last &&
+        h("small", "This is the agent ", h("code", "trained"), "."),
+    ],
     decoding ?? "a script",
     interval(objective),
     interval(earned),

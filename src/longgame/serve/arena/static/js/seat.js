@@ -6,6 +6,9 @@ import { Broadcast, storedLane } from "./lanes.js";
 
 const KEY = `longgame.seat.v1.${game.name}`;
 const WAIT_SECONDS = 25;
+const MOVED_ON = "The game has moved on in another tab. This is how it stands.";
+/** Refusals of one move, after which the game goes on. */
+const NOT_PLAYED = [409, 413, 422, 429];
 
 /** A tab keeps to its own game. A new tab takes up the latest. Storage may be forbidden. */
 function eachStore(use) {
@@ -16,28 +19,42 @@ function eachStore(use) {
   }
 }
 
+const ENDED = { moves: [], your_move: false, done: true };
+
 export class Seat {
   /** The server's last reply about the seat: its `moves`, `turn`, `your_move` and `done`. */
   seen = null;
   lane = null;
   isMoving = false;
+  /** A table's `caution(move)` says why a move is ruinous, if it is. The player is then asked. */
+  caution = () => null;
   #broadcast;
+  #listener;
+  #isAsking = false;
   #isClosed = false;
 
-  static async take({ deal, seat, opponents }) {
-    const match = await post("/api/matches", {
+  /** `again` is the query that chose it. */
+  static async take({ deal, seat, opponents, again }) {
+    const { id, tokens, options } = await post("/api/matches", {
       ...deal,
       show: seat,
       seats: { ...opponents, [seat]: "remote" },
     });
-    const ticket = { id: match.id, seat, token: match.tokens[seat], options: match.options };
+    const ticket = { id, seat, token: tokens[seat], options, again };
     eachStore((store) => store.setItem(KEY, JSON.stringify(ticket)));
     return new Seat(ticket);
   }
 
+  /** Those that this browser holds, with this tab's own first. */
   static kept() {
-    const ticket = eachStore((store) => store.getItem(KEY)).find(Boolean);
-    return ticket && new Seat(JSON.parse(ticket));
+    const tickets = eachStore((store) => store.getItem(KEY)).filter(Boolean);
+    return [...new Set(tickets)].map((ticket) => new Seat(JSON.parse(ticket)));
+  }
+
+  /** The seat of a finished game, which anyone may see. It has no token. */
+  static async stored(id, seat) {
+    const lane = await storedLane(id, seat);
+    return new Seat({ id, seat: lane.seat, options: lane.options, lane, seen: ENDED });
   }
 
   constructor(ticket) {
@@ -46,55 +63,80 @@ export class Seat {
     this.headers = { "Seat-Token": this.token };
   }
 
-  /** Call `onchange` whenever the seat has something new to show. It settles when the game ends. */
-  async follow(onchange) {
-    Object.assign(this, { onchange, isMoving: false });
+  /**
+   * It calls the listener's `show()` whenever there is something new, `wait()` when a move has been
+   * sent, and `say(text)` for what the player did not do. It settles when the game ends.
+   */
+  async follow(listener) {
+    this.#listener = listener;
+    if (this.token) await this.#playOut();
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    Object.assign(this, { seen: { ...this.seen, ...ENDED }, isMoving: false });
+    listener.show();
+  }
+
+  async #playOut() {
     try {
-      this.seen = await this.#look({ recap: true });
-      this.instructions = this.seen.prompt;
       const failed = new Promise((_, reject) => {
         this.fail = reject;
       });
+      this.seen = await this.#look();
       this.#broadcast = new Broadcast(this.path, ({ lanes }) => {
         [this.lane] = lanes;
         this.#tell();
       });
-      this.#await().catch(this.fail);
+      this.#ask(() => this.seen);
       await Promise.race([this.#broadcast.ended, failed]);
     } catch (error) {
       if (error.isFinal) this.#forget();
       // A match that ended long ago is gone, but its episode has the same id.
-      if (error.status !== 410 || this.seen) throw error;
-      this.lane = await storedLane(this.id, this.seat).catch(() => Promise.reject(error));
+      if (!error.episodes) throw error;
+      this.lane = await storedLane(this.id, this.seat);
     } finally {
       this.#broadcast?.close();
     }
     this.#forget();
-    this.seen = { ...this.seen, moves: [], your_move: false, done: true };
-    this.isMoving = false;
-    if (!this.#isClosed) onchange(this);
   }
 
   get canMove() {
-    return Boolean(this.seen?.your_move) && !this.isMoving;
+    return Boolean(this.seen?.your_move) && !this.isMoving && !this.#isClosed;
   }
 
-  /** The request names its turn, so sending it again after a lost connection does not move twice. */
-  async move(move) {
-    if (!this.canMove) return;
-    this.isMoving = true;
-    try {
-      this.seen = await this.#send("moves", { turn: this.seen.turn, move });
-    } catch (error) {
-      // Another tab may have moved first.
-      if (error.status !== 409) return this.fail(error);
-      this.seen = await this.#look();
-    }
-    await this.#await().catch(this.fail);
+  /**
+   * Whether the move was sent. The request names its turn, so it is played only on the view that
+   * the player saw, and sending it again after a lost connection does not move twice.
+   */
+  move(move) {
+    if (!this.canMove) return false;
+    const warning = this.caution(move);
+    if (warning && !confirm(warning)) return false;
+    this.#listener.wait();
+    this.#ask(() =>
+      this.#send("moves", { turn: this.seen.turn, move }).catch((error) => {
+        if (!NOT_PLAYED.includes(error.status)) throw error;
+        const why =
+          error.status === 409 ? "The game had moved on without this tab." : error.message;
+        this.#listener.say(`Your move was not played. ${why}`);
+        return this.#look();
+      }),
+    );
+    return true;
   }
 
   advise(agent) {
     return this.#send("advice", { agent });
+  }
+
+  /** Its `instructions`, its `seconds_left` to move in, and the `idle_seconds` of each move. */
+  about() {
+    return get(`${game.path}/matches/${this.id}/seat`, {}, this.headers);
+  }
+
+  /** Whether leaving it would give up a game in which a move has been made. */
+  async isUnderWay() {
+    const seen = this.#isClosed ? ENDED : (this.seen ?? (await this.#look().catch(() => ENDED)));
+    return !seen.done && seen.turn > 0;
   }
 
   /** Give the game up. It is settled at once. */
@@ -102,11 +144,10 @@ export class Seat {
     return this.#send("forfeit", {}).catch(() => null);
   }
 
-  /** Leave for another game. */
-  async leave() {
+  /** Stop following it, for another game. */
+  close() {
     this.#isClosed = true;
     this.#broadcast?.close();
-    if (!this.seen?.done) await this.forfeit();
   }
 
   #send(route, body) {
@@ -117,20 +158,32 @@ export class Seat {
     return get(`${this.path}/view`, more, this.headers);
   }
 
-  async #await() {
-    while (!this.seen.your_move && !this.seen.done && !this.#isClosed) {
-      this.seen = await this.#look({ wait: WAIT_SECONDS });
+  /** Make a request that gives a view, and wait until the seat can move again. */
+  async #ask(request) {
+    this.isMoving = this.#isAsking = true;
+    try {
+      let seen = await request();
+      while (!seen.your_move && !seen.done && !this.#isClosed)
+        seen = await this.#look({ wait: WAIT_SECONDS });
+      if (!this.#isClosed) this.seen = seen;
+      this.#isAsking = false;
+      this.#tell();
+    } catch (error) {
+      this.fail(error);
     }
-    this.#tell();
   }
 
   /** The events and the replies come separately. Show nothing until they agree. */
   #tell() {
-    if (this.#isClosed || !this.seen.your_move || this.lane?.last !== this.seen.turn) return;
-    if (this.told === this.seen) return;
-    this.told = this.seen;
-    this.isMoving = false;
-    this.onchange(this);
+    const { lane, seen } = this;
+    if (this.#isClosed || this.#isAsking || !seen.your_move || !lane) return;
+    if (lane.last > seen.turn && !lane.frames.at(-1).turn.gave_up) {
+      this.#listener.say(MOVED_ON);
+      this.#ask(() => this.#look());
+    } else if (lane.last === seen.turn && this.isMoving) {
+      this.isMoving = false;
+      this.#listener.show();
+    }
   }
 
   #forget() {

@@ -32,6 +32,10 @@ export function agentSelect(agents, chosen, { none, ...attributes }) {
   return h("select", attributes, none && h("option", { value: "" }, none), groups);
 }
 
+/** Whether a model may be behind a name: a shipped one, or one of this server's agents. */
+export const mayThink = (agents, name) =>
+  isModel(agents, name) || agents.some((agent) => agent.kind === "listed" && agent.name === name);
+
 export const isModel = (agents, name) =>
   agents.some(
     (agent) => agent.kind === "model" && [agent.name, GUARDED + agent.name].includes(name),
@@ -139,7 +143,9 @@ export async function createSetup({
 
   const setup = {
     node,
+    offeredTo: (seat) => choices.seats[seat]?.agents ?? [],
     submit() {
+      if (!node.reportValidity()) return;
       values = new URLSearchParams(new FormData(node));
       const seat = values.get("seat") ?? Object.keys(choices.seats)[0];
       const opponents = [...values].filter(([name]) => name.startsWith("against."));

@@ -1,8 +1,8 @@
 /** The lanes of a race. A bar is hatched while it can still change, and solid once it is a return. */
 
 import { fill, h } from "./dom.js";
-import { count, figure, words } from "./format.js";
-import { game, objectiveOf, toneOfEnding } from "./game.js";
+import { count, figure } from "./format.js";
+import { endingName, game, objectiveOf, toneOfEnding } from "./game.js";
 import { overridesIn } from "./panels.js";
 import { tag } from "./parts.js";
 
@@ -51,7 +51,7 @@ export function createStandings(lanes, choose) {
       const unfinished = lane.isLostAt(index) ? tag("lost, not scored", "warn") : tag("playing");
       fill(
         row.state,
-        isOver ? tag(words(lane.finish.reason), toneOfEnding(lane.finish)) : unfinished,
+        isOver ? tag(endingName(lane.finish.reason), toneOfEnding(lane.finish)) : unfinished,
       );
     }
   }

@@ -12,24 +12,20 @@ export const replayAddress = ({ id, seat }) =>
   `${game.path}/replay?${toQuery({ episode: id, seat })}`;
 
 export class Theatre {
-  #chosen;
   #drawn = "";
   #board = createBoard();
   #side = h("div.stack");
   #ending = h("div", { role: "status" });
   #standings;
 
-  /** `aside(lane, index)` takes the place of the reasoning panel. */
-  constructor(lanes, { aside = reasoning, isPlaying } = {}) {
+  /** `aside(lane, index)` takes the place of the reasoning panel. It opens on the lane `first`. */
+  constructor(lanes, { aside = reasoning, isPlaying, first = lanes.length - 1 } = {}) {
     Object.assign(this, { lanes, aside });
-    this.#chosen = lanes.length - 1;
     this.transport = new Transport(() => this.#draw(), { isPlaying });
     if (lanes.length > 1) {
-      this.#standings = createStandings(lanes, (at) => {
-        this.#chosen = at;
-        this.#draw();
-      });
-    }
+      this.#standings = createStandings(lanes, (at) => this.transport.follow(at));
+      if (!lanes[this.transport.lane]) this.transport.lane = first;
+    } else this.transport.lane = null;
     const stage = h("div.stack", this.transport.node, this.#board.node);
     this.node = h(
       "div.stack",
@@ -47,20 +43,21 @@ export class Theatre {
   }
 
   close() {
-    this.transport.stop();
+    this.transport.close();
     this.#board.close?.();
   }
 
   #draw() {
     const { lanes, transport } = this;
     const { index, speed } = transport;
-    const lane = lanes[this.#chosen];
+    const chosen = transport.lane ?? 0;
+    const lane = lanes[chosen];
     const isOver = lane.isOverAt(index);
     const ends = lanes.map((each) => each.isOverAt(index) || each.isLostAt(index));
-    const state = [index, this.#chosen, lane.id, ends];
+    const state = [index, chosen, lane.id, ends];
     if (this.#drawn === String(state)) return;
     this.#drawn = String(state);
-    this.#standings?.show(index, this.#chosen);
+    this.#standings?.show(index, chosen);
     this.#board.show({ lane, index, lanes, speed });
     fill(
       this.#side,
@@ -72,6 +69,10 @@ export class Theatre {
       copyButton("Copy the link to its replay", () => replayAddress(lane)),
       link("Download the record", `/api/episodes/${lane.id}/record`, { class: "small" }),
     ];
-    fill(this.#ending, isOver ? ending(lane, record) : lane.lost && notice(lane.lost, "warn"));
+    const why = isOver && this.#board.explain?.(lane);
+    fill(
+      this.#ending,
+      isOver ? ending(lane, { why }, record) : lane.lost && notice(lane.lost, "warn"),
+    );
   }
 }

@@ -2,9 +2,11 @@
 
 import { pace } from "./board.js";
 import { fill, h, isCalm, svg } from "./dom.js";
-import { button, select } from "./parts.js";
+import { button, copyButton, select } from "./parts.js";
 
 const SPEEDS = [0.5, 1, 2, 4, 16];
+const PLACE = /^#move-(\d+)(?:-lane-([1-9]))?$/;
+const KEEPING_MS = 350;
 const ICONS = {
   back: "M3 3h2v14H3zm14 0v14L6 10z",
   forward: "M15 3h2v14h-2zM3 3v14l11-7z",
@@ -15,6 +17,9 @@ const ICONS = {
 const icon = (name) =>
   svg("svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 
+// An address that differs only in its move does not load the page again by itself.
+addEventListener("hashchange", () => PLACE.test(location.hash) && location.reload());
+
 export class Transport {
   index = 0;
   speed = 1;
@@ -24,10 +29,18 @@ export class Transport {
   #timer = null;
   #keeping = null;
 
-  /** With reduced motion, nothing plays until it is asked to. The address keeps the move. */
-  constructor(onchange, { isPlaying = !isCalm } = {}) {
-    Object.assign(this, { onchange, isPlaying });
-    this.#wanted = Number(location.hash.match(/^#move-(\d+)$/)?.[1] ?? 0);
+  /** The lane that is followed, if there are several. */
+  lane = null;
+
+  /**
+   * With reduced motion, nothing plays until it is asked to. The address keeps the move and the
+   * lane, and one that names a move opens paused there.
+   */
+  constructor(onchange, { isPlaying = !isCalm, isInAddress = true } = {}) {
+    const [, move, lane] = (isInAddress && location.hash.match(PLACE)) || [];
+    Object.assign(this, { onchange, isInAddress, isPlaying: isPlaying && !move });
+    this.#wanted = Number(move ?? 0);
+    if (lane) this.lane = lane - 1;
     const step = (by) => () => this.seek(this.index + by);
     this.toggle = button(null, () => this.setPlaying(!this.isPlaying), { class: "primary" });
     this.range = h("input", {
@@ -48,12 +61,14 @@ export class Transport {
     );
     this.node = h(
       "div.card.transport",
+      { "data-repeats": true },
       button(icon("back"), step(-1), { "aria-label": "Previous move" }),
       this.toggle,
       button(icon("forward"), step(1), { "aria-label": "Next move" }),
       this.range,
       this.place,
       speeds,
+      copyButton("Copy the link to this move", () => this.hash),
     );
   }
 
@@ -82,7 +97,7 @@ export class Transport {
     this.#wanted = wanted;
     this.index = Math.min(wanted, this.#last);
     if (this.#isAtTheEnd) this.isPlaying = false;
-    if (!this.isPlaying) this.stop();
+    if (!this.isPlaying) this.#stop();
     else if (wanted === this.index) {
       this.#timer ??= setTimeout(() => {
         this.#timer = null;
@@ -98,21 +113,39 @@ export class Transport {
     this.place.textContent = isWaiting
       ? "thinking"
       : `move ${this.index} of ${this.#last}${this.#isWhole ? "" : "+"}`;
-    this.#keepPlace();
+    this.keepPlace();
     this.onchange(this.index);
   }
 
-  /** Browsers refuse to rewrite the address many times a second. */
-  #keepPlace() {
-    this.#keeping ??= setTimeout(() => {
-      this.#keeping = null;
-      const address =
-        location.pathname + location.search + (this.index ? `#move-${this.index}` : "");
-      if (this.node.isConnected) history.replaceState(null, "", address);
-    }, 350);
+  /** A move that has not arrived yet keeps its place in the address. */
+  get hash() {
+    const move = this.#isWhole || this.isPlaying ? this.index : this.#wanted;
+    return `#move-${move}${this.lane === null ? "" : `-lane-${this.lane + 1}`}`;
   }
 
-  stop() {
+  /** At once, and then no more than a few times a second, past which browsers refuse. */
+  keepPlace() {
+    const hash = this.index || this.#wanted || location.hash ? this.hash : "";
+    if (!this.isInAddress || this.#keeping || hash === location.hash) return;
+    history.replaceState(null, "", location.pathname + location.search + hash);
+    this.#keeping = setTimeout(() => {
+      this.#keeping = null;
+      this.keepPlace();
+    }, KEEPING_MS);
+  }
+
+  follow(lane) {
+    this.lane = lane;
+    if (this.isInAddress) history.replaceState(null, "", this.hash);
+    this.onchange(this.index);
+  }
+
+  close() {
+    this.isInAddress = false;
+    this.#stop();
+  }
+
+  #stop() {
     clearTimeout(this.#timer);
     this.#timer = null;
   }

@@ -6,7 +6,7 @@ import { fill, h } from "../dom.js";
 import { count, figure } from "../format.js";
 import { game } from "../game.js";
 import { laneOf } from "../lanes.js";
-import { attempt, button, counters, playedBy, source, tag } from "../parts.js";
+import { attempt, button, counters, endingsOf, playedBy, source, tag } from "../parts.js";
 import { Transport } from "../transport.js";
 
 const MODEL_STATES = {
@@ -22,23 +22,33 @@ async function showcase(node) {
   const lane = laneOf(replay, game.firstSeat);
   const [board, move] = [createBoard({ isShowcase: true }), h("code")];
   const toggle = button(null, () => transport.setPlaying(!transport.isPlaying), { class: "small" });
-  const transport = new Transport((index) => {
-    board.show({ lane, index, lanes: [lane], speed: 1 });
-    fill(move, lane.at(index).turn?.move);
-    fill(toggle, transport.isPlaying ? "Pause" : index === lane.last ? "Again" : "Play");
-  });
+  const transport = new Transport(
+    (index) => {
+      board.show({ lane, index, lanes: [lane], speed: 1 });
+      fill(move, lane.at(index).turn?.move);
+      fill(toggle, transport.isPlaying ? "Pause" : index === lane.last ? "Again" : "Play");
+    },
+    { isInAddress: false },
+  );
   const caption = h("span.note", source("computed"), ` reference, on seed ${seed}. `, move);
   fill(node, board.node, h("figcaption", caption, toggle));
   transport.reach(lane.last, true);
 }
 
 async function showStatus() {
-  const [{ games: _, played, ...totals }, health, { models }] = await Promise.all(
+  const [{ games, played, ...totals }, health, { models, games: about }] = await Promise.all(
     ["/api/counters", "/health", "/games/models"].map((path) => get(path)),
   );
   fill(
     document.getElementById("counters"),
     counters(Object.entries(totals).map(([name, total]) => [name, figure(total)])),
+  );
+  fill(
+    document.getElementById("endings"),
+    Object.entries(games).map(([name, { episodes, endings }]) => {
+      const { title = name, endings: names = {} } = about[name] ?? {};
+      return episodes > 0 && h("li", h("strong", title), `: ${endingsOf(endings, names)}.`);
+    }),
   );
   fill(document.getElementById("played"), playedBy(played));
   const isHealthy = health.status === "healthy";

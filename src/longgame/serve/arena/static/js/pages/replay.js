@@ -3,23 +3,30 @@
 import { get } from "../api.js";
 import { fill, h, query, setAddress, toQuery } from "../dom.js";
 import { figure, when, words } from "../format.js";
-import { game, toneOfEnding } from "../game.js";
+import { endingName, game, toneOfEnding } from "../game.js";
 import { getReplay, laneOf } from "../lanes.js";
 import { agentName } from "../panels.js";
-import { attempt, button, copyButton, link, notice, source, table, tag } from "../parts.js";
+import { attempt, button, link, notice, source, table, tag } from "../parts.js";
 import { invitation } from "../racing.js";
 import { replayAddress, Theatre } from "../theatre.js";
+import { episodeOf } from "../transcripts.js";
 
 const PAGE = 25;
+const OLDER = "It was played under older rules, so it is shown but cannot be checked.";
+const OUTSIDE =
+  "It is shown as it was recorded. The arena never runs an outside environment to check it.";
+const HEADINGS = ["Agents", "Task", "Ending", "#Moves", "#Return"];
 
 const [status, body] = [h("div"), h("div.stack")];
 const given = Object.fromEntries(query);
 
-function fetchReplay() {
-  const { episode, audit, file, task, seat, agent, seed, options } = given;
+async function fetchReplay() {
+  const { episode, record, audit, file, task, seat, agent, seed, options } = given;
   if (episode) return getReplay(episode);
-  if (audit) return get(`${game.path}/audit/episode`, { source: audit, file });
-  return get(`${game.path}/episode`, { task, seat, agent, seed, options });
+  if (record) return get(`${game.path}/record`, { name: record });
+  if (!audit) return get(`${game.path}/episode`, { task, seat, agent, seed, options });
+  const found = await get(`${game.path}/audit/episode`, { source: audit, file });
+  return found.exchanges ? { episode: episodeOf(found.exchanges, game.name) } : found;
 }
 
 /** What a remote player may have had besides its own wits. An agent's seed is no help to it. */
@@ -31,7 +38,7 @@ function help(isRemote, isSeedChosen) {
 async function showEpisode() {
   const replay = await fetchReplay();
   const { episode, verified, problem } = replay;
-  if (episode.game !== game.name) {
+  if (given.episode && episode.game !== game.name) {
     location.replace(
       `/games/${encodeURIComponent(episode.game)}/replay${location.search}${location.hash}`,
     );
@@ -42,7 +49,8 @@ async function showEpisode() {
 
   function showFrom(seat) {
     theatre?.close();
-    theatre = new Theatre([laneOf(replay, seat, given.episode)], { isPlaying: false });
+    const lane = Object.assign(laneOf(replay, seat, given.episode), { isRecorded: !given.agent });
+    theatre = new Theatre([lane], { isPlaying: false });
     const choose = (other) => () => {
       setAddress({ ...given, seat: other });
       showFrom(other);
@@ -53,12 +61,18 @@ async function showEpisode() {
         "aria-pressed": String(each === seat),
         "data-key": each,
       });
-    const variants = Object.entries(episode.options).map(([name, value]) => `, ${name}=${value}`);
+    const terms = [
+      episode.task,
+      episode.seed && `seed ${episode.seed}`,
+      ...Object.entries(episode.options).map(
+        ([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
+      ),
+    ];
     const facts = h(
       "span.note",
       [source(given.agent ? "computed" : "recorded"), " "],
       verified ? tag("replays exactly", "good") : tag("not verified", "warn"),
-      ` ${episode.task}, seed ${episode.seed}${variants.join("")}`,
+      ` ${terms.filter(Boolean).join(", ")}`,
       help(episode.agents[seat].spec === "remote", episode.chosen_seed),
     );
     fill(
@@ -66,17 +80,9 @@ async function showEpisode() {
       h(
         "p.actions.spread",
         facts,
-        h(
-          "span.actions",
-          seats.length > 1 && !given.agent && seats.map(seatButton),
-          copyButton("Copy the link to this move", () => `#move-${theatre.transport.index}`),
-        ),
+        h("span.actions", seats.length > 1 && !given.agent && seats.map(seatButton)),
       ),
-      !verified &&
-        notice(
-          problem ?? "It was played under older rules, so it is shown but cannot be checked.",
-          "warn",
-        ),
+      !verified && notice(problem ?? (game.isServed ? OLDER : OUTSIDE), "warn"),
       theatre.node,
     );
   }
@@ -85,12 +91,19 @@ async function showEpisode() {
   showFrom(seats.includes(given.seat) ? given.seat : (audited ?? seats[0]));
 }
 
+/** A stored episode has a time, and a file a `name`. A damaged file has nothing else. */
 function row(summary) {
+  const { id, name } = summary;
+  const file = name && h("a.name", { href: `?${toQuery({ record: id })}` }, name);
+  if (!summary.seats) return [file, "", "", tag("damaged", "warn"), "", ""];
   const [[seat, result]] = Object.entries(summary.seats);
   const players = Object.values(summary.seats);
   return [
-    h("a", { href: replayAddress({ id: summary.id, seat }) }, when(summary.finished_at)),
-    players.map((each, at) => [at > 0 && ", ", agentName(each)]),
+    file || h("a", { href: replayAddress({ id, seat }) }, when(summary.finished_at)),
+    h(
+      "span.name",
+      players.map((each, at) => [at > 0 && ", ", agentName(each)]),
+    ),
     [
       summary.task,
       help(
@@ -98,47 +111,66 @@ function row(summary) {
         summary.chosen_seed,
       ),
     ],
-    tag(words(summary.reason), toneOfEnding(result)),
+    tag(endingName(summary.reason), toneOfEnding(result)),
     figure(summary.turns),
     figure(result.return),
   ];
 }
 
-async function showList() {
-  const { episodes, next } = await get("/api/episodes", {
-    game: game.name,
-    limit: PAGE,
-    before: given.before,
-  });
-  if (!episodes.length) {
-    const watch = link("Watch an agent", `${game.path}/watch?start`, { class: "primary" });
-    fill(
-      body,
-      invitation(
-        "Nothing has been played here yet",
-        "Every episode that ends on this server is kept, and gets a link.",
-        watch,
+/** `place` is the name in the address that turns its pages. */
+const listing = (label, where, first, summaries, place, next) =>
+  summaries.length > 0 && [
+    h("p.note", source("recorded"), ` ${where}. The return is the first seat's.`),
+    table(label, [first, ...HEADINGS], summaries.map(row)),
+    (given[place] || next !== null) &&
+      h(
+        "p.actions",
+        given[place] && link("Back to the first", location.pathname),
+        next !== null &&
+          link(place === "before" ? "Older" : "More files", `?${toQuery({ [place]: next })}`),
       ),
-    );
-    return;
-  }
+  ];
+
+async function showList() {
+  const [stored, files] = await Promise.all([
+    game.isServed && !given.skip
+      ? get("/api/episodes", { game: game.name, limit: PAGE, before: given.before })
+      : { episodes: [] },
+    get(`${game.path}/records`, { skip: given.skip }),
+  ]);
+  const watch = link("Watch an agent", `${game.path}/watch?start`, { class: "primary" });
   fill(
     body,
-    h(
-      "p.note",
-      source("recorded"),
-      " by this server, the newest first. The return is the first seat's.",
-    ),
-    table(
+    listing(
       "Stored episodes",
-      ["Finished", "Agents", "Task", "Ending", "#Moves", "#Return"],
-      episodes.map(row),
+      "by this server, the newest first",
+      "Finished",
+      stored.episodes,
+      "before",
+      stored.next,
     ),
-    h(
-      "p.actions",
-      given.before && link("Newest", location.pathname),
-      next !== null && link("Older", `?${toQuery({ before: next })}`),
+    listing(
+      "Episodes in files",
+      "in this server's folder of runs",
+      "File",
+      files.records,
+      "skip",
+      files.next,
     ),
+  );
+  if (body.hasChildNodes()) return;
+  fill(
+    body,
+    game.isServed
+      ? invitation(
+          "Nothing has been played here yet",
+          "Every episode that ends on this server is kept, and gets a link.",
+          watch,
+        )
+      : invitation(
+          "No episode of it is here yet",
+          "A ladder keeps a language model's episodes in its folder. Any other record in the folder of runs shows here too.",
+        ),
   );
 }
 
@@ -146,5 +178,5 @@ fill(document.getElementById("app"), status, body);
 await attempt(
   status,
   "Opening the record…",
-  given.episode || given.audit || given.agent ? showEpisode : showList,
+  given.episode || given.record || given.audit || given.agent ? showEpisode : showList,
 );

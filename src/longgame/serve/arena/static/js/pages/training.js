@@ -2,10 +2,10 @@
 
 import { get, poll } from "../api.js";
 import { drawChart } from "../charts.js";
-import { fill, h, query, setAddress, toQuery } from "../dom.js";
+import { fill, h, query, toQuery, updateAddress } from "../dom.js";
 import { sentence } from "../format.js";
 import { game } from "../game.js";
-import { attempt, field, select, source } from "../parts.js";
+import { attempt, command, field, select, source } from "../parts.js";
 import { comparison, pipeline, runTable } from "../runs.js";
 
 const AXES = ["steps", "CPU minutes"];
@@ -28,7 +28,7 @@ let latest = { stamp: "", charts: [] };
 let asked = 0;
 
 function choose(changes) {
-  setAddress(Object.assign(chosen, changes));
+  updateAddress(Object.assign(chosen, changes));
   return attempt(status, "Drawing…", () => refresh(""));
 }
 
@@ -36,14 +36,11 @@ function card({ id, title, note }) {
   if (!cards.has(id)) {
     const picture = h("a", { "aria-label": `PNG of ${title}` }, "PNG");
     const chart = h("div.chart", { role: "img", "aria-label": `A chart of ${title}` });
-    const node = h(
-      "figure.card",
-      h("figcaption", sentence(title), picture),
-      chart,
-      note && h("p.note", note),
-    );
-    cards.set(id, { picture, chart, node });
+    const footnote = h("p.note");
+    const node = h("figure.card", h("figcaption", sentence(title), picture), chart, footnote);
+    cards.set(id, { picture, chart, footnote, node });
   }
+  fill(cards.get(id).footnote, note);
   cards.get(id).picture.href =
     `${game.path}/training/figure.png?${toQuery({ ...chosen, figure: id })}`;
   return cards.get(id).node;
@@ -63,16 +60,11 @@ function draw() {
 
 function heading() {
   if (!latest.runs.length) {
-    const command = h("code", "longgame train RECIPE --out runs/NAME");
     return h(
       "section.empty",
       h("h2", "No run of this game is here yet"),
-      h(
-        "p",
-        "Start one with ",
-        command,
-        ", where the server was started. Its curves appear here as it learns.",
-      ),
+      h("p", "Start one where the server was started. Its curves appear here as it learns."),
+      command("longgame train RECIPE --out runs/mine"),
     );
   }
   const axis = select(AXES, chosen.axis, {
