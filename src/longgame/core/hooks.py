@@ -1,6 +1,6 @@
 """What a game may add for audits, reviews, the server and the arena. `Playable` has the rest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -69,12 +69,12 @@ class Hooks(Playable[StateT, ViewT, ActionT]):
 
     # For reviews
 
-    def redraw(self, state: StateT, seat: str, seeds: Sequence[int]) -> list[tuple[Any, int]]:
+    def redraw(self, state: StateT, seat: str, seeds: Sequence[int]) -> Iterator[tuple[Any, int]]:
         """For each seed, `resample`'s state and a seed for the scripts that play on from it.
 
         A game overrides this where the other seats' moves say something about their secrets.
         """
-        return [(self.resample(state, seat, seed), seed) for seed in seeds]
+        return ((self.resample(state, seat, seed), seed) for seed in seeds)
 
     def roll_out(
         self, state: StateT, moves: Sequence[ActionT | None], seeds: Sequence[int]

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.agents import make_agents
-from longgame.core import AnyGame, Decision, Game, GiveUp, Stream
+from longgame.core import AnyGame, Decision, Game, GiveUp, Stream, UsageError
 from longgame.core.episode import GaveUp
 from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import sibling_seeds
@@ -71,9 +71,10 @@ class Judge:
         self.stake, self._is_spent = max(abs(best.mean() - worst.mean()), best.std()), is_spent
         # In a random order, so that a short budget favours no part of the episode.
         order, balance = stream.sample(positions, len(positions)), 0
+        for each in order:
+            each.untried = self._varied(each, stream)
         with suppress(_SpentError):
             for each in order:
-                each.untried = self._varied(each, stream)
                 if each.advice != each.played:
                     self._measure(each, each.advice)
             while True:
@@ -142,6 +143,8 @@ class Judge:
             self._charge(len(moves) * len(seeds))
             return self._through_fast_door(position.state, moves, seeds)
         for state, seed in game.redraw(position.state, seat, seeds):
+            if state is None:
+                raise UsageError(f"{game.name} cannot redraw its secrets at every move.")
             self._charge(len(moves))
             matches = [Match(game, self._task, seed, state=state) for _ in moves]
             for match, move in zip(matches, moves, strict=True):

@@ -7,6 +7,7 @@ mistakes = [(each.turn, each.move, each.better) for each in review.moves if each
 import math
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, astuple, dataclass, field, replace
 from numbers import Real
 from pathlib import Path
@@ -14,9 +15,9 @@ from time import monotonic
 from typing import get_args
 
 from longgame.agents import make_agent
-from longgame.core import AnyGame, Episode, Game, RecordError, Request, Sitting, Turn, UsageError
+from longgame.core import AnyGame, Episode, RecordError, Request, Sitting, Turn, UsageError
 from longgame.core.episode import Fault, GaveUp, Json
-from longgame.core.errors import quote, require_between, require_known
+from longgame.core.errors import IllegalMoveError, quote, require_between, require_known
 from longgame.core.intervals import Estimate
 from longgame.envs import is_external
 from longgame.evaluate import luck
@@ -24,6 +25,7 @@ from longgame.evaluate.regret import Judge, Position, kind_of
 from longgame.games import game_class, game_names
 from longgame.match import read_episode
 from longgame.match.loop import ask
+from longgame.match.match import spelled
 from longgame.match.verify import find_mismatch, recorded_moves, replayed
 
 SECONDS = 12.0
@@ -116,7 +118,7 @@ def review_episode(
         is_forced = position.advice == position.played and not position.untried
         found = position.loss or Estimate(0.0, 0.0, 0.0 if is_forced else judge.stake)
         loss = Estimate(*(max(0.0, float(figure)) for figure in astuple(found)))
-        better = game.spell(position.rival) if judge.is_mistake(position) else None
+        better = spelled(game, position.rival)[0] if judge.is_mistake(position) else None
         kind = turn.fault or turn.gave_up or kind_of(turn.move)
         moves.append(MoveReview(number, turn.move, kind, loss, better, len(position.gains)))
     return replace(review, moves=moves, rollouts=judge.rollouts, is_complete=is_complete)
@@ -172,7 +174,7 @@ def _why_unreviewed(game: AnyGame, episode: Episode, seat: str) -> str | None:
         if episode.rules_version == game.rules_version:
             raise RecordError(f"The episode does not follow the rules. {mismatch.reason}")
         return _why_no_game(episode)
-    if type(game).resample is Game.resample:
+    if game.resample(game.start(episode.task, episode.seed), seat, 0) is None:
         return f"{game.name} has no `resample`, so its secrets cannot be redrawn."
     return None if game.has_reference(seat) else f"{game.name} has no `reference` to play on."
 
@@ -187,7 +189,9 @@ def _positions(game: AnyGame, episode: Episode, seat: str) -> dict[int, Position
         turn = episode.turns[index]
         if turn.seat == seat and seat in game.to_move(step.before):
             view = game.view(step.before, seat)
-            advice = game.read(ask(adviser, seat, [Request(sitting, view)])[0].move)
+            advice = ask(adviser, seat, [Request(sitting, view)])[0].move
+            with suppress(IllegalMoveError):
+                advice = game.read(advice)
             if not (turn.trace and turn.trace.override):
                 played, others = moves[index][1], [*game.moves(view)]
                 positions[index + 1] = Position(step.before, gone, played, advice, others)

@@ -1,6 +1,6 @@
 """Redrawing the other side's brief and style to fit the moves that it has made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 import numpy as np
@@ -15,12 +15,12 @@ from longgame.games.negotiation.rules import State
 from longgame.games.negotiation.stakes import measure_stakes
 
 
-def redraw(state: State, seat: int, seeds: Sequence[int]) -> list[tuple[State, int]]:
+def redraw(state: State, seat: int, seeds: Sequence[int]) -> Iterator[tuple[State, int]]:
     """By `bayesian`'s posterior. The seed is one with which `opponent` takes the drawn style."""
     view, styles = rules.make_view(state, seat), state.table.task.styles
     reader = Bayesian(view, Stream(0, "belief"))
     reader.move(view)
-    posterior, drawn = reader.posterior, []
+    posterior = reader.posterior
     cumulative = np.exp(posterior.log_chances - posterior.log_chances.max()).cumsum()
     for seed in seeds:
         cell = cumulative.searchsorted(cumulative[-1] * Stream(seed, "belief").random())
@@ -32,5 +32,4 @@ def redraw(state: State, seat: int, seeds: Sequence[int]) -> list[tuple[State, i
         keys = (derive_seed(seed, str(attempt)) for attempt in count())
         streams = ((key, Sitting.of(view.task_id, key, ROLES[1 - seat]).stream) for key in keys)
         key = next(k for k, stream in streams if stream.choice(styles) == styles[style])
-        drawn.append((rules.resample(state, seat, seed, stakes), key))
-    return drawn
+        yield rules.resample(state, seat, seed, stakes), key

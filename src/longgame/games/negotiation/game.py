@@ -1,6 +1,6 @@
 """The negotiation as a `Game`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, cast
 
@@ -131,7 +131,7 @@ class Negotiation(Game[AnyState, AnyView, Action]):
     def luck_scripts(self, seat: str) -> tuple[str, ...]:
         return () if seat in JUDGES else ("reference", "blind", "linear")
 
-    def redraw(self, state: Any, seat: str, seeds: Sequence[int]) -> list[tuple[Any, int]]:
+    def redraw(self, state: Any, seat: str, seeds: Sequence[int]) -> Iterator[tuple[Any, int]]:
         if isinstance(state, State) and seat in ROLES:
             return belief.redraw(state, ROLES.index(seat), seeds)
         return super().redraw(state, seat, seeds)
