@@ -12,7 +12,7 @@ from longgame.match import Match, write_episode
 from support import command
 from support.broken import CannotResample
 from support.cards import Cards
-from support.strangers import Riddle
+from support.strangers import Picky
 
 
 class Blunderer(Agent):
@@ -75,7 +75,7 @@ def test_a_move_is_judged_on_what_its_player_could_know():
         lucky = play(game, guessing(secret, misses[0], secret), seed=seed)
         found = review_episode(lucky, game=game, rollouts=10**4)
         assert (found.objective, bool(found.moves[-1].better)) == (1, True)
-        assert found.moves[-1].loss.low < 1 / 5 + 0.03 < found.moves[-1].loss.high + 0.06
+        assert found.moves[-1].loss.mean == pytest.approx(1 / 5, abs=0.07)
 
 
 def test_the_search_finds_what_reference_would_miss():
@@ -131,7 +131,7 @@ def test_a_redrawn_brief_fits_the_offers_that_were_made(negotiation):
 
 
 def test_what_cannot_be_branched_still_has_its_ending_and_errors():
-    outside = review_episode(play(Riddle, lambda view, stream: "nonsense", max_steps=3))
+    outside = review_episode(play(Picky, lambda view, stream: "nonsense", max_steps=3))
     assert (outside.moves, sum(outside.errors.values())) == ([], 3)
     assert "cannot be branched" in outside.unreviewed
     game = CannotResample()
