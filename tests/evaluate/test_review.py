@@ -131,8 +131,10 @@ def test_a_redrawn_brief_fits_the_offers_that_were_made(negotiation):
 
 
 def test_what_cannot_be_branched_still_has_its_ending_and_errors():
-    outside = review_episode(play(Picky, lambda view, stream: "nonsense", max_steps=3))
-    assert (outside.moves, sum(outside.errors.values())) == ([], 3)
+    episode = play(Picky, lambda view, stream: "nonsense")
+    outside = review_episode(episode)
+    assert (outside.moves, outside.ending) == ([], episode.outcome.reason)
+    assert sum(outside.errors.values()) == len(episode.turns) > 0
     assert "cannot be branched" in outside.unreviewed
     game = CannotResample()
     assert "resample" in review_episode(play(game), game=game).unreviewed
