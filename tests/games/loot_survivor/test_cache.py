@@ -15,6 +15,18 @@ actions = np.zeros(8, np.int64)
 sample_legal(np.ones((8, 57), bool), np.arange(8, dtype=np.uint64), actions)
 print("cached" if sample_legal.stats.cache_hits else "compiled", actions)
 """
+# How many compiled versions of the engine's long kernels are in use.
+KERNELS = """
+import longgame
+from longgame.games.loot_survivor import Batch
+from longgame.games.loot_survivor.engine import jit
+kernels, game = list(jit._slow_to_compile), longgame.make("loot-survivor")
+game.penalize(game.start("dungeon", 1), "adventurer")
+print(sum(len(kernel.signatures) for kernel in kernels))
+for threads in (1, 2, 3):
+    Batch([1, 2], threads=threads).step([0, 0])
+    print(sum(len(kernel.signatures) for kernel in kernels))
+"""
 
 
 @pytest.mark.slow
@@ -40,3 +52,10 @@ def test_compiled_code_is_cached_until_any_rule_or_table_changes(tmp_path):
     how, new_actions = probe()
     assert how == "compiled"
     assert new_actions != actions
+
+
+@pytest.mark.slow
+def test_one_compiled_step_serves_a_game_and_any_number_of_threads():
+    game, *batches = subprocess.check_output([sys.executable, "-c", KERNELS], text=True).split()
+    assert int(game) > 0
+    assert batches == [game] * 3

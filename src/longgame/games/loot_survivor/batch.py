@@ -23,7 +23,6 @@ from longgame.games.loot_survivor.engine.step import (
     narrow_actions,
     resume_worlds,
     start_worlds,
-    step_worlds,
 )
 from longgame.games.loot_survivor.engine.thread_pool import ThreadPool
 
@@ -78,10 +77,7 @@ class Batch:
         )
         with self._lock:
             narrow_actions(chosen, self._actions)
-            if self._pool is None:
-                step_worlds(self._buffers, self._queue, self._actions, self._autoreset)
-            else:
-                self._pool.step()
+            self._pool.step()
 
     def reset(self, indices: ArrayLike, seeds: ArrayLike) -> None:
         """Start new games in some worlds."""
@@ -126,9 +122,7 @@ class Batch:
         self._actions = aligned_zeros(worlds, np.int8)
         queues = aligned_zeros(threads, MARKET_QUEUE)
         self._queue = queues[0]
-        self._pool = (
-            ThreadPool(self._buffers, queues, self._actions, autoreset) if threads > 1 else None
-        )
+        self._pool = ThreadPool(self._buffers, queues, self._actions, autoreset)
 
         self.obs = read_only(self._arrays["observations"].view(np.float32).reshape(worlds, -1))
         self.mask = read_only(self._arrays["masks"].view(np.bool_).reshape(worlds, -1))

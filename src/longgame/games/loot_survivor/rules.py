@@ -1,5 +1,6 @@
 """One world as an immutable state, stepped by the same kernels as a `Batch`."""
 
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from longgame.games.loot_survivor.arrays import BUFFER_TYPES
 from longgame.games.loot_survivor.engine.actions import EXPLORE, EXPLORE_MACRO
 from longgame.games.loot_survivor.engine.market_generation import MARKET_QUEUE
-from longgame.games.loot_survivor.engine.step import Buffers, start_worlds, step_worlds
+from longgame.games.loot_survivor.engine.step import Buffers, start_worlds
+from longgame.games.loot_survivor.engine.thread_pool import ThreadPool
 from longgame.games.loot_survivor.engine.world import WORLD
 
 
@@ -22,23 +24,37 @@ class State(NamedTuple):
         return np.frombuffer(self.record, WORLD)[0]
 
 
+class _Scratch(threading.local):
+    """A batch of one world for each thread. Making one takes far longer than a step."""
+
+    def __init__(self) -> None:
+        self.arrays = {name: np.zeros(1, dtype) for name, dtype in BUFFER_TYPES.items()}
+        self.buffers, self.queues = Buffers(**self.arrays), np.zeros(1, MARKET_QUEUE)
+        self.actions = np.zeros(1, np.int8)
+        self.pool = ThreadPool(self.buffers, self.queues, self.actions, autoreset=False)
+        self.record = self.arrays["worlds"].view(np.uint8).data
+        self.obs = self.arrays["observations"].view(np.uint8).data
+
+
+_scratch = _Scratch()
+
+
 def new_state(seed: int, *, macros: bool, flee_gate: bool) -> State:
-    arrays = _empty_arrays()
-    arrays["worlds"]["macros"], arrays["worlds"]["flee_gate"] = macros, flee_gate
+    record, obs, worlds = _scratch.record, _scratch.obs, _scratch.arrays["worlds"]
+    record[:], obs[:] = bytes(len(record)), bytes(len(obs))
+    worlds["macros"], worlds["flee_gate"] = macros, flee_gate
     indices, seeds = np.zeros(1, np.int64), np.array([seed], np.uint64)
-    start_worlds(Buffers(**arrays), np.zeros(1, MARKET_QUEUE)[0], indices, seeds)
-    return State(arrays["worlds"].tobytes(), arrays["observations"].tobytes())
+    start_worlds(_scratch.buffers, _scratch.queues[0], indices, seeds)
+    return State(bytes(record), bytes(obs))
 
 
 def play(state: State, action: int) -> tuple[State, float]:
     """The next state and the XP gained. An illegal action only spends a step."""
-    arrays = _empty_arrays()
-    for name, data in (("worlds", state.record), ("observations", state.obs)):
-        arrays[name] = np.frombuffer(bytearray(data), BUFFER_TYPES[name])
-    step_worlds(Buffers(**arrays), np.zeros(1, MARKET_QUEUE)[0], np.array([action], np.int8), False)
+    record, obs, arrays = _scratch.record, _scratch.obs, _scratch.arrays
+    record[:], obs[:], _scratch.actions[0] = state.record, state.obs, action
+    _scratch.pool.step()
     explored = action in (EXPLORE, EXPLORE_MACRO) and not arrays["illegal"][0]
-    after = State(arrays["worlds"].tobytes(), arrays["observations"].tobytes(), explored)
-    return after, float(arrays["reward"][0])
+    return State(bytes(record), bytes(obs), explored), float(arrays["reward"][0])
 
 
 def give_up(state: State) -> State:
@@ -51,7 +67,3 @@ def reseeded(state: State, seed: int) -> State:
     worlds = np.frombuffer(bytearray(state.record), WORLD)
     worlds["seed"] = worlds["counter"] = seed
     return state._replace(record=worlds.tobytes())
-
-
-def _empty_arrays() -> dict[str, Any]:
-    return {name: np.zeros(1, dtype) for name, dtype in BUFFER_TYPES.items()}

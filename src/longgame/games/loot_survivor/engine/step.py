@@ -1,4 +1,4 @@
-"""One step of many worlds: the kernels that both `Batch` and the `Game` call."""
+"""Starting and stepping many worlds, for both `Batch` and the `Game`."""
 
 from typing import NamedTuple
 
@@ -81,13 +81,6 @@ def narrow_actions(given: Row[int], actions: Row[int]) -> None:
     """Copy actions into bytes, which threads pass more cheaply. A non-action becomes illegal."""
     for index in range(len(actions)):
         actions[index] = given[index] if 0 <= given[index] < ACTIONS else NEVER_LEGAL
-
-
-@announced
-@kernel
-def step_worlds(batch: Buffers, queue: MarketQueue, actions: Row[int], autoreset: bool) -> None:
-    advance(batch, queue, actions, autoreset, 0, len(actions))
-    fill_orders(batch, queue)
 
 
 @routine

@@ -1,4 +1,4 @@
-"""Stepping one batch on several threads.
+"""Stepping one batch on any number of threads, with one kernel, so that the rules compile once.
 
 A step of thousands of worlds takes less than a millisecond, and waking a thread takes a good part
 of that. So workers spin in compiled code between steps, and sleep only after a pause. Work is
