@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -210,3 +211,28 @@ def test_a_servers_agent_plays_on_beside_an_episode_that_hangs(impatient):
             env.reset(opponents={"south": "picky"})
             assert [env.step(card).get("done") for card in "012"] == [False, False, True]
         assert "took over 2 seconds" in stuck.hear()["message"]
+
+
+@pytest.mark.parametrize(
+    ("is_default", "seconds", "on_the_loop"),
+    [(True, 0, True), (True, 0.01, False), (False, 0, False)],
+)
+def test_only_a_quick_default_opponent_runs_on_the_loop(
+    is_default, seconds, on_the_loop, monkeypatch
+):
+    clock, threads = [0.0], []
+    monkeypatch.setattr("longgame.serve.batcher.time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    def policy(view, stream):
+        clock[0] += seconds
+        threads.append(threading.current_thread())
+        return "noop"
+
+    async def main():
+        called = AgentBatcher("mine", Script(policy), is_default=is_default)
+        for seed in range(40):
+            await called.decide(Request(Sitting.of("task", seed, "seat"), None))
+
+    asyncio.run(main())
+    assert threads[0] is not threading.current_thread()
+    assert (threads[-1] is threading.current_thread()) == on_the_loop

@@ -9,10 +9,11 @@ from longgame.core import LonggameError
 
 
 @pytest.mark.slow
-def test_256_episodes_at_once_are_none_lost_or_mixed(monkeypatch):
-    monkeypatch.setattr(benchmark, "SLICE_SECONDS", 0.5)
-    rows = benchmark.measure_speed("heist", 1)
-    assert [row.name for row in rows] == ["heist, 256 at once"] * 4
+def test_1000_episodes_at_once_are_none_lost_or_mixed(monkeypatch):
+    monkeypatch.setattr(benchmark, "SLICE_SECONDS", 0.25)
+    rows = benchmark.measure_speed(["heist"], 1, 500)
+    names = [f"heist, 500 at once, {reply}" for reply in ("prompt alone", "full reply")]
+    assert [row.name for row in rows[::4]] == names
     assert all(row.value > 0 and row.baseline_value > 0 for row in rows)
 
 

@@ -54,6 +54,7 @@ def test_matches_and_races_go_on_after_kill_9_as_if_nothing_had_happened(databas
             heard = first_events(old, path, 3 + 2 * half)
             games.append((whole, moves, half, players[seat], seen, heard))
 
+        terse = old.match("heist", fields=["error"])[1]["crew"]
         ended = old.match("heist")[1]["crew"]
         ended.request("POST", "/advice", {"agent": "reference"}).raise_for_status()
         ended.move({"action_type": "whistle"})
@@ -105,6 +106,7 @@ def test_matches_and_races_go_on_after_kill_9_as_if_nothing_had_happened(databas
             assert new.events(player.path)[: len(heard)] == heard
 
         assert at(new, ended).send(1, "extract docklands no").json() == last
+        assert at(new, terse).view().keys() & {"error", "view", "prompt"} == {"error"}
         assert Player(new, north.path, "wrong").send(1, "1").status_code == 403
         assert [at(new, north).move("1", wait=60)["done"] for _ in range(2)] == [False, True]
         episode = stored(new, north.path)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import text
 
-from longgame.serve import batch_writer
+from longgame.serve import batch_writer, sessions
 from longgame.serve.agent_registry import AgentRegistry
 from longgame.serve.batch_writer import BatchWriter, Journal
 from longgame.serve.http_errors import RefusalError
@@ -75,7 +75,7 @@ def test_no_episode_starts_while_too_many_wait_and_all_are_stored_later(
 def test_far_into_an_outage_a_last_step_gives_its_result(writer, registry, monkeypatch):
     with without_telemetry():
         from longgame.serve import environment
-    monkeypatch.setattr(environment, "OUTAGE_SECONDS", 0.05)
+    monkeypatch.setattr(sessions, "OUTAGE_SECONDS", 0.05)
     env = environment.GameEnvironment(
         SessionPool(registry, writer, Limits()), registry.games["heist"]
     )

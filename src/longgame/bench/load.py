@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
@@ -127,9 +127,14 @@ class LoadClient:
 class Crowd:
     """A client for each script, each with an episode open, and what they have cost the server."""
 
-    def __init__(self, server: Server, root: str, scripts: Sequence[RecordedEpisode]) -> None:
+    def __init__(self, server: Server, scripts: Mapping[str, Sequence[RecordedEpisode]]) -> None:
+        """The scripts are by their environment's root."""
         self.server = server
-        self.clients = [LoadClient(server.url + root, scripts, i) for i in range(len(scripts))]
+        self.clients = [
+            LoadClient(server.url + root, some, first)
+            for root, some in scripts.items()
+            for first in range(len(some))
+        ]
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
 
     async def begin(self) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,11 +14,18 @@ import httpx
 from longgame.bench.load import Crowd, LoadClient, RecordedEpisode, Server, started, write_scripts
 from longgame.bench.timing import Measurement
 from longgame.core import LonggameError
-from longgame.games import game_class, game_names
+from longgame.core.episode import Json
+from longgame.games import game_class
+from longgame.serve.running import allow_many_sockets
 
+GAMES = ("heist", "loot-survivor", "ad-fraud", "negotiation")
 CONCURRENT_EPISODES = 256
+MANY_EPISODES = 1000
+"""Of all the games together."""
 SLICE_SECONDS = 1.0
 """Long enough that starting and draining 256 clients is a small part of it."""
+WARM_UP_SLICES = 2
+"""A game works out some tables when it first needs them."""
 
 MEMORY_EPISODES = 20_000
 MEMORY_GAMES = ("heist", "negotiation")
@@ -26,11 +34,12 @@ MEMORY_CLIENTS = 16
 MEMORY_IDLE_SECONDS = 5
 PATIENCE = 60
 
+REPLIES: dict[str, Json] = {"prompt alone": {"fields": ["prompt"]}, "full reply": {}}
 BASELINES = {"sync": "a trivial environment", "async": "the same with step_async"}
 
 SERVER_NOTES = (
-    f"{CONCURRENT_EPISODES} of OpenEnv's clients play at once, in one other process. Each reply is "
-    "checked against play in process, and each finished episode is counted in the database.",
+    "OpenEnv's clients play at once, in one other process. Each reply is checked against play in "
+    "process, and each finished episode is counted in the database.",
     "Our server and the baselines take turns. A step's time includes resets and storing.",
     "Memory is the server's resident set. A third of those episodes are abandoned: by a reset, "
     "by closing the socket, or by leaving a match idle.",
@@ -39,32 +48,49 @@ SERVER_NOTES = (
 
 def server_parts(seconds: float) -> list[Callable[[], list[Measurement]]]:
     return [
-        *(partial(measure_speed, name, seconds) for name in game_names()),
+        *(partial(measure_speed, [name], seconds) for name in GAMES),
+        partial(measure_speed, GAMES, seconds, MANY_EPISODES, ["full reply"]),
         lambda: [measure_memory()],
     ]
 
 
 def measure_speed(
-    name: str, seconds: float, episodes: int = CONCURRENT_EPISODES
+    names: Sequence[str],
+    seconds: float,
+    episodes: int = CONCURRENT_EPISODES,
+    replies: Sequence[str] = tuple(REPLIES),
 ) -> list[Measurement]:
-    scripts = write_scripts(game_class(name)(), episodes)
-    counts = [script.for_counter() for script in scripts if script.moves]
+    """With `episodes` open at once for each kind of reply, shared equally among the games."""
+    allow_many_sockets()
+    scripts = {name: write_scripts(game_class(name)(), episodes // len(names)) for name in names}
+    counts = {"": [each.for_counter() for some in scripts.values() for each in some if each.moves]}
+
+    def asking(fields: Json) -> dict[str, list[RecordedEpisode]]:
+        return {
+            f"/env/{name}": [replace(each, reset=each.reset | fields) for each in some]
+            for name, some in scripts.items()
+        }
+
     with (
-        _our_server("") as ours,
+        _our_server("") as server,
         started("longgame.bench.trivial", "sync") as usual,
         started("longgame.bench.trivial", "async") as quick,
     ):
-        crowds = [
-            Crowd(ours, f"/env/{name}", scripts),
-            Crowd(usual, "", counts),
-            Crowd(quick, "", counts),
-        ]
-        asyncio.run(_take_turns(crowds, seconds))
-    measured, *baselines = crowds
+        ours = [Crowd(server, asking(REPLIES[reply])) for reply in replies]
+        baselines = [Crowd(usual, counts), Crowd(quick, counts)]
+        asyncio.run(_take_turns(ours, baselines, seconds))
+    title = names[0] if len(names) == 1 else f"{len(names)} games"
     return [
-        Measurement.of(f"{name}, {episodes} at once", rate(measured), unit, label, rate(baseline))
+        Measurement.of(
+            f"{title}, {len(crowd.clients):,} at once, {reply}",
+            rate(crowd),
+            unit,
+            label,
+            rate(base),
+        )
+        for reply, crowd in zip(replies, ours, strict=True)
         for unit, rate in _RATES.items()
-        for label, baseline in zip(BASELINES.values(), baselines, strict=True)
+        for label, base in zip(BASELINES.values(), baselines, strict=True)
     ]
 
 
@@ -74,19 +100,19 @@ _RATES: dict[str, Callable[[Crowd], float]] = {
 }
 
 
-async def _take_turns(crowds: Sequence[Crowd], seconds: float) -> None:
-    ours = crowds[0]
+async def _take_turns(ours: Sequence[Crowd], baselines: Sequence[Crowd], seconds: float) -> None:
+    server, clients = ours[0].server, [client for crowd in ours for client in crowd.clients]
     async with AsyncExitStack() as stack:
-        for crowd in crowds:
+        for crowd in (*ours, *baselines):
             stack.push_async_callback(crowd.close)
             await crowd.begin()
-            await crowd.play_for(SLICE_SECONDS, timed=False)
+            await crowd.play_for(WARM_UP_SLICES * SLICE_SECONDS, timed=False)
         for _ in range(max(1, round(seconds / SLICE_SECONDS))):
-            for crowd in crowds:
+            for crowd in (*ours, *baselines):
                 await crowd.play_for(SLICE_SECONDS)
-        _expect("open episodes", _count(ours.server, "/health", "open_episodes"), len(ours.clients))
-    finished = sum(client.finished for client in ours.clients)
-    _expect("stored episodes", _count(ours.server, "/api/counters", "episodes"), finished)
+        _expect("open episodes", _count(server, "/health", "open_episodes"), len(clients))
+    finished = sum(client.finished for client in clients)
+    _expect("stored episodes", _count(server, "/api/counters", "episodes"), finished)
 
 
 def measure_memory(episodes: int = MEMORY_EPISODES) -> Measurement:

@@ -11,12 +11,14 @@ from longgame.match.match import Match
 
 def observe(match: Match, seat: str) -> Observation:
     """What a seat is shown. Asking again gives the same, until someone moves."""
-    game, error = match.game, match.errors[seat]
+    view, prompt, moves = match.news(seat)[0], prompt_of(match, seat), match.listed_moves(seat)
+    return Observation(view, prompt, moves, match.errors[seat], match.earned(seat), match.outcome)
+
+
+def prompt_of(match: Match, seat: str) -> str:
     view, news = match.news(seat)
-    lead = error if match.moves_made(seat) else game.instructions(view) + "\n"
-    prompt = "\n".join(filter(None, [lead, news]))
-    moves = match.listed_moves(seat)
-    return Observation(view, prompt, moves, error, match.earned(seat), match.outcome)
+    lead = match.errors[seat] if match.moves_made(seat) else match.game.instructions(view) + "\n"
+    return "\n".join(filter(None, [lead, news]))
 
 
 class SeatEnv(Env):

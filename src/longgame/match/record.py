@@ -1,13 +1,12 @@
 """Episodes as JSON Lines: a header, a line for each turn, and a closing line."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from pydantic_core import to_json
 
 from longgame.core import Episode, Outcome, Player, RecordError, Sight, Trace, Turn
 from longgame.core.episode import GaveUp, Json
@@ -67,6 +66,13 @@ class _Closing(_Line):
     last_saw: dict[str, _Saw]
 
 
+def encode_line(fields: object) -> bytes:
+    try:
+        return _ENCODER.encode(fields).encode()
+    except (TypeError, ValueError) as error:
+        raise RecordError(f"The episode cannot be stored: {error}.") from None
+
+
 def episode_bytes(episode: Episode) -> bytes:
     recorder = Recorder()
     for turn in episode.turns:
@@ -109,8 +115,8 @@ def parse_record(data: bytes, name: Path | str) -> tuple[Episode, list[int]]:
 class Recorder:
     """Builds a record turn by turn. A turn's line is far smaller than the turn."""
 
-    def __init__(self, *, compact: bool = False) -> None:
-        self._encode = _encode_compactly if compact else _encode
+    def __init__(self, encode: Callable[[Json], bytes] = encode_line) -> None:
+        self._encode = encode
         self._lines: list[bytes] = []
         self._last_views: dict[str, Json] = {}
 
@@ -167,22 +173,6 @@ class Recorder:
 def _fields(record: Outcome | Player) -> Json:
     """Like `asdict`, without its slow copy of everything inside."""
     return {name: getattr(record, name) for name in record.__slots__}
-
-
-def _encode(fields: Json) -> bytes:
-    try:
-        return _ENCODER.encode(fields).encode()
-    except (TypeError, ValueError) as error:
-        raise RecordError(f"The episode cannot be stored: {error}.") from None
-
-
-def _encode_compactly(fields: Json) -> bytes:
-    """The same JSON without spaces, four times sooner. Anything doubtful goes the slow way."""
-    try:
-        line = to_json(fields, ensure_ascii=True)
-    except ValueError:
-        return _encode(fields)
-    return _encode(fields) if b"NaN" in line or b"Infinity" in line else line
 
 
 class _Reader:

@@ -38,7 +38,7 @@ class AgentRegistry:
         self.models = ShippedModels()
         self._listed: dict[Place, dict[str, AgentBatcher]] = {}
         self._defaults = {
-            (game, seat, name): AgentBatcher(name, make_agent(name, game, seat))
+            (game, seat, name): AgentBatcher(name, make_agent(name, game, seat), is_default=True)
             for game in self.games.values()
             for seat in game.seats
             for name in [game.default_agent(seat)]
@@ -68,8 +68,8 @@ class AgentRegistry:
                     await self.models.load(game, seat, name)
 
     def batcher(self, game: AnyGame, seat: str, name: str) -> AgentBatcher:
-        """A listed agent is shared by all of its episodes, and so is a default opponent, whose
-        moves then take one trip to a thread together. Any other script is made afresh."""
+        """A listed agent is shared by all of its episodes, and so is a default opponent, which
+        needs no thread if it is quick. Any other script is made afresh."""
         if batcher := self._defaults.get((game, seat, name)):
             return batcher
         if is_script(game, seat, name):

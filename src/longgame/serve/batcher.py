@@ -21,6 +21,10 @@ from longgame.serve.threads import in_thread
 STUCK_SECONDS = 10
 """A call that takes longer than this, or than a tenth of the idle limit, is left to itself."""
 
+QUICK_SECONDS = 0.002
+"""A default opponent that takes less over a move, on average, is not worth a trip to a thread."""
+MOVES_AVERAGED = 16
+
 idle_seconds = ContextVar("idle_seconds", default=Limits().idle_seconds)
 """The limit of the server that is running."""
 
@@ -42,7 +46,10 @@ class AgentBatcher:
     - A model on another server is sent each request at once, and waits for no other.
     """
 
-    def __init__(self, name: str, agent: Agent) -> None:
+    def __init__(self, name: str, agent: Agent, *, is_default: bool = False) -> None:
+        self._is_trusted = is_default and not agent.costly
+        self._pace = 2 * QUICK_SECONDS
+        """The running mean of a move's seconds. An agent has to show that it is quick."""
         self.agent, self.player = agent, Player(name, agent.oracle)
         self._is_retryable = agent.retryable
         self._waiting: dict[Answer, Request] = {}
@@ -50,6 +57,17 @@ class AgentBatcher:
         self._begun: WeakSet[Sitting] = WeakSet()
         self._worker: asyncio.Task[None] | None = None
         self._threads: set[asyncio.Task[None]] = set()
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether it may be called on the event loop, as its game's rules are."""
+        return self._is_trusted and self._pace < QUICK_SECONDS and not self._threads
+
+    def decide_at_once(self, request: Request) -> Decision:
+        decisions = self._ask([request]) if self._begin(request.sitting) else None
+        if not (decisions and self._is_move(decisions[0])):
+            raise AgentError(self.player.spec)
+        return decisions[0]
 
     def decide(self, request: Request) -> Answer:
         answer: Answer = asyncio.get_running_loop().create_future()
@@ -86,6 +104,8 @@ class AgentBatcher:
                 calls.append(partial(self._answer, waiting))
             else:
                 calls.extend(partial(self._answer, dict([each])) for each in waiting.items())
+            while calls and self.is_quick:
+                calls.popleft()()
             while calls:
                 calls = await self._call_in_turn(calls)
         self._worker = None
@@ -105,7 +125,7 @@ class AgentBatcher:
             await asyncio.wait([thread], timeout=left)
         return deque(_drain(calls))
 
-    # These run in threads, and never raise. Why an agent failed is for the log alone.
+    # These may run in threads, and never raise. Why an agent failed is for the log alone.
 
     def _answer(self, waiting: dict[Answer, Request]) -> None:
         batch = {}
@@ -138,11 +158,15 @@ class AgentBatcher:
         return True
 
     def _ask(self, requests: Sequence[Request]) -> list[Decision] | None:
+        started = time.monotonic()
         try:
             return list(ask(self.agent, requests[0].sitting.seat, requests))
         except BaseException:
             _log.exception("The agent %s failed.", self.player.spec)
             return None
+        finally:
+            seconds = (time.monotonic() - started) / len(requests)
+            self._pace += (seconds - self._pace) / MOVES_AVERAGED
 
     def _end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
         if sitting in self._begun:
@@ -161,12 +185,15 @@ class AgentBatcher:
         """Back on the event loop."""
         if answer.done():
             return
-        if decision is not None and isinstance(decision.move, Lost):
-            _log.error("The agent %s failed. %s", self.player.spec, decision.move.reason)
-        elif decision is not None:
+        if decision is not None and self._is_move(decision):
             answer.set_result(decision)
-            return
-        answer.set_exception(AgentError(self.player.spec))
+        else:
+            answer.set_exception(AgentError(self.player.spec))
+
+    def _is_move(self, decision: Decision) -> bool:
+        if isinstance(decision.move, Lost):
+            _log.error("The agent %s failed. %s", self.player.spec, decision.move.reason)
+        return not isinstance(decision.move, Lost)
 
 
 def _drain(calls: deque[Call]) -> Iterator[Call]:

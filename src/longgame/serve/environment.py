@@ -1,29 +1,26 @@
 """One seat of a game as an OpenEnv environment, and OpenEnv's own routes around it."""
 
 import asyncio
-from contextlib import suppress
 from functools import partial
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, Self
 
 from fastapi import FastAPI
 from openenv.core.env_server import Action, Environment, HTTPEnvServer, Observation, State
 from openenv.core.env_server.types import ConcurrencyConfig, EnvironmentMetadata, ServerMode
-from pydantic import Field, SkipValidation, ValidationError, create_model
+from pydantic import ConfigDict, Field, SkipValidation, create_model
+from pydantic_core import from_json
 
 from longgame.core import AnyGame, Decision, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
 from longgame.core.seeds import SPLITS
-from longgame.serve.agent_registry import REMOTE
 from longgame.serve.base_app import new_app
-from longgame.serve.batch_writer import Journal
-from longgame.serve.http_errors import RefusalError, explain_faults
-from longgame.serve.schemas import SeatedResetParams, SeatObservationFields, seen_by
+from longgame.serve.encoding import joined
+from longgame.serve.http_errors import RefusalError
+from longgame.serve.schemas import ChoosesFields, SeatedResetParams, SeatObservationFields, seen_by
 from longgame.serve.sessions import GameSession, SessionPool, as_lost
 from longgame.serve.sockets import SocketGuard, bind_to_socket
 
-OUTAGE_SECONDS = 30
-"""How far into an outage a last step waits for its commit. OpenEnv's client gives up after 60."""
 NO_EPISODE = (
     "Call reset before step. If an episode was under way, it is lost and was not scored: "
     "its connection dropped or was idle too long, or an earlier reply said why."
@@ -32,12 +29,18 @@ PROTOCOL_VERSION = "1.0.0"
 """OpenEnv's validator reads the version of its HTTP standard from the OpenAPI document."""
 
 
-class Reset(SeatedResetParams):
+class Reset(SeatedResetParams, ChoosesFields):
     episode_id: Annotated[str, Field(max_length=255)] | None = None
 
 
-class SeatObservation(Observation, SeatObservationFields):  # type: ignore[misc]
-    pass
+class SeatObservation(Observation):  # type: ignore[misc]
+    """It has the fields that the reset chose."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @classmethod
+    def of(cls, seen: Json) -> Self:
+        return cls(**seen | ({"view": from_json(joined(seen["view"]))} if "view" in seen else {}))
 
 
 class SeatState(State):  # type: ignore[misc]
@@ -60,36 +63,27 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         self._pool, self._game = pool, game
         self._session: GameSession | None = None
         self._seat = ""
-        self._label: str | None = None
-        self._ending: Journal | None = None
+        self._request = Reset()
         self._loop: asyncio.AbstractEventLoop | None = None
 
     async def reset_async(self, /, **arguments: Any) -> SeatObservation:
         self._loop = None if bind_to_socket(self) else asyncio.get_running_loop()
-        # Even a refused reset ends the last episode, or a trainer could step on in it unawares.
-        self.leave()
-        try:
-            request = Reset.model_validate(arguments)
-            game = self._pool.registry.game(self._game.name, request.options or {})
-            seating = request.seating(game, REMOTE)
-            await self._pool.registry.load(game, seating)
-            [session] = request.open(self._pool, game, seating)
-        except ValidationError as error:
-            raise UsageError(explain_faults(error.errors())) from None
-        except (UsageError, RefusalError):
-            raise
-        except Exception as error:
-            raise as_lost(error) from None
-        self._session, self._seat, self._label = session, request.seat_in(game), request.episode_id
-        return SeatObservation(**await self._advance(session, None))
+        return SeatObservation.of(await self.begin(arguments))
 
     async def step_async(self, action: Action, **_: Any) -> SeatObservation:
-        return SeatObservation(**await self.play(action.move))
+        return SeatObservation.of(await self.play(action.move))
+
+    async def begin(self, arguments: Json) -> Json:
+        # Even a refused reset ends the last episode, or a trainer could step on in it unawares.
+        self.leave()
+        self._request, session = await Reset.open_alone(self._pool, self._game.name, arguments)
+        self._session, self._seat = session, self._request.seat_in(session.match.game)
+        return await self._advance(session, None)
 
     async def play(self, move: object) -> Json:
         if self._session is None:
             raise UsageError(NO_EPISODE)
-        if self._ending:
+        if self._session.ending:
             raise UsageError("The episode has ended, so there are no more moves. Call reset.")
         return await self._advance(self._session, Decision(move))
 
@@ -97,23 +91,17 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         try:
             if decision is not None:
                 session.play(self._seat, decision)
-            while session.batchers and (seat := session.agent_to_move()):
-                await session.let_agent_move(seat)
-            seen = seen_by(session.match, self._seat)
+            await session.let_agents_move()
+            seen = seen_by(session.match, self._seat, self._request.fields)
             if seen["done"]:
-                self._ending = ending = Journal(self._pool.writer, None)
-                ending.end([session.finished("openenv")])
-                session.close()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(OUTAGE_SECONDS - self._pool.writer.seconds_behind):
-                        await ending.stored()
+                await session.store("openenv")
         except Exception as error:
             self.leave()
             raise as_lost(error) from None
         return seen
 
     def leave(self) -> None:
-        session, self._session, self._ending = self._session, None, None
+        session, self._session = self._session, None
         if session is not None:
             session.close()
 
@@ -133,13 +121,13 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         if (session := self._session) is None:
             return SeatState()
         return SeatState(
-            episode_id=self._label or session.id,
+            episode_id=self._request.episode_id or session.id,
             step_count=session.match.moves_made(self._seat),
             task=session.match.task,
             seat=self._seat,
-            done=self._ending is not None,
-            seed=str(session.match.seed) if self._ending else None,
-            stored_as=session.id if self._ending and self._ending.is_stored else None,
+            done=session.ending is not None,
+            seed=str(session.match.seed) if session.ending else None,
+            stored_as=session.id if session.ending and session.ending.is_stored else None,
         )
 
     def get_metadata(self) -> EnvironmentMetadata:
@@ -171,7 +159,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         return self.list_tasks(split)[start:stop]
 
 
-class _Described(SeatObservation):
+class _Described(Observation, SeatObservationFields):  # type: ignore[misc]
     """For `/schema` alone, which must describe views as they are sent."""
 
     @classmethod

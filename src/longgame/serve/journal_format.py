@@ -33,6 +33,8 @@ class Setup(_Line):
     token_hashes: dict[str, str] = {}
     """By seat."""
     pass_hash: str | None = None
+    fields: list[str] | None = None
+    """Those that a remote seat is sent, if not all."""
 
 
 class Moved(_Line):

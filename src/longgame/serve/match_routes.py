@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Annotated, cast
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 
 from longgame.agents import fill_seats
@@ -77,7 +78,7 @@ async def create_match(body: schemas.NewMatch, request: Request, pool: PoolDep) 
     [session] = body.open(pool, game, seating)
     tokens = {seat: secrets.token_urlsafe(24) for seat in remote}
     spectator_pass = secrets.token_urlsafe(24) if body.private else None
-    match = HostedMatch.new(pool, session, shown, tokens, spectator_pass)
+    match = HostedMatch.new(pool, session, shown, tokens, spectator_pass, body.fields)
     await _broadcasts(request).start(match)
     return await _facts(match) | {"tokens": tokens, "spectator_pass": spectator_pass}
 
@@ -88,17 +89,17 @@ async def get_match(match: MatchDep) -> Json:
 
 
 @router.get("/matches/{id}/view", response_model=schemas.SeatView, tags=["Matches"])
-async def view(match: MatchDep, token: SeatToken, wait: Wait = 0, recap: bool = False) -> Json:
+async def view(match: MatchDep, token: SeatToken, wait: Wait = 0, recap: bool = False) -> Response:
     """What your seat sees. With `recap`, the prompt holds the instructions and the whole view."""
-    return await match.view(match.seat_of(token), wait, recap=recap)
+    return _reply(await match.view(match.seat_of(token), wait, recap=recap))
 
 
 @router.post("/matches/{id}/moves", response_model=schemas.SeatView, tags=["Matches"])
-async def move(match: MatchDep, token: SeatToken, body: schemas.Move, wait: Wait = 0) -> Json:
+async def move(match: MatchDep, token: SeatToken, body: schemas.Move, wait: Wait = 0) -> Response:
     """Move, and get your next view. Sending the same request again does not move again."""
     seat = match.seat_of(token)
     match.move(seat, body.turn, body.move)
-    return await match.view(seat, wait)
+    return _reply(await match.view(seat, wait))
 
 
 @router.post("/matches/{id}/advice", response_model=schemas.Advice, tags=["Matches"])
@@ -108,11 +109,11 @@ async def advise(match: MatchDep, token: SeatToken, body: schemas.AdviceRequest)
 
 
 @router.post("/matches/{id}/forfeit", response_model=schemas.SeatView, tags=["Matches"])
-async def forfeit(match: MatchDep, token: SeatToken, wait: Wait = 0) -> Json:
+async def forfeit(match: MatchDep, token: SeatToken, wait: Wait = 0) -> Response:
     """Give up, in turn or not. Your seat is settled at once."""
     seat = match.seat_of(token)
     match.forfeit(seat)
-    return await match.view(seat, wait)
+    return _reply(await match.view(seat, wait))
 
 
 @router.get("/matches/{id}/events", response_class=Response, responses=_EVENTS, tags=["Matches"])
@@ -142,6 +143,11 @@ async def get_race(race: RaceDep) -> Json:
 @router.get("/races/{id}/events", response_class=Response, responses=_EVENTS, tags=["Races"])
 async def watch_race(request: Request, race: RaceDep, seen: LastEventId = 0) -> Response:
     return _stream(request, race.events, seen)
+
+
+def _reply(seen: Json) -> Response:
+    """A `SeatView`, less the fields that the match did not choose."""
+    return Response(to_json(seen, inf_nan_mode="null"), media_type="application/json")
 
 
 async def _facts(broadcast: Broadcast) -> Json:

@@ -50,6 +50,7 @@ class HostedMatch(Broadcast):
         shown: str | None,
         tokens: Mapping[str, str],
         spectator_pass: str | None,
+        fields: list[str] | None,
     ) -> Self:
         setup = setup_of(
             [session],
@@ -57,6 +58,7 @@ class HostedMatch(Broadcast):
             shown=shown,
             token_hashes={seat: _hash(token) for seat, token in tokens.items()},
             pass_hash=spectator_pass and _hash(spectator_pass),
+            fields=fields,
         )
         match = cls(pool, [session], setup, Journal(pool.writer, session.id, setup.encode()))
         match.begin()
@@ -150,7 +152,7 @@ class HostedMatch(Broadcast):
                 break
         if refusal := self.lost or self.interruption:
             raise refusal.with_traceback(None)
-        seen = seen_by(self.match, seat)
+        seen = seen_by(self.match, seat, self.setup.fields)
         if recap:
             game, view = self.match.game, self.match.view(seat)
             seen["prompt"] = f"{game.instructions(view)}\n\n{game.describe(view)}"

@@ -6,17 +6,13 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from pydantic import ValidationError
 from starlette.types import Receive, Scope, Send
 
-from longgame.core import AnyGame, Decision, GiveUp, UsageError
+from longgame.core import AnyGame, Decision, GiveUp
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
 from longgame.interop.mcp import Session, make_server
-from longgame.serve.agent_registry import REMOTE
-from longgame.serve.batch_writer import Journal
-from longgame.serve.environment import OUTAGE_SECONDS
-from longgame.serve.http_errors import RefusalError, explain_faults
+from longgame.serve.http_errors import RefusalError
 from longgame.serve.schemas import SeatedResetParams
 from longgame.serve.sessions import GameSession, SessionPool, as_lost
 
@@ -64,19 +60,11 @@ class ServedSession(Session):
         self._idle_timer: asyncio.Task[None] | None = None
 
     async def start(self, task: str, query: Mapping[str, str]) -> None:
-        try:
-            request = SeatedResetParams.model_validate(_fields(query) | {"task": task})
-            game = self._pool.registry.game(self._game.name, request.options or {})
-            seating = request.seating(game, REMOTE)
-            await self._pool.registry.load(game, seating)
-            [self._episode] = request.open(self._pool, game, seating)
-        except ValidationError as error:
-            raise UsageError(explain_faults(error.errors())) from None
-        except (UsageError, RefusalError):
-            raise
-        except Exception as error:
-            raise as_lost(error) from None
-        self.match, self.seat = self._episode.match, request.seat_in(game)
+        given = _fields(query) | {"task": task}
+        request, self._episode = await SeatedResetParams.open_alone(
+            self._pool, self._game.name, given
+        )
+        self.match, self.seat = self._episode.match, request.seat_in(self._episode.match.game)
         await self._advance()
 
     async def play(self, move: object) -> None:
@@ -89,22 +77,16 @@ class ServedSession(Session):
             self._episode.close()
 
     async def _advance(self, *decisions: Decision | None) -> None:
-        episode, writer = self._episode, self._pool.writer
+        episode = self._episode
         assert episode is not None
         try:
             for decision in decisions:
                 episode.play(self.seat, decision)
-            while seat := episode.agent_to_move():
-                await episode.let_agent_move(seat)
+            await episode.let_agents_move()
             if self.is_open:
                 self._idle_timer = asyncio.create_task(self._forfeit_when_idle())
-                return
-            ending = Journal(writer, None)
-            ending.end([episode.finished("mcp")])
-            episode.close()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(OUTAGE_SECONDS - writer.seconds_behind):
-                    await ending.stored()
+            else:
+                await episode.store("mcp")
         except Exception as error:
             self.match = None
             episode.close()

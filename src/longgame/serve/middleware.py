@@ -140,7 +140,7 @@ class RequestGuard:
             raise RefusalError(408, f"A body must arrive within {BODY_SECONDS} seconds.") from None
         if body and "json" in headers.get("content-type", "").lower():
             try:
-                parse_strictly(body)
+                parse_strictly(as_saved(bytes(body), "it"))
             except ValueError as error:
                 raise RefusalError(
                     422, f"The body is not valid JSON: {str(error).rstrip('.')}."
@@ -162,9 +162,9 @@ def _given_token(headers: Headers) -> str:
     return given.strip() if scheme.lower() == "bearer" else ""
 
 
-def parse_strictly(data: bytes | bytearray) -> object:
+def parse_strictly(text: str) -> object:
     """Python's own parser lets in NaN, deep nesting and half a surrogate pair, which fail later."""
-    return from_json(as_saved(bytes(data), "it"), allow_inf_nan=False)
+    return from_json(text, allow_inf_nan=False)
 
 
 def is_same_secret(given: str, secret: str) -> bool:

@@ -140,7 +140,7 @@ def run(
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
-    _allow_many_sockets()
+    allow_many_sockets()
     for name in ("uvicorn.access", "uvicorn.error"):
         logging.getLogger(name).addFilter(_hide_secrets)
     # Uvicorn raises the signal again once it has stopped.
@@ -158,7 +158,7 @@ def _hide_secrets(record: logging.LogRecord) -> bool:
     return True
 
 
-def _allow_many_sockets() -> None:
+def allow_many_sockets() -> None:
     if sys.platform != "win32":
         import resource
 

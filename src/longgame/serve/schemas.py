@@ -1,19 +1,20 @@
 """The bodies of requests and replies. OpenEnv and the match API share the first few."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Container, Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from longgame.agents import fill_seats
-from longgame.core import AnyGame, Outcome, UsageError
+from longgame.core import AnyGame, AnyPlayable, Outcome, UsageError
 from longgame.core.episode import Json, Trace
-from longgame.core.errors import require_known
+from longgame.core.errors import require_known, unknown_name
 from longgame.core.seeds import draw_seed, read_seed, seed_in_split
 from longgame.match import Match
-from longgame.match.env import observe
+from longgame.match.env import prompt_of
 from longgame.serve.agent_registry import REMOTE
-from longgame.serve.sessions import GameSession, SessionPool
+from longgame.serve.http_errors import RefusalError, explain_faults
+from longgame.serve.sessions import GameSession, SessionPool, as_lost
 from longgame.store import Summary
 
 Seed = Annotated[int, BeforeValidator(read_seed, json_schema_input_type=int | str)]
@@ -37,10 +38,13 @@ class ResetParams(_Message):
     """The game's options."""
 
     def open(
-        self, pool: SessionPool, game: AnyGame, *seatings: Mapping[str, str]
+        self, pool: SessionPool, game: AnyGame, *seatings: Mapping[str, str], encoded: bool = False
     ) -> list[GameSession]:
         task = next(iter(game.tasks)) if self.task is None else self.task
-        return pool.open(game, task, self._seed(), *seatings, chosen_seed=self.seed is not None)
+        is_chosen = self.seed is not None
+        return pool.open(
+            game, task, self._seed(), *seatings, chosen_seed=is_chosen, encoded=encoded
+        )
 
     def _seed(self) -> int:
         if self.seed is None:
@@ -54,7 +58,7 @@ class SeatedResetParams(ResetParams):
     opponents: dict[str, str] | None = None
     """Agents by seat. Any seat left out gets the game's default."""
 
-    def seat_in(self, game: AnyGame) -> str:
+    def seat_in(self, game: AnyPlayable) -> str:
         seat = game.seats[0] if self.seat is None else self.seat
         require_known(f"{game.name} seat", seat, game.seats)
         return seat
@@ -67,6 +71,24 @@ class SeatedResetParams(ResetParams):
             if name == REMOTE:
                 raise UsageError("Several remote players need a match: see POST /api/matches.")
         return fill_seats(game, {**opponents, seat: agent})
+
+    @classmethod
+    async def open_alone(
+        cls, pool: SessionPool, name: str, given: Json
+    ) -> tuple[Self, GameSession]:
+        """Read a request, and open its episode, in which one seat is remote."""
+        try:
+            request = cls.model_validate(given)
+            game = pool.registry.game(name, request.options or {})
+            seating = request.seating(game, REMOTE)
+            await pool.registry.load(game, seating)
+            return request, request.open(pool, game, seating, encoded=True)[0]
+        except ValidationError as error:
+            raise UsageError(explain_faults(error.errors())) from None
+        except (UsageError, RefusalError):
+            raise
+        except Exception as error:
+            raise as_lost(error) from None
 
 
 class SeatObservationFields(BaseModel):
@@ -87,23 +109,40 @@ class SeatObservationFields(BaseModel):
     """Null until the end."""
 
 
-def seen_by(match: Match, seat: str) -> Json:
-    """The fields of `SeatObservationFields`, with `reward` and `done`."""
-    observation = observe(match, seat)
-    return {
-        "view": match.sight(seat).view,
-        "prompt": observation.prompt,
-        "moves": observation.moves,
-        "error": observation.error,
-        "components": observation.components,
-        "truncated": observation.truncated,
-        "outcome": observation.outcome,
-        "reward": observation.reward,
-        "done": observation.done,
-    }
+_BUILDERS: dict[str, Callable[[Match, str], object]] = {
+    "view": lambda match, seat: match.sight(seat).view,
+    "prompt": prompt_of,
+    "moves": Match.listed_moves,
+    "error": lambda match, seat: match.errors[seat],
+    "components": Match.earned,
+    "truncated": lambda match, _: match.outcome is not None and match.outcome.truncated,
+    "outcome": lambda match, _: match.outcome,
+}
 
 
-class NewMatch(ResetParams):
+def seen_by(match: Match, seat: str, fields: Container[str] | None) -> Json:
+    """Some fields of `SeatObservationFields`, or all, with `reward` and `done`."""
+    wanted = _BUILDERS if fields is None else fields
+    seen = {name: build(match, seat) for name, build in _BUILDERS.items() if name in wanted}
+    seen["reward"], seen["done"] = sum(match.earned(seat).values(), 0.0), match.outcome is not None
+    return seen
+
+
+def _known_field(name: str) -> str:
+    if name not in _FIELDS:
+        raise ValueError(unknown_name("field of an observation", name, _FIELDS))
+    return name
+
+
+_FIELDS = [*_BUILDERS, "reward", "done"]
+
+
+class ChoosesFields(_Message):
+    fields: list[Annotated[str, AfterValidator(_known_field)]] | None = None
+    """Of an observation, besides `reward` and `done`: no other is built. By default, all."""
+
+
+class NewMatch(ResetParams, ChoosesFields):
     model_config = ConfigDict(json_schema_extra={"examples": [{"game": "heist", "seed": 7}]})
 
     game: str

@@ -5,6 +5,7 @@ import logging
 import re
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -12,12 +13,16 @@ from longgame.core import AgentError, AnyGame, Decision, Player, Turn
 from longgame.match import Match
 from longgame.match.record import Recorder
 from longgame.serve.agent_registry import REMOTE, AgentRegistry
-from longgame.serve.batch_writer import BatchWriter
+from longgame.serve.batch_writer import BatchWriter, Journal
 from longgame.serve.batcher import AgentBatcher
+from longgame.serve.encoding import EncodedMatch, encode_compactly, encode_spliced
 from longgame.serve.http_errors import FULL, STOPPED, LostError, RefusalError
 from longgame.serve.settings import Limits
 from longgame.store import Finished, SeatResult, Summary
 from longgame.store.episodes import Played
+
+OUTAGE_SECONDS = 30
+"""How far into an outage a last step waits for its commit. OpenEnv's client gives up after 60."""
 
 _ID = re.compile("[0-9a-f]{32}")
 _REMOTE_PLAYER = Player(REMOTE)
@@ -48,9 +53,18 @@ class SessionPool:
         self.sessions: set[GameSession] = set()
 
     def open(
-        self, game: AnyGame, task: str, seed: int, *seatings: Mapping[str, str], chosen_seed: bool
+        self,
+        game: AnyGame,
+        task: str,
+        seed: int,
+        *seatings: Mapping[str, str],
+        chosen_seed: bool,
+        encoded: bool = False,
     ) -> list["GameSession"]:
-        """A session for each seating, which names every seat's agent: all of them, or none."""
+        """A session for each seating, which names every seat's agent: all of them, or none.
+
+        An `encoded` one is quicker, and has its views only as bytes.
+        """
         if len(seatings) > self.limits.open_episodes:
             raise RefusalError(
                 422, f"This server holds {self.limits.open_episodes} episodes at most."
@@ -59,7 +73,9 @@ class SessionPool:
             raise RefusalError(503, FULL)
         sessions = []
         for names in seatings:
-            match = Match(game, task, seed, record=True)
+            match = (
+                EncodedMatch(game, task, seed) if encoded else Match(game, task, seed, record=True)
+            )
             batchers = {
                 seat: self.registry.batcher(game, seat, name)
                 for seat, name in names.items()
@@ -87,8 +103,11 @@ class GameSession:
     ) -> None:
         self.id, self.match, self._pool = new_id(), match, pool
         self.players, self.batchers, self.chosen_seed = dict(players), batchers, chosen_seed
+        self.ending: Journal | None = None
         self._answer: asyncio.Future[Decision] | None = None
-        self._recorder = Recorder(compact=True)
+        self._recorder = Recorder(
+            encode_spliced if isinstance(match, EncodedMatch) else encode_compactly
+        )
 
     def play(self, seat: str, decision: Decision | None) -> Turn:
         """Play a move, or with None, forfeit for a seat that has been idle."""
@@ -114,11 +133,19 @@ class GameSession:
     def agent_to_move(self) -> str | None:
         return next((seat for seat in self.match.to_move if seat in self.batchers), None)
 
-    async def let_agent_move(self, seat: str) -> Turn | None:
+    async def let_agents_move(self) -> None:
+        """Until the one remote seat is to move, or the episode has ended."""
+        while self.batchers and (seat := self.agent_to_move()):
+            await self.let_agent_move(seat, at_once=True)
+
+    async def let_agent_move(self, seat: str, *, at_once: bool = False) -> Turn | None:
         """None if another seat's move took the turn away while the agent thought."""
         batcher, patience = self.batchers[seat], self._pool.limits.idle_seconds
-        self._answer = batcher.decide(self.match.request(seat, oracle=batcher.agent.oracle))
+        request = self.match.request(seat, oracle=batcher.agent.oracle)
         try:
+            if at_once and batcher.is_quick:
+                return self.play(seat, batcher.decide_at_once(request))
+            self._answer = batcher.decide(request)
             async with asyncio.timeout(patience):
                 decision = await self._answer
         except TimeoutError:
@@ -154,6 +181,16 @@ class GameSession:
             played=self._played(),
         )
         return summary, self._recorder.finish(episode)
+
+    async def store(self, source: str) -> None:
+        """Close a session that has ended and has no journal, and wait for its commit."""
+        writer = self._pool.writer
+        self.ending = Journal(writer, None)
+        self.ending.end([self.finished(source)])
+        self.close()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(OUTAGE_SECONDS - writer.seconds_behind):
+                await self.ending.stored()
 
     def close(self) -> None:
         self._recorder = Recorder()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections.abc import Awaitable
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -12,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from longgame.core import LonggameError
 from longgame.core.episode import Json
+from longgame.serve.encoding import joined, spliced
 from longgame.serve.http_errors import FULL, explain_faults
 from longgame.serve.middleware import TokenBucket, parse_strictly
 from longgame.serve.settings import Limits
@@ -21,6 +23,8 @@ _ERROR_START = '{"type":"error"'
 
 
 class SocketEnv(Protocol):
+    async def begin(self, arguments: Json) -> Json: ...
+
     async def play(self, move: object) -> Json: ...
 
     def leave(self) -> None: ...
@@ -106,27 +110,33 @@ class _Socket:
             except _BadMessageError as fault:
                 await self._refuse(*fault.args)
                 continue
-            match fields:
-                case {"type": "step", "data": {"move": move, **more}, **rest} if (
-                    self.session and not (more or rest)
-                ):
-                    await self._step(self.session, move)
-                case _:
-                    return message
+            kind, data = fields.get("type"), fields.get("data")
+            if not (self.session and len(fields) == 2 and isinstance(data, dict)):
+                return message
+            if kind == "step" and len(data) == 1 and "move" in data:
+                await self._answer(self.session.play(data["move"]))
+            elif kind == "reset":
+                await self._answer(self.session.begin(data))
+            else:
+                return message
         # What it sent before it went would be played for nobody.
         return {"type": "websocket.disconnect", "code": 1006}
 
-    async def _step(self, session: SocketEnv, move: object) -> None:
-        """Answer a plain step as OpenEnv would, without the four models that it builds for one."""
+    async def _answer(self, seeing: Awaitable[Json]) -> None:
+        """Answer a plain step or reset as OpenEnv would, without the four models that it builds."""
         try:
-            seen = await session.play(move)
+            seen = await seeing
         except LonggameError as error:
-            await self._refuse("EXECUTION_ERROR", str(error))
+            code = "CAPACITY_REACHED" if str(error) == FULL else "EXECUTION_ERROR"
+            await self._refuse(code, str(error))
             return
-        data = {"reward": seen.pop("reward"), "done": seen.pop("done"), "observation": seen}
+        view, result = seen.pop("view", None), {key: seen.pop(key) for key in ("reward", "done")}
         seen["metadata"] = {}
-        reply = to_json({"type": "observation", "data": data}, inf_nan_mode="null")
-        await self._write(reply.decode())
+        observation = to_json(seen, inf_nan_mode="null")
+        if view is not None:
+            observation = spliced(observation, b"view", joined(view))
+        data = spliced(to_json(result, inf_nan_mode="null"), b"observation", observation)
+        await self._write(spliced(b'{"type":"observation"}', b"data", data).decode())
 
     async def send(self, message: Message) -> None:
         if message.get("text", "").startswith(_ERROR_START):
@@ -141,10 +151,10 @@ class _Socket:
             raise _BadMessageError("RATE_LIMITED", f"A socket may send {rate}. Send it again.")
         if text is None:
             raise _BadMessageError("INVALID_JSON", "Send JSON in a text frame, not a binary one.")
-        if len(data := text.encode()) > most:
+        if len(text.encode()) > most:
             raise _BadMessageError("VALIDATION_ERROR", f"A message has at most {most:,} bytes.")
         try:
-            fields = parse_strictly(data)
+            fields = parse_strictly(text.removeprefix("\ufeff"))
         except ValueError as error:
             raise _BadMessageError("INVALID_JSON", f"Invalid JSON: {error}.") from None
         if not isinstance(fields, dict):
