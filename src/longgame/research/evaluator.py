@@ -96,5 +96,17 @@ def require_same_scores(ledger: Ledger) -> list[str]:
     return [run["file"] for run in best.values()]
 
 
+def scored_file(ledger: Ledger, run: Json) -> Path:
+    """The very bytes that a run left, for other runs to start from."""
+    if "failure" in run:
+        raise ResearchError(f"The {run['arm']} fails the {run['rung']}. {run['failure']}")
+    if _sha256(file := ledger.path.parent.resolve() / run["file"]) != run["sha256"]:
+        raise ResearchError(
+            f"{file} is missing, or is not the file that was scored. Restore it from a copy, or "
+            "name a new folder."
+        )
+    return file
+
+
 def _sha256(file: Path) -> str | None:
     return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None

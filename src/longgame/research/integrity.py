@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from longgame.research.ledger import ARM, PUBLIC, RUN, RUNG, Ledger, lost_tail
-from longgame.research.plan import RUNGS, SUBMIT
+from longgame.research.plan import FORK, RUNGS, SUBMIT
 from longgame.train.folder import DESCRIPTION
 
 SUBMISSION, ENTRY_FILE, REPORT = "submission.zip", "entry.zip", "report.md"
@@ -43,4 +43,6 @@ def submitted_digest(folder: Path) -> str | None:
 
 
 def _trial_files(folder: Path, name: str) -> list[Path]:
-    return sorted(file for rung in RUNGS for file in folder.glob(f"{rung}/*/[0-9]*/{name}"))
+    return sorted(
+        file for rung in (FORK, *RUNGS) for file in folder.glob(f"{rung}/*/[0-9]*/{name}")
+    )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from longgame.core import LonggameError, UsageError
 from longgame.core.episode import Json
 from longgame.core.errors import first_fault, quote, require_known
-from longgame.loot_learning.formats.architectures import LEGAL
+from longgame.loot_learning.formats.architectures import LEGAL, Architecture
 from longgame.loot_learning.formats.sources import open_source
 from longgame.loot_learning.specs import source_of
 from longgame.loot_learning.trainers.preflight import require_startable
@@ -26,12 +26,19 @@ THE_LOOPS_OWN = ("seed", "steps", "threads", "device", "first")
 """No arm sets these, so that all have the same seeds and the same budget."""
 
 SMOKE, SCREEN, SCALE, SUBMIT = RUNGS = ("smoke", "screen", "scale", "submit")
+FORK = "fork"
+"""The run from which all others start, if the plan has one. The ledger keeps it as a rung."""
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 Steps = Annotated[Count, Field(le=10**12)]
 Worlds = Annotated[Count, Field(ge=2, le=10**6)]
 Seeds = Annotated[Count, Field(ge=2, le=100)]
+
+
+class Fork(Section):
+    steps: Annotated[int, Field(ge=0, le=10**12)] = 0
+    worlds: Worlds = 1024
 
 
 class Smoke(Section):
@@ -69,14 +76,15 @@ class Terms(Section):
     seed: Seed = 0
     max_steps: Steps = 2_000_000_000
     settings: dict[str, Any] = Field(default_factory=dict)
+    fork: Fork = Fork()
     smoke: Smoke = Smoke()
     screen: Screen = Screen()
     scale: Scale = Scale()
     submit: Submit = Submit()
     treatments: dict[str, Treatment] = Field(default_factory=dict, max_length=MAX_TREATMENTS)
 
-    def rung(self, name: str) -> Smoke | Screen | Submit:
-        found: Smoke | Screen | Submit = getattr(self, name)
+    def rung(self, name: str) -> Fork | Smoke | Screen | Submit:
+        found: Fork | Smoke | Screen | Submit = getattr(self, name)
         return found
 
 
@@ -109,15 +117,30 @@ def read_plan(source: Path | str) -> StudyPlan:
             if same := [other for other in arms if arms[other].definition == arm.definition]:
                 raise UsageError(f"The treatment {name} has the same settings as {same[0]}.")
             arms[name] = arm
+        if terms.fork.steps:
+            arms = {name: _forked(name, arm, arms[BASELINE], terms) for name, arm in arms.items()}
         _require_student(terms.submit.recipe)
     except UsageError as error:
         raise UsageError(f"{source}: {error}") from None
     return StudyPlan(terms, arms)
 
 
+def _forked(name: str, arm: Arm, baseline: Arm, terms: Terms) -> Arm:
+    own, forked = (
+        (each.settings.start, Architecture.read(each.settings.network.model_dump()))
+        for each in (arm, baseline)
+    )
+    if own != forked:
+        raise UsageError(
+            f"In {name}: a forked arm starts from the baseline's network, so it cannot name "
+            "another architecture, size or start. Try that in a plan with no fork."
+        )
+    return replace(arm, definition=arm.definition | {"fork.steps": terms.fork.steps})
+
+
 def _checked(written: Mapping[str, Any]) -> Terms:
     _require_known_keys(written, Terms, "")
-    for rung in RUNGS:
+    for rung in (FORK, *RUNGS):
         _require_known_keys(written.get(rung), type(Terms.model_fields[rung].default), f"{rung}.")
     treatments = written.get("treatments")
     for name, treatment in treatments.items() if isinstance(treatments, dict) else ():

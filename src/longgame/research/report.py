@@ -24,7 +24,7 @@ from longgame.research.ledger import (
     LedgerEntry,
     ResearchError,
 )
-from longgame.research.plan import BASELINE, RUNGS
+from longgame.research.plan import BASELINE, FORK, RUNGS
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def findings_of(ledger: Ledger, over_budget: Sequence[str] = ()) -> Findings:
     arms = dict.fromkeys(
         [*(arm["name"] for arm in ledger.find(ARM)), *(run["arm"] for run in ledger.find(RUN))]
     )
-    rows = [row for rung in RUNGS for arm in arms if (row := _row(ledger, rung, arm))]
+    rows = [row for rung in (FORK, *RUNGS) for arm in arms if (row := _row(ledger, rung, arm))]
     archive, public = ledger.first(ARCHIVE), ledger.first(PUBLIC)
     return Findings(
         folder=str(folder),
@@ -159,7 +159,7 @@ def _lines(findings: Findings, ledger: Ledger, has_curves: bool) -> Iterator[str
             f"({public['low']:.1f} to {public['high']:.1f}) on {public['worlds']:,} worlds of each "
             f"public bank, with {public['truncated']:,} truncated games.\n"
         )
-    for rung in reversed(RUNGS):
+    for rung in reversed((FORK, *RUNGS)):
         if rows := [row for row in findings.rows if row.rung == rung]:
             yield f"## {rung.capitalize()}: {rows[0].steps:,} steps\n"
             yield from _table(HEADINGS, "|---|--:|--:|--:|--:|--:|---|", [*map(cells, rows)])

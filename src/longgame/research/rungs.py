@@ -9,8 +9,9 @@ import numpy as np
 from longgame.core.episode import Json
 from longgame.core.intervals import estimate_mean
 from longgame.loot_learning.trainers.settings import LootSettings
+from longgame.research.evaluator import scored_file
 from longgame.research.ledger import RUN, VERDICT, Ledger, LedgerEntry
-from longgame.research.plan import BASELINE, SCALE, SCREEN, SMOKE, SUBMIT, Screen, StudyPlan
+from longgame.research.plan import BASELINE, FORK, SCALE, SCREEN, SMOKE, SUBMIT, Screen, StudyPlan
 from longgame.research.trials import Trial
 from longgame.train.recipe import NO_FIRST, load_recipe
 
@@ -20,11 +21,17 @@ SCALED = 2
 
 def missing_trials(plan: StudyPlan, ledger: Ledger, rungs: Sequence[str]) -> list[Trial]:
     """Lower rungs first. No treatment is scaled until all have been screened."""
+    start = {}
+    if (fork := plan.terms.fork).steps:
+        if not (run := ledger.first(RUN, rung=FORK)):
+            return [Trial(FORK, BASELINE, 0, plan.arms[BASELINE].settings, fork.steps, fork.worlds)]
+        start["start"] = str(scored_file(ledger, run))
+    settings = {name: arm.settings.model_copy(update=start) for name, arm in plan.arms.items()}
 
     def missing(rung: str, arms: Sequence[str]) -> list[Trial]:
         terms = plan.terms.rung(rung)
         trials = (
-            Trial(rung, arm, number, plan.arms[arm].settings, terms.steps, terms.worlds)
+            Trial(rung, arm, number, settings[arm], terms.steps, terms.worlds)
             for arm in arms
             if rung in rungs and not ledger.first(VERDICT, rung=rung, arm=arm)
             for number in range(terms.seeds if isinstance(terms, Screen) else 1)

@@ -216,7 +216,8 @@ def _start(settings: LootSettings, origin: str) -> StoredModel | None:
     if not origin:
         return None
     model, asked = open_source(origin).model, settings.network
-    if asked.model_fields_set & set(Architecture.read(asked.model_dump()).to_json()):
+    architecture = Architecture.read(asked.model_dump())
+    if asked.model_fields_set & set(architecture.to_json()) and architecture != model.architecture:
         _log.warning(
             "The network is the start's, %s, whatever the settings say.", model.architecture
         )
