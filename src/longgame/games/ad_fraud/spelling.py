@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 from longgame.core import IllegalMoveError
@@ -91,6 +92,7 @@ def _spell_tools(tools: Iterable[Tool]) -> str:
     return "".join(f" {SHORT_TOOLS[tool]}" for tool in tools)
 
 
+@lru_cache(maxsize=512)
 def parse(text: str) -> Action:
     text, *said = split_folded(_SAY, text)
     if "," in text:

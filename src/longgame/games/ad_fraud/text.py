@@ -37,6 +37,8 @@ def describe(view: View, previous: View | None) -> str:
 def _review(view: Review, previous: Review | None) -> Iterator[str]:
     told = previous.cases if previous else ()
     for old, case in zip(told, view.cases, strict=False):
+        if case is old:
+            continue
         name = f"Ad {case.listing.ad_id}"
         yield from (f"{name} {_finding(f)}" for f in case.findings[len(old.findings) :])
         if case.verdict and not old.verdict:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Literal, TypeVar, assert_never
 
 from pydantic import AfterValidator, Field, ValidationInfo
@@ -121,6 +122,7 @@ def spell(action: Action) -> str:
     assert_never(action)
 
 
+@lru_cache(maxsize=256)
 def parse(text: str) -> Action:
     words = plain_words(text := fold(text))
     if long_verb := _LONG_VERBS.get(" ".join(words[:2])):

@@ -1,6 +1,7 @@
 """The heist in words, for people and language models. All of it is made from views."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from longgame.games.heist import city, scoring
 from longgame.games.heist.missions import MINIMUM_CUTS, Mission, layouts_of_brief
@@ -65,6 +66,7 @@ until caught reach 0, you lose. Lowering the threat gives back \
 {_scores(mission)}"""
 
 
+@cache
 def _rumors(mission: Mission) -> str:
     if not mission.rumors:
         return ""

@@ -1,6 +1,7 @@
 """Loot Survivor's actions as typed data, and their text spellings."""
 
 import re
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -53,6 +54,7 @@ _INDEX_OF = {
 _POSITIONS = {"bag": BAG_SIZE, "buy": MARKET_SIZE}
 
 
+@lru_cache(maxsize=256)
 def parse(text: str) -> Action:
     spelling = " ".join(plain_words(re.sub(r"[\[\]]", " ", fold(text))))
     if spelling in _INDEX_OF:

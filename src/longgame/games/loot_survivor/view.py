@@ -1,7 +1,10 @@
 """What the adventurer sees: the observation with names and whole numbers."""
 
+from array import array
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import add
+from struct import Struct
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
@@ -22,6 +25,7 @@ from longgame.games.loot_survivor.engine.tables import (
 from longgame.games.loot_survivor.engine.world import (
     BEAST,
     FOUND_ITEM,
+    MARKET_SIZE,
     OBSTACLE,
     WORLD,
     health_at_vitality,
@@ -34,6 +38,13 @@ PHASES: tuple[Phase, ...] = get_args(Phase)
 ENCOUNTER_KINDS: tuple[EncounterKind, ...] = get_args(EncounterKind)
 
 _FIELDS = WORLD.names or ()
+_RECORD = Struct(
+    "".join(
+        f"0{k.base.char}{k.itemsize}s" if k.shape else k.char
+        for k in map(WORLD.__getitem__, _FIELDS)
+    )
+)
+"""Gives every field as a Python number, or an array as bytes, far sooner than NumPy does."""
 _ITEMS, _BEASTS = read_table("items"), read_table("beasts")
 _SUFFIXES = read_table("suffixes")
 _FIRST_NAMES, _SECOND_NAMES = read_table("first_names"), read_table("second_names")
@@ -114,29 +125,27 @@ class View:
 
 
 def make_view(state: State) -> View:
-    # One call turns every field into a Python number, far sooner than reading them one by one.
-    world = dict(zip(_FIELDS, state.world.item(), strict=True))
-    totals = (world["base"] + world["bonus"]).tolist()
+    world = dict(zip(_FIELDS, _RECORD.unpack_from(state.record), strict=True))
+    totals = map(add, array("b", world["base"]), array("b", world["bonus"]))
     stats = dict(zip(STAT_NAMES, totals, strict=True))
-    level, legal, naming_seed = int(world["level"]), int(world["legal"]), int(world["naming_seed"])
-    owned = list(zip(world["item"].tolist(), world["item_xp"].tolist(), strict=True))
-    stock = [(item, 0) for item in world["market"].tolist()]
+    level, legal, naming_seed = world["level"], world["legal"], world["naming_seed"]
+    ids, xp = world["item"], world["item_xp"]
     beast = _beast(world) if world["beast_health"] > 0 else None
     return View(
         phase=PHASES[world["phase"]],
-        step_count=int(world["steps"]),
-        xp=int(world["xp"]),
+        step_count=world["steps"],
+        xp=world["xp"],
         level=level,
-        health=int(world["health"]),
+        health=world["health"],
         max_health=health_at_vitality(stats["vitality"]),
-        gold=int(world["gold"]),
+        gold=world["gold"],
         potion_price=potion_price(level, stats["charisma"]),
-        points=int(world["points"]),
+        points=world["points"],
         stats=stats,
-        luck=int(world["luck"]),
-        worn=_items(tuple(owned[:SLOTS]), naming_seed, None),
-        bag=_items(tuple(owned[SLOTS:]), naming_seed, None),
-        market=_items(tuple(stock), naming_seed, stats["charisma"]),
+        luck=world["luck"],
+        worn=_items(ids[:SLOTS], xp[: 2 * SLOTS], naming_seed, None),
+        bag=_items(ids[SLOTS:], xp[2 * SLOTS :], naming_seed, None),
+        market=_items(world["market"], bytes(2 * MARKET_SIZE), naming_seed, stats["charisma"]),
         beast=beast,
         forecast=_forecast(state) if beast and world["health"] > 0 else None,
         encounter=_encounter(world) if state.just_explored else None,
@@ -151,32 +160,29 @@ def _set_bits(legal: int) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _items(
-    row: tuple[tuple[int, int], ...], naming_seed: int, charisma: int | None
-) -> tuple[Item, ...]:
-    """The items in a row of (id, XP). Most steps leave a row as it was, hence the cache."""
-    items = []
-    for position, (item, xp) in enumerate(row):
-        if not item:
-            continue
-        facts = _ITEMS[item - 1]
-        suffix, first, second = specials(item, naming_seed) if naming_seed else (0, 0, 0)
-        items.append(
-            Item(
-                position=position,
-                id=item,
-                name=facts["name"],
-                slot=SLOT_NAMES[int(facts["slot"]) - 1],
-                type=facts["type_name"],
-                tier=int(facts["tier"]),
-                xp=xp,
-                greatness=int(GREATNESS[xp]),
-                suffix=_SUFFIXES[suffix - 1]["name"] if suffix else None,
-                names=_names(first, second),
-                price=None if charisma is None else int(price(item, charisma)),
-            )
-        )
-    return tuple(items)
+def _items(ids: bytes, xp: bytes, naming_seed: int, charisma: int | None) -> tuple[Item, ...]:
+    """The items in a row. Most steps leave a row as it was, and most of the rest change little."""
+    row = enumerate(zip(ids, array("H", xp), strict=True))
+    return tuple([_item(at, item, xp, naming_seed, charisma) for at, (item, xp) in row if item])
+
+
+@lru_cache(maxsize=16_384)
+def _item(position: int, item: int, xp: int, naming_seed: int, charisma: int | None) -> Item:
+    facts = _ITEMS[item - 1]
+    suffix, first, second = specials(item, naming_seed) if naming_seed else (0, 0, 0)
+    return Item(
+        position=position,
+        id=item,
+        name=facts["name"],
+        slot=SLOT_NAMES[int(facts["slot"]) - 1],
+        type=facts["type_name"],
+        tier=int(facts["tier"]),
+        xp=xp,
+        greatness=int(GREATNESS[xp]),
+        suffix=_SUFFIXES[suffix - 1]["name"] if suffix else None,
+        names=_names(first, second),
+        price=None if charisma is None else int(price(item, charisma)),
+    )
 
 
 def _names(first: int, second: int) -> str | None:
@@ -193,9 +199,9 @@ def _beast(world: Any) -> Beast:
         attacks_as=facts["attacks_as"],
         defends_as=facts["defends_as"],
         tier=int(facts["tier"]),
-        level=int(world["beast_level"]),
-        health=int(world["beast_health"]),
-        full_health=int(world["beast_full_health"]),
+        level=world["beast_level"],
+        health=world["beast_health"],
+        full_health=world["beast_full_health"],
     )
 
 
@@ -209,7 +215,7 @@ def _forecast(state: State) -> Forecast:
 
 
 def _encounter(world: Any) -> Encounter:
-    kind = int(world["encounter"])
+    kind = world["encounter"]
     table = _ENCOUNTER_NAMES.get(kind)
     name = table[world["encounter_id"] - 1]["name"] if table else None
     return Encounter(ENCOUNTER_KINDS[kind - BEAST], name)

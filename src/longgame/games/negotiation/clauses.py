@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
+from operator import is_
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, with_config
@@ -69,6 +70,7 @@ def spell_value(clause: Clause, value: Value) -> str:
     return f"{value // 1000}k" if clause.name == "price" and isinstance(value, int) else str(value)
 
 
+@lru_cache(maxsize=256)
 def _read_number(name: str, text: str) -> float | None:
     before, after = _UNITS[name]
     found = re.fullmatch(rf"(?:{before})? *((?:{_NUMBER})(?:\.[0-9]+)?) *(k)? *(?:{after})?", text)
@@ -103,7 +105,7 @@ def _on_scale(index: int) -> BeforeValidator:
     return BeforeValidator(partial(read_value, clause), Literal[clause.values])
 
 
-IF_GIVEN = Field(exclude_if=lambda value: value is None)
+IF_GIVEN = Field(exclude_if=partial(is_, None))
 """Leaves a field out of JSON when it is None."""
 
 
