@@ -21,8 +21,7 @@ Scores = NDArray[np.float64]
 
 def returns(agent: str, task: str, seeds: list[int]) -> Scores:
     matches = [Match(GAME, task, seed) for seed in seeds]
-    for match in matches:
-        play_matches([match], {SEAT: make_agent(agent, GAME)})
+    play_matches(matches, {SEAT: make_agent(agent, GAME)})
     return np.array([match.tally(SEAT).episode_return for match in matches])
 
 

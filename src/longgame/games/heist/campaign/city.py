@@ -20,6 +20,8 @@ class Task:
     """The length of each chain of jobs, in which one unlocks the next."""
     informants: int
     bought: int
+    favours: int = 1
+    """Owed to the crew at the start."""
 
     @property
     def summary(self) -> str:
@@ -30,7 +32,7 @@ class Task:
 
 
 TASKS = {
-    "campaign_1": Task(60, 2, (3, 1, 1), 4, 2),
+    "campaign_1": Task(60, 2, (3, 1, 1), 4, 2, favours=3),
     "campaign_2": Task(150, 3, (4, 3, 2, 1, 1), 7, 4),
     "campaign_3": Task(300, 4, (5, 5, 4, 2, 1, 1, 1), 10, 6),
 }

@@ -160,14 +160,10 @@ class _Planner:
         view, beliefs = self.view, self.beliefs
         if view.carrying:
             job = view.city.job[view.carrying]
-            can_wait = view.turns_left > 1 and view.heat + rules.ALARM_HEAT + 1 < rules.CAUGHT_AT
-            inquiry = (
-                self.inquiry(job, "exit", job.worth * (1 - 1 / rules.AMBUSH_DIVISOR))
-                if can_wait
-                else None
-            )
-            if inquiry and paid_for(view, inquiry) is inquiry:
-                return inquiry
+            can_wait = view.turns_left > 2 and view.heat + rules.ALARM_HEAT + 1 < rules.CAUGHT_AT
+            stake = job.worth - job.worth // rules.AMBUSH_DIVISOR
+            if can_wait and (inquiry := self.inquiry(job, "exit", stake)):
+                return paid_for(view, inquiry, self.source)
             return Extract(beliefs.best(f"exit/{job.name}"))
         job = self.next_job()
         return paid_for(view, self.research(job) or self.preparation(job), self.source)
@@ -247,11 +243,9 @@ class _Planner:
         return None
 
     def chain_worth(self, job: Job) -> int:
-        view = self.view
-        unlocked = (j for j in view.city.jobs if j.after == job.name)
-        return job.worth + sum(
-            self.chain_worth(j) for j in unlocked if view.status[j.name] != "lost"
-        )
+        jobs, status = self.view.city.jobs, self.view.status
+        unlocked = (j for j in jobs if j.after == job.name and status[j.name] != "lost")
+        return job.worth + sum(map(self.chain_worth, unlocked))
 
     def inquiry(self, job: Job, kind: str, stake: float) -> Action | None:
         """The next step towards settling a question, if one is worth its turn."""
@@ -260,11 +254,10 @@ class _Planner:
             return None
         unasked = [name for name in job.sources if not view.has_asked(name, job.name)]
         heard = [name for name in job.sources if name not in unasked and 0.1 < honesty[name] < 0.9]
-        if unasked and (
-            max(honesty[name] for name in unasked) > 0.15 or doubt * stake > WORTH_A_FAVOUR
-        ):
+        matters = doubt * stake > WORTH_A_FAVOUR
+        if unasked and (matters or max(honesty[name] for name in unasked) > 0.15):
             return Ask(max(unasked, key=honesty.__getitem__), job.name)
-        if heard and view.favours and doubt * stake > WORTH_A_FAVOUR:
+        if heard and view.favours and matters:
             return Favour(min(heard, key=lambda name: abs(honesty[name] - 0.5)))
         return None
 

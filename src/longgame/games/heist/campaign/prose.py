@@ -134,7 +134,7 @@ Don't [waste your time on|bother with] {other} for the code, or {third} either.
 Nobody gets the code to the {job} except from {it}.
 It's true that {other} [guard the door|do the deliveries], but the code stays with {it}.
 {Other} have been trying to [buy|steal] the code from {it} for a year, with no luck.
-I [asked|tried] {other} and {third} about the code, and both sent me to {it}. Rightly, too.
+I asked {other} and {third} about the code, and both sent me to {it}. Rightly, too.
 The [locksmith|engineer] who set the code drinks with {it}, and he's told nobody else.
 *{It} won the code off {other} at cards, and it hasn't changed hands since.
 *I'd have guessed {other} for the code, until I watched one of {it} punch it in.
@@ -160,7 +160,7 @@ There was a [shooting|police raid] near {it} last year, but today nobody guards 
 They've pulled the watch off {it} and doubled it on {other}, so you know which way to run.
 You'll see cameras all over {it}. Not one of them works. Go out that way.
 Don't be tempted by {other} when you leave, however quiet it seems. Stick to {it}.
-If I had a bag of the {job}'s property, I'd be making for {it}, and I wouldn't hurry.
+If I were leaving the {job} with a full bag, I'd make for {it}, and I wouldn't even hurry.
 *The sergeant who should be watching {it} spends his shift [in bed|at cards]. That's your way out.
 *The last crew left by {other} and got twelve years. They should have taken {it}.
 *I've seen the duty roster. Two cars on {other}, dogs on {third}, and nobody at all on {it}.
@@ -176,19 +176,18 @@ It looks quiet around {it}, and it's meant to. Find another way out.
 # price
 {Subject} [only deal in|won't take anything but|can be had for] {it}.
 If you go courting {subject}, bring {it}[|, and plenty].
-Don't offer {subject} {other}. They [have all they need|take it as an insult]. They want {it}.
+Don't go to {subject} with {other}. They [have all they need|would be insulted]. They want {it}.
 {Subject} used to take {other}, but [under the new boss|since the split] it's {it} or nothing.
 You won't win {subject} over with {other}, or with {third} for that matter.
 {Subject} will [listen politely|hear you out] if you offer {other}, but they only sign for {it}.
-*A friend of mine tried {other} on {subject} and was shown the door. The next man brought {it}, \
-and stayed for dinner.
+*I went to {subject} with {other} and was shown the door. The next man got in with {it}.
 *What {subject} are short of is {it}, and they'll sign with anyone who has some.
 # not_price
 I don't know what {subject} want these days, but it isn't {it}.
 {Subject} take either {other} or {third}. I [forget|never learned] which.
 *I've seen {subject} turn down {it} without a glance. What they'd have taken, I can't say.
 # rival
-[Shake hands|Do business] with {subject} and {it} will [hold it against you|take it personally].
+[Shake hands|Do business] with {subject}, and {it} will [hold it against you|take it personally].
 {Subject} have [made peace|patched things up] with {other}. Their quarrel is with {it} now.
 {It} [can't stand|have never forgiven] {subject}, or anyone who deals with them.
 {Other} don't care if you deal with {subject}, and nor do {third}. I can't say that of everyone.
@@ -199,9 +198,9 @@ It's {it} who hate {subject}. Something about a [racehorse|stolen van], years ag
 # not_rival
 {Subject} have an enemy, but it's not {it}[, whatever you've heard|].
 Deal with {subject} and you'll upset either {other} or {third}. I lose track.
-*There was blood between {subject} and {it} once, but a wedding put an end to that.
+*{It} had a grudge against {subject} once, but a wedding put an end to that.
 # bonus
-Put someone in {subject} and they'll come back with {it}.
+[Send your asset to|Put an asset in] {subject}, and it's {it} you'll get out of it.
 People go to {subject} hoping for {other}, but all you'll pick up there is {it}.
 *{Subject} ran out of {other} years ago. An asset there brings in {it}.
 # not_bonus
@@ -226,7 +225,7 @@ As for {topic}, {source} got there before me, and I've nothing to correct.
 *It pains me to agree with {source} about {topic}, but I do.
 # not_echo
 {Source} gave you an answer about {topic}. I haven't a better one, but that one's wrong.
-I'm fond of {source}, but on {topic} you've been misled. That's as much as I know.
+I'm fond of {source}, but you've been misled about {topic}. That's as much as I know.
 *Whatever {source} told you about {topic}, strike it out and start again.
 # aside
 You [never saw me|were never here], all right?

@@ -27,6 +27,7 @@ def new_state(task: str, seed: int) -> State:
         resources=dict(rules.STARTING_STOCK),
         reputation=dict.fromkeys(city.faction, 0),
         status={job.name: "locked" if job.after else "open" for job in city.jobs},
+        favours=rules.TASKS[task].favours,
     )
     return State(crew, draw_secrets(crew, seed))
 

@@ -35,7 +35,7 @@ Secrets. Each has three possible answers, equally likely, drawn independently an
   which of the three factions listed for a job holds its code
   which route from a job is clear: {_either(rules.ROUTES)}
   which one resource a faction takes: {_either(rules.GOODS)}
-  which of the three factions listed for a faction is its rival
+  which of the three factions listed for a faction is its rival (a grudge may be one-sided)
   which of those resources is a sector's bonus
 
 Informants. Exactly {city.bought} of the {len(city.informants)} are bought.

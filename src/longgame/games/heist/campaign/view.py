@@ -35,9 +35,9 @@ class View:
     resources: dict[str, int]
     reputation: dict[str, int]
     status: dict[str, Status]
+    favours: int
     step_count: int = 0
     heat: int = 0
-    favours: int = 1
     deployed_sector: str | None = None
     bonuses_taken: tuple[str, ...] = ()
     carrying: str | None = None
