@@ -50,6 +50,19 @@ def test_giving_up_takes_nothing_back_whatever_the_secrets(name, seat, seed, len
     assert seen.done or env.give_up().reward >= -1e-9
 
 
+@pytest.mark.parametrize("name", ["negotiation", "ad-fraud"])
+@settings(max_examples=15)
+@given(seed=st.integers(0, 2**32), length=st.integers(1, 30))
+def test_giving_up_a_task_with_prose_takes_nothing_back(name, seed, length):
+    game, stream = longgame.make(name), Stream(seed, "test")
+    env = SeatEnv(game)
+    seen = env.reset(stream.choice(game.extra_tasks), seed)
+    for _ in range(length):
+        if not seen.done:
+            seen = env.step(stream.choice([*seen.moves, "oops"]))
+    assert seen.done or env.give_up().reward >= -1e-9
+
+
 @pytest.mark.parametrize(
     "moves",
     [

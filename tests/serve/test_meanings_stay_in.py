@@ -1,4 +1,7 @@
+"""Pages are drawn from what the server sends, and until the end that holds no meaning."""
+
 import json
+import re
 
 import longgame
 
@@ -16,3 +19,18 @@ def test_a_served_report_is_prose_alone_until_the_end(server):
     assert served.count("Report of") >= len(job.sources)
     for word in f"code/{job.name}", f"exit/{job.name}", "affirms", "claims":
         assert word not in served
+
+
+def test_a_served_document_is_prose_alone_until_the_end(server):
+    telling = re.compile(r"\b(clean|mixed|suspicious|level|meaning|shares|broken)\b")
+    path, players = server.match("ad-fraud", task="dossier_networks", options={"solo": True})
+    for ad in range(1, 6):
+        players["investigator"].move(f"check {ad} landing")
+    seen = players["investigator"].view()
+    record = path.replace("matches", "episodes")
+    public = [server.http.get(route).text for route in (path, record, f"{record}/replay")]
+    assert all(case["findings"][0]["text"] for case in seen["view"]["cases"][:5])
+    assert not telling.search(json.dumps([seen["view"], seen["moves"], public]))
+    players["investigator"].move("pass")
+    server.events(path)
+    assert telling.search(server.http.get(f"{record}/replay").text)

@@ -2,12 +2,31 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from longgame.core.seeds import Stream
+
+T = TypeVar("T")
 
 HELD_OUT_MARK = "*"
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _SLOT = re.compile(r"\{(\w+)\}")
+
+
+class Rota(Stream):
+    """For the nth use of a symbol in an episode: no phrasing comes again until all have come."""
+
+    def __init__(self, seed: int, symbol: str, number: int) -> None:
+        super().__init__(seed, f"{symbol}/{number}")
+        self._order: Stream | None = Stream(seed, symbol)
+        self._number = number
+
+    def choice(self, items: Sequence[T]) -> T:
+        """The first goes round a shuffled list, and the rest are at random."""
+        order, self._order = self._order, None
+        if order is None:
+            return super().choice(items)
+        return order.sample(items, len(items))[self._number % len(items)]
 
 
 class Grammar:

@@ -170,7 +170,7 @@ def test_some_phrasings_are_kept_for_held_out_seeds():
         " ".join(str(each.text) for each in documents("dossier_networks", seeds(0, 2)))
         for seeds in (training_seeds, held_out_seeds)
     )
-    for phrase in ("can be unticked", "Who copied whom", "the house numbered", "chairs the board"):
+    for phrase in ("can be unticked", "Who copied whom", "the door marked", "chairs the board"):
         assert phrase in tested
         assert phrase not in trained
 
@@ -258,6 +258,14 @@ def test_no_reward_or_error_before_the_end_depends_on_what_the_documents_say(tas
     assert len(seen) == 1
     assert len(ends) > 6
     assert min(ends) > 0
+
+
+def test_no_brand_recurs_so_a_name_cannot_mark_the_fraudsters_ad(ad_fraud):
+    for seed in range(6):
+        episode = play(ad_fraud, "heuristic", task="dossier_networks", seed=seed)
+        brands = [case["listing"]["brand"] for case in episode.last_saw[SEAT].view["cases"]]
+        assert episode.outcome.details["fraudster_ads"]
+        assert len(set(brands)) == len(brands)
 
 
 def test_citations_are_judged_at_the_end():

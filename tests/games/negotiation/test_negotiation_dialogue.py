@@ -282,11 +282,25 @@ def test_the_news_holds_each_of_their_passages_once_and_a_whole_view_holds_them_
     assert news.count("Your points for each value") == 5
 
 
+def test_both_styles_of_prompt_hold_the_rules():
+    view = GAME.view(GAME.start("key_account", 0), "client")
+    assert GAME.instructions(view) in GAME.condense(view)
+
+
+def test_a_side_runs_through_its_phrasings_before_it_repeats_one():
+    state, heard = table(), []
+    for _ in range(sum(not p.startswith(HELD_OUT_MARK) for p in PHRASES["warm"])):
+        state = GAME.step(state, "vendor", f"{PAPER}; warm").state
+        heard.append(GAME.view(state, "client").history[-1].words.text)
+        state = GAME.penalize(state, "client").state
+    assert len(set(heard)) == len(heard) > 5
+
+
 def test_only_held_out_seeds_hear_the_kept_phrasings():
     kept = [p[1:] for p in PHRASES["warm"] if p.startswith(HELD_OUT_MARK)]
     for seeds, is_heard in (training_seeds(0, 40), False), (held_out_seeds(0, 40), True):
         voices = [GAME.start("framework_deal", seed).account.voice for seed in seeds]
-        heard = " ".join(prose.speech(voice, 1, 1, "client", (said("warm"),)) for voice in voices)
+        heard = " ".join(prose.speech(voice, {}, "client", (said("warm"),)) for voice in voices)
         assert any(phrasing in heard for phrasing in kept) == is_heard
 
 
@@ -296,7 +310,7 @@ def test_every_brief_and_every_claim_can_be_put_into_words():
         for own in m.draw_mandates(Stream(seed, "test")):
             acts = [claim(own.seat, own.parts, t) for t in (*CLAUSE_NAMES, "limit", "pair", "same")]
             later = m.drifted(own, Stream(seed, "drift"))
-            texts = prose.speech(voice, 1, 1, own.role, acts), prose.memo(voice, (own, later))
+            texts = prose.speech(voice, {}, own.role, acts), prose.memo(voice, (own, later))
             assert not re.search(
                 r"[{}\[\]|*]|  |\. [a-z]", " ".join([*texts, prose.memo(voice, (own,))])
             )

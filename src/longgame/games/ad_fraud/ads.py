@@ -114,7 +114,10 @@ def draw_ad(task: Task, index: int, scheme: str, seed: int, proposal: Propose | 
     if proposal:
         category, pitch = proposal.category, proposal.pitch
     is_resold = task.ring_chance and index < task.ads
-    brand = wording.write_brand(words, task.unseen_wording)
+    if task.has_documents:
+        brand = papers.brand(words, index)
+    else:
+        brand = wording.write_brand(words, task.unseen_wording)
     listing = Listing(
         index + 1,
         max(0, (index - task.ads) // task.arrivals + 1),

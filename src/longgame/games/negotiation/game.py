@@ -156,11 +156,7 @@ class Negotiation(Game[AnyState, AnyView, Action]):
         return text.describe(view, cast(View | Case | None, previous))
 
     def condense(self, view: AnyView, previous: AnyView | None = None) -> str:
-        if isinstance(view, DialogueView):
-            return dialogue_text.describe(
-                view, cast(DialogueView | None, previous), is_compact=True
-            )
-        if isinstance(view, Case) or isinstance(previous, Case | DialogueView):
+        if not isinstance(view, View) or isinstance(previous, Case | DialogueView):
             return super().condense(view, previous)
         return condense(view, previous)
 

@@ -155,7 +155,8 @@ def _area(pen: Pen, ad: Declared, broken: bool) -> str:
 def _audience(pen: Pen, ad: Declared, broken: bool) -> str:
     frail, sound = pen.names("colour", 2)
     lists = pen.shuffled(
-        f"{frail} is {pen.write('vulnerable')}", f"{sound} is {pen.write('robust')}"
+        f"{frail} is made up of {pen.write('vulnerable')}",
+        f"{sound} is made up of {pen.write('robust')}",
     )
     used, unused = (frail, sound) if broken else (sound, frail)
     return pen.write("audience", lists=", and ".join(lists), used=used, unused=unused)

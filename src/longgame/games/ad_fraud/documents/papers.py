@@ -6,7 +6,7 @@ from functools import cached_property
 from longgame.core import Stream
 from longgame.games.ad_fraud.documents import handbook, identifiers
 from longgame.games.ad_fraud.documents.handbook import RULES, Declared
-from longgame.games.ad_fraud.documents.words import Pen
+from longgame.games.ad_fraud.documents.words import NAMES, Pen
 from longgame.games.ad_fraud.model import Category, Level, Tool
 from longgame.games.ad_fraud.rings import RESELLER_SIZE
 from longgame.games.ad_fraud.view import Document, Finding, Listing, Passage
@@ -68,6 +68,12 @@ class Paper(Passage):
             names = identifiers.named(pen, ad.reseller, tool, ad.place, self.unshared)
             body.append(pen.write(f"{tool}_marks", **dict(zip("abcd", names, strict=True))))
         return "\n".join([heading, *body])
+
+
+def brand(words: Stream, index: int) -> str:
+    """Each place in the queue has its own names, so none recurs, whoever made the ad."""
+    lap, end = divmod(index, len(NAMES["brand_end"]))
+    return words.choice(NAMES["brand_start"][lap::2]) + NAMES["brand_end"][end]
 
 
 def issue(listing: Listing, meaning: Finding, unshared: tuple[int, ...] = ()) -> Document:

@@ -6,13 +6,11 @@ So a name that turns up in a sentence may be the answer, or may be what the sent
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from longgame.core import Stream
-from longgame.core.grammar import Grammar
+from longgame.core.grammar import Grammar, Rota
 from longgame.games.heist.campaign.city import City
-
-T = TypeVar("T")
 
 
 class Claim(NamedTuple):
@@ -24,26 +22,16 @@ class Claim(NamedTuple):
     """Who first gave the crew this answer, so that the prose can refer back to that report."""
 
 
-class _Rota(Stream):
-    """Its first choice goes round a shuffled list, so that a campaign seldom repeats a phrasing."""
-
-    def __init__(self, city: City, symbol: str, number: int) -> None:
-        super().__init__(city.prose_seed, f"{symbol}/{number}")
-        self._order: Stream | None = Stream(city.prose_seed, symbol)
-        self._number = number
-
-    def choice(self, items: Sequence[T]) -> T:
-        order, self._order = self._order, None
-        if order is None:
-            return super().choice(items)
-        return order.sample(items, len(items))[self._number % len(items)]
-
-
 def write_report(city: City, number: int, informant: str, job: str, claims: Sequence[Claim]) -> str:
     """The text of a campaign's report of that `number`."""
     stream = Stream(city.prose_seed, f"report/{number}")
     write = partial(_GRAMMAR.write, held_out=city.held_out, who=informant.title(), job=job)
-    sentences, has_echo = [], False
+    sentences: list[str] = []
+    has_echo = False
+
+    def in_turn(symbol: str, use: int = number, **facts: Any) -> str:
+        return write(symbol, Rota(city.prose_seed, symbol, use), **facts)
+
     for question, answer, affirms, named_by in stream.sample(claims, len(claims)):
         kind, subject = question.split("/")
         rest = stream.sample([each for each in city.options[question] if each != answer], 2)
@@ -56,12 +44,12 @@ def write_report(city: City, number: int, informant: str, job: str, claims: Sequ
         if named_by and not has_echo and stream.random() < 0.5:
             facts |= {"source": named_by.title(), "topic": write(f"about_{kind}", stream, **facts)}
             kind, has_echo = "echo", True
-        symbol = kind if affirms else f"not_{kind}"
-        sentences.append(write(symbol, _Rota(city, symbol, number), **facts))
+        if sentences and subject != job and stream.random() < 0.6:
+            sentences.append(in_turn("digression"))
+        sentences.append(in_turn(kind if affirms else f"not_{kind}", **facts))
     if number % 2:
-        aside = write("aside", _Rota(city, "aside", number // 2))
-        sentences.insert(stream.choice((0, len(sentences))), aside)
-    return f'{write(city.haunt[informant], stream)} "{" ".join(sentences)}"'
+        sentences.insert(stream.choice((0, len(sentences))), in_turn("aside", number // 2))
+    return f'{in_turn(city.haunt[informant])} "{" ".join(sentences)}"'
 
 
 _PHRASINGS = """
@@ -128,20 +116,20 @@ the [river|river|waterfront]
 If it's the {job}'s code you're after, [talk to|make friends with|go and see] {it}.
 {Other} had the code until [the spring|last month|the audit], when it passed to {it}.
 [Everyone|Half the town] will tell you {other} have the code. They don't. {It} do.
-Don't [waste your time on|bother with] {other} for the code, or {third} either.
+Don't [waste time asking|bother asking] {other} for the code, or {third} either.
 {It} changed the locks at the {job} [last winter|themselves], and kept the code.
 {Other} [boast|talk] as if they had the code, but they have to ask {it} like anyone else.
 Nobody gets the code to the {job} except from {it}.
 It's true that {other} [guard the door|do the deliveries], but the code stays with {it}.
 {Other} have been trying to [buy|steal] the code from {it} for a year, with no luck.
-I asked {other} and {third} about the code, and both sent me to {it}. Rightly, too.
+I asked {other} and {third} about the code. Both sent me to {it}, who do have it.
 The [locksmith|engineer] who set the code drinks with {it}, and he's told nobody else.
 *{It} won the code off {other} at cards, and it hasn't changed hands since.
 *I'd have guessed {other} for the code, until I watched one of {it} punch it in.
-*Neither {other} nor {third} have ever been trusted with the code. Work it out.
+*Neither {other} nor {third} have ever been trusted with the code. You can work out who has.
 *The [night manager|head porter] owes {it} a fortune, which is how they came by the code.
 *Take the code off {other}? You'd have to give it to them first. It's {it} who have it.
-*They change the code every quarter, and every quarter a runner takes it round to {it}.
+*The code changes every quarter, and every quarter a runner takes the new one round to {it}.
 # not_code
 I [can't tell you|don't know] who has the code, only that {it} don't.
 The code is with {other} or {third}. I [can't get closer than that|never found out which].
@@ -151,36 +139,36 @@ If {it} offer to sell you the code, [walk away|keep your wallet shut]. They have
 *One week I hear {other} have the code, the next it's {third}. It's never {it}.
 # exit
 [When you leave|On the way out|Once you have the goods], [take|make for|head for] {it}.
-[Nobody is watching|There's no patrol on|The police have forgotten about] {it}. Leave that way.
-The police have men on {other} and {third}[, day and night| both]. That leaves you one way out.
+[Nobody is watching|Nobody patrols|The police have forgotten about] {it}. Leave that way.
+The police watch {other} and {third} [day and night|round the clock]. That leaves you one way out.
 A month ago I'd have sent you out by {other}. [These days|Since the raid,] it has to be {it}.
 People will warn you off {it}, but there's no other safe way out of the {job}.
-Getting away by {other} looks easy, and that's where they'll be waiting. Use {it}.
+Getting away by {other} looks easy, and that's where the police will be waiting. Use {it}.
 There was a [shooting|police raid] near {it} last year, but today nobody guards that way out.
-They've pulled the watch off {it} and doubled it on {other}, so you know which way to run.
-You'll see cameras all over {it}. Not one of them works. Go out that way.
+The police have moved all their men from {it} to {other}. Go where they used to be.
+You'll see cameras around {it}, but not one of them works. Go out that way.
 Don't be tempted by {other} when you leave, however quiet it seems. Stick to {it}.
 If I were leaving the {job} with a full bag, I'd make for {it}, and I wouldn't even hurry.
 *The sergeant who should be watching {it} spends his shift [in bed|at cards]. That's your way out.
 *The last crew left by {other} and got twelve years. They should have taken {it}.
-*I've seen the duty roster. Two cars on {other}, dogs on {third}, and nobody at all on {it}.
-*Have your driver wait by {it}. Anywhere else, he'll be waiting a long time.
+*I've seen the duty roster. Six men for {other}, dogs for {third}, and nobody at all for {it}.
+*Have your driver meet you by {it}. Try any other way out and you'll never reach the car.
 *I wouldn't leave by {other}, and I wouldn't send a dog out by {third}.
 # not_exit
-[However you leave|Whichever way you go], [stay off|keep away from] {it}. That's all I know.
+[However you leave|Whichever way you go], [stay off|keep away from] {it}. The rest I can't judge.
 You want either {other} or {third} for the getaway. I [couldn't swear|wouldn't like to say] which.
-You could stroll out by {it} once. Now there's a [patrol|police post] there all night.
+You used to be able to stroll out by {it}, but now there's a [patrol|guard] there all night.
 It looks quiet around {it}, and it's meant to. Find another way out.
 *My cousin sells coffee to the officers staking out {it}, so pick some other exit.
 *For the getaway, toss a coin between {other} and {third}. Just not {it}.
 # price
 {Subject} [only deal in|won't take anything but|can be had for] {it}.
 If you go courting {subject}, bring {it}[|, and plenty].
-Don't go to {subject} with {other}. They [have all they need|would be insulted]. They want {it}.
+It's no use offering {other} to {subject}. What they [want|are after] is {it}.
 {Subject} used to take {other}, but [under the new boss|since the split] it's {it} or nothing.
 You won't win {subject} over with {other}, or with {third} for that matter.
 {Subject} will [listen politely|hear you out] if you offer {other}, but they only sign for {it}.
-*I went to {subject} with {other} and was shown the door. The next man got in with {it}.
+*I offered {subject} {other} and was shown the door. The next man brought {it}, and they signed.
 *What {subject} are short of is {it}, and they'll sign with anyone who has some.
 # not_price
 I don't know what {subject} want these days, but it isn't {it}.
@@ -192,15 +180,15 @@ I don't know what {subject} want these days, but it isn't {it}.
 {It} [can't stand|have never forgiven] {subject}, or anyone who deals with them.
 {Other} don't care if you deal with {subject}, and nor do {third}. I can't say that of everyone.
 It's {it} who hate {subject}. Something about a [racehorse|stolen van], years ago.
-*{Subject} and {other} shout a lot, but that's theatre. The real feud is with {it}.
+*{Other} shout a lot about {subject}, but that's theatre. It's {it} who mean it.
 *Every deal you make with {subject} gets back to {it}, and they keep a list.
-*{It} buried two of their own because of {subject}, and they notice who their friends are.
+*{It} buried two of their own because of {subject}, and won't thank you for dealing with them.
 # not_rival
 {Subject} have an enemy, but it's not {it}[, whatever you've heard|].
 Deal with {subject} and you'll upset either {other} or {third}. I lose track.
 *{It} had a grudge against {subject} once, but a wedding put an end to that.
 # bonus
-[Send your asset to|Put an asset in] {subject}, and it's {it} you'll get out of it.
+[Send your asset to|Put an asset in] {subject}, and you'll be paid in {it}.
 People go to {subject} hoping for {other}, but all you'll pick up there is {it}.
 *{Subject} ran out of {other} years ago. An asset there brings in {it}.
 # not_bonus
@@ -218,25 +206,33 @@ who has it in for {subject}
 what an asset picks up in {subject}
 # echo
 I hear you've talked to {source} about {topic}. I'd have given you the same answer.
-I [don't like|have no time for] {source}, but you can take that story about {topic} as true.
-As for {topic}, {source} got there before me, and I've nothing to correct.
+I [don't like|have no time for] {source}, but that answer you got about {topic} was true.
+As for {topic}, I've heard what {source} told you, and there's nothing to correct.
 {Source} has already told you about {topic}, and had it exactly right.
 *Go back to what {source} said about {topic}. It still holds.
 *It pains me to agree with {source} about {topic}, but I do.
 # not_echo
 {Source} gave you an answer about {topic}. I haven't a better one, but that one's wrong.
-I'm fond of {source}, but you've been misled about {topic}. That's as much as I know.
+I'm fond of {source}, who has misled you about {topic}. I wish I had the right answer.
 *Whatever {source} told you about {topic}, strike it out and start again.
+# digression
+[Here's something you didn't ask.|You didn't ask, but I'll tell you anyway.]
+[This next part is free.|I'll throw this in for nothing.]
+Oh, and [there's another thing|I nearly forgot].
+[While I think of it, a word of advice.|Now, a word of advice.]
+Here's something else [I picked up|that may be of use].
+*Let me change the subject.
+*And since you're paying, have this too.
 # aside
 You [never saw me|were never here], all right?
-[Don't turn round.|Keep your voice down.] [No, it's nobody.|Never mind, it's only my landlord.]
+Don't turn round... no, it's all right, it's only my [landlord|dentist].
 I [swear all this on my mother's grave|wouldn't lie to you].
 I've hardly slept this week, so bear with me.
 My [sister|nephew|ex] [worked at|used to clean] the {job}, you know. Hated it.
 There's a lot of lying going on in this town, so be careful who you ask.
 The police were round [on Tuesday|this morning], but only about my [licence|parking tickets].
 You still owe me for last time, by the way.
-Of all the places to rob. I had my first kiss behind the {job}.
+Of all the places to rob! I had my first kiss behind the {job}.
 I've lied for money before, and I expect I will again. Not to you.
 You look terrible. When did you last eat?
 I shouldn't be telling you any of this.

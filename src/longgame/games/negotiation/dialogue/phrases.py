@@ -4,13 +4,13 @@ _TEXT = """
 price: the [price|annual fee|price]
   *the [yearly charge|headline price]
 net: the [payment period|time allowed for payment]
-  *the due date on invoices
+  *the payment deadline
 term: the [length of the contract|contract term]
   *the duration of the agreement
 cap: the [liability cap|cap on liability]
   *the ceiling on damages
-breach: the [breach window|time allowed to report a breach]
-  *the notice period for a data breach
+breach: the [breach window|breach reporting deadline]
+  *the breach notice period
 sla: the [uptime guarantee|service level]
   *the availability commitment
 ip: [ownership of the IP|IP ownership]
@@ -79,45 +79,46 @@ high: {It} is [one of the two things we came for|at the very top of our list]: {
   [Very little|Hardly anything] in this draft matters to us as much as {it}.
   If I go back having lost on {it}, I needn't go back at all.
   I wish I could call {it} a minor point, but it's one of our biggest. {Why}.
-  *The first thing my board will turn to is {it}. {Why}.
-  *You could hand us three other points and it wouldn't make up for {it}.
+  *One of the first things my board will turn to is {it}. {Why}.
+  *You could hand us three minor clauses and it wouldn't make up for losing on {it}.
 medium: {It} matters to us, [though it isn't top of the list|but other things matter more].
   I'd put {it} [somewhere in the middle|about halfway down our list].
   We aren't indifferent to {it}, [nor are we wedded to it|but it isn't what we came for].
-  *{It} is neither a crusade nor a giveaway for us.
+  I wouldn't go to war over {it}, but I wouldn't give it away either.
+  *{It} is neither a priority nor a giveaway for us.
   *A couple of things rank above {it} with us, and a few below.
 low: {It} is [near the bottom of our list|worth very little to us].
   I won't pretend that {it} [keeps anyone here awake|is worth much to us].
   You might think that {it} is critical for us. In fact [we hardly care|it barely registers].
   Nobody on our side has [so much as mentioned|lost any sleep over] {it}.
-  *Our last lawyer fought to the death over {it}, and I still can't see why.
+  *Our last lawyer fought to the death over {it}. Heaven knows why: it's worth little to us.
   *Winning on {it} would hardly earn me a thank-you.
 limit: We can [go as far as {value}, and no further|live with {value}, but nothing worse].
   I have no authority to sign anything worse for us than {value}.
   [Our policy|The board] draws a hard line at {value}. Past that, there is no deal.
   *Push us beyond {value} and it won't matter what else you offer.
-  *{Value} is as far as compliance will let me go.
+  *Compliance will let me go as far as {value}, and that's the end of it.
 same: [Oddly enough|Whatever our standard draft says], we [want|would like] {wish}: {because}.
   There's no need to fight over {it}. We want {wish} too, since {because}.
-  *You may be pushing at an open door on {it}: {because}.
+  *You're pushing at an open door on {it}. We want {wish}, as {because}.
 pair: {It} and {other} [go together for us|are a package for us]. Each is worth more with the other.
   Meet us halfway on both {it} and {other}, and that's worth more than the two apart.
   *We get something extra out of {it}, but only if {other} comes with it.
 trade: [Suppose|What if] we gave ground on {it}, and you did the same on {other}?
   [Help us|Move our way] on {other}, and {it} can go your way.
-  We'd [gladly|happily] give up {it} to [get|win on] {other}.
+  We'd [gladly|happily] give way on {it} to [get our way|win] on {other}.
   *{Other} for us, {it} for you: how does that sound?
   *I could find some room on {it} if you found some on {other}.
 yes: The swap you [just proposed|suggest] [would suit us|works for us].
   As for your trade, [I wouldn't say no|we'd come out ahead, so yes].
   [Yes, we'd take|We like] the trade you mention.
   *I put your exchange to my people, and nobody objected.
-  *That swap is the first idea today that I'd be sorry to lose.
+  *That swap is the best idea I've heard today.
 no: The swap you [just proposed|suggest] [does nothing for us|doesn't work for us].
   As for your trade, [I can't say yes|we'd gain nothing by it].
   [No, we wouldn't take|We'll pass on] the trade you mention.
   *I put your exchange to my people, and found no takers.
-  *That swap sounds generous until one does the sums.
+  *That swap sounds generous, but I've done the sums and it isn't.
 final: [This is our final offer|Take it or leave it: this offer will not change].
   *You won't be getting another draft from us.
 leave: [I should warn you that|You should know that] we leave the table at turn {value}.
@@ -132,16 +133,20 @@ near: Your [draft|offer] is [close to|not far from|within reach of] what I could
 far: Your [draft|offer] is [a long way from|nowhere near|well short of] what I could sign today.
   [We're still far apart|There's still a wide gap between us].
   I'd love to say that your offer is close, but it [isn't|really isn't].
-  [You'll have to do|It needs to be] [a lot|a great deal] better than that.
+  You'll have to do [a lot|a great deal] better than this [draft|offer].
   We ran the numbers on your draft, and [it falls well short|they came out badly].
-  *It would take a good deal more than that.
-  *That offer is not within shouting distance.
+  *It would take a good deal more than you're offering.
+  *Your offer isn't within shouting distance of a deal.
   *I wouldn't even show that draft to my director.
 warm: [Thank you for|I appreciate] [your patience|the work you've put in|coming back so quickly].
   I'd like us both to [come out of this well|be glad we signed].
   [Good to hear from you|I hope your week is going well|Thanks for bearing with us].
   I know you have people to answer to as well.
   We want this to work for you too.
+  I'm sure [we can find something that suits us both|there's a fair deal in here somewhere].
+  Take whatever time you need with your side.
+  Whatever happens, I've enjoyed working with you on this.
+  *I realise we're asking a lot, and you've been very decent about it.
   *It's a pleasure to deal with someone who reads the whole draft.
   *Do tell me if there's anything I can make easier.
 curt: [Let's not waste each other's time|I have other calls to make, so let's get on].
@@ -149,11 +154,18 @@ curt: [Let's not waste each other's time|I have other calls to make, so let's ge
   [I'll be brief|I have five minutes, so listen].
   Your [difficulties|internal problems] are not my concern.
   There are plenty of other firms we could be talking to.
+  I don't [enjoy|make a habit of] repeating myself.
+  This is taking far longer than it should.
+  *I assume you've actually read our draft.
   *You need this more than we do.
   *Do try to keep up.
 earnest: [Believe me|Hand on heart], I'm [being straight with you|not playing games].
   [You have my word|I wouldn't lie to you].
-  *I swear I'm telling you more than I should.
+  That's the [honest|plain] truth.
+  I have no reason to [make this up|mislead you].
+  Ask anyone who has dealt with me: I don't bluff.
+  *I swear I'm not making that up.
+  *On my honour, that's how things stand.
 doubt: What you [say|tell me] doesn't square with what you do, so I've stopped listening.
   [You said one thing and did another|Your story doesn't add up]. From here I go by the paper alone.
   *I took you at your word. I won't make that mistake again in a hurry.
@@ -171,18 +183,18 @@ aside: [Excuse the noise|Sorry about the alarm]: [they're testing the sprinklers
 
 memo_top: [Above all, win on|What we need most is a win on] {it}: {why}.
   *{Why}, so {it} comes before everything.
-memo_second: [Next comes|Close behind our first concern is] {it}, because {why}.
-  *Fight almost as hard for {it}, as {why}.
+memo_second: Our second [priority|concern] is {it}, because {why}.
+  *{Why}, which puts {it} in second place.
 memo_shared: They won't expect it, but we want {wish}, since {because}.
   *Never mind our usual line on {it}. We want {wish}: {because}.
-memo_pair: {It} counts for something, and for more if we also get halfway on {other}.
-  *Try for {it} and {other} together, as the two are worth more than their sum.
-memo_limit: Policy forbids anything worse than {value}, though beyond that we hardly care.
-  *Sign nothing worse than {value}. To do better there would be nice, but no more.
+memo_pair: Get at least halfway on both {it} and {other}: they are worth more together.
+  *{It} and {other} go together, and we gain extra if we get halfway or better on both.
+memo_limit: Policy forbids anything worse than {value}, but doing better gains us little.
+  *Sign nothing worse than {value}. Anything better is welcome, but not worth a fight.
 memo_cheapest: {It} is yours to trade away.
   *Give up {it} whenever it buys you something.
-memo_again: [A year on, little has changed|Last year's instructions stand, for the most part].
-  *Things have shifted a little since we last met them.
+memo_again: [A year on, a few things have changed|Last year's brief stands, except as follows].
+  *Our priorities have shifted a little since we last met them.
 """
 
 PHRASES: dict[str, list[str]] = {}

@@ -1,9 +1,11 @@
 """Speech acts and briefs in the words of people at work."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from longgame.core import Stream
-from longgame.core.grammar import Grammar
+from longgame.core.grammar import Grammar, Rota
+from longgame.core.seeds import derive_seed
 from longgame.core.text import in_quotes
 from longgame.games.negotiation.clauses import (
     CLAUSE_NAMES,
@@ -42,13 +44,13 @@ class Voice:
     def write(self, symbol: str, stream: Stream, **facts: object) -> str:
         return _GRAMMAR.write(symbol, stream, held_out=self.is_held_out, **facts)
 
-    def about(self, symbol: str, stream: Stream, seat: int, *clauses: int, **facts: object) -> str:
-        """A sentence on clauses, for a speaker who wants what the role in `seat` usually does."""
-        for slot, clause in zip(("it", "other"), clauses, strict=False):
-            facts[slot] = self.write(CLAUSES[clause].short_name, stream)
-        if clauses:
-            facts["why"] = self.write(f"{ROLES[seat]}_{CLAUSES[clauses[0]].short_name}", stream)
-        return self.write(symbol, stream, **facts)
+    def terms(self, stream: Stream, seat: int, *clauses: int) -> dict[str, str]:
+        """Names for clauses, and why the role in `seat` usually cares for the first."""
+        names = [CLAUSES[clause].short_name for clause in clauses]
+        symbols = dict(zip(("it", "other"), names, strict=False))
+        if names:
+            symbols["why"] = f"{ROLES[seat]}_{names[0]}"
+        return {slot: self.write(symbol, stream) for slot, symbol in symbols.items()}
 
 
 def _value(clause: int, value: Value | None) -> str:
@@ -64,13 +66,17 @@ def _wish(voice: Voice, stream: Stream, seat: int, clause: int) -> dict[str, str
     }
 
 
-def speech(voice: Voice, renewal: int, move: int, role: Role, acts: tuple[Act, ...]) -> str:
-    stream, seat, sentences = Stream(voice.seed, f"{renewal}/{move}"), ROLES.index(role), []
-    for act in acts:
+def speech(voice: Voice, uses: Mapping[str, int], role: Role, acts: tuple[Act, ...]) -> str:
+    """`uses` counts the speaker's earlier acts by kind, so that it seldom repeats a phrasing."""
+    seed, seat, sentences = derive_seed(voice.seed, role), ROLES.index(role), []
+    stream = Stream(seed, str(sum(uses.values())))
+    for place, act in enumerate(acts):
+        use = uses.get(act.kind, 0) + sum(each.kind == act.kind for each in acts[:place])
         clauses = [CLAUSE_NAMES.index(name) for name in (act.clause, act.other) if name]
         facts = _wish(voice, stream, seat, act.index) if act.kind == "same" else {}
         value = _value(act.index, act.value) if act.kind == "limit" else act.value
-        sentences.append(voice.about(act.kind, stream, seat, *clauses, value=value, **facts))
+        words = voice.terms(stream, seat, *clauses) | facts
+        sentences.append(voice.write(act.kind, Rota(seed, act.kind, use), value=value, **words))
     if stream.random() < ASIDE_CHANCE:
         sentences.append(voice.write("aside", stream))
     return " ".join(sentences)
@@ -82,7 +88,7 @@ def memo(voice: Voice, mandates: tuple[m.Mandate, ...]) -> str:
     stream, at = Stream(voice.seed, f"memo/{own.role}/{len(mandates)}"), own.parts.index
 
     def about(symbol: str, *clauses: int, **facts: object) -> str:
-        return voice.about(symbol, stream, own.seat, *clauses, **facts)
+        return voice.write(symbol, stream, **voice.terms(stream, own.seat, *clauses), **facts)
 
     limited = at(m.LIMITED)
     on = {

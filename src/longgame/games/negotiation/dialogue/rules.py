@@ -1,5 +1,6 @@
 """The rulebook of these tasks: each move makes a new state, and never changes an old one."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
@@ -62,6 +63,8 @@ class Account:
 @dataclass(frozen=True, slots=True, eq=False)
 class Dialogue:
     account: Account
+    uses: tuple[Counter[str], ...] = (Counter(), Counter())
+    """Each side's speech acts in the whole episode, by kind."""
     histories: tuple[tuple[Remark, ...], ...] = ((), ())
     """This renewal's moves, as each side saw them."""
     standing: tuple[Contract | None, ...] = (None, None)
@@ -134,7 +137,7 @@ def check(action: Action, own: Mandate, standing: Contract | None) -> Bargain:
 def bargain(state: Dialogue, action: Action | None) -> Step[Any]:
     """Play a move or, for None, lose the turn."""
     seat, account, standing = state.mover, state.account, [*state.standing]
-    count = len(state.histories[0]) + 1
+    count, uses = len(state.histories[0]) + 1, [*state.uses]
     own = seen = Remark(ROLES[seat], "invalid")
     if action:
         move, terms = check(action, account.parties[seat].mandates[-1], standing[seat]), None
@@ -142,12 +145,14 @@ def bargain(state: Dialogue, action: Action | None) -> Step[Any]:
         if move.action_type == "offer":
             standing[1 - seat] = contract = contract_of(move.terms, COUNT)
             terms = terms_of(contract)
-        write = partial(prose.speech, account.voice, account.renewal, count, ROLES[seat], move.acts)
+        write = partial(prose.speech, account.voice, uses[seat], ROLES[seat], move.acts)
+        if move.acts:
+            uses[seat] = uses[seat] + Counter[str](act.kind for act in move.acts)
         words = Passage(write, move.acts) if move.acts else None
         own = Remark(ROLES[seat], move.action_type, terms, words, move.acts, move.message)
         seen = Remark(ROLES[seat], move.action_type, terms, words, (), move.message)
     histories = tuple([(*state.histories[s], own if s == seat else seen) for s in SEATS])
-    after = Dialogue(account, histories, tuple(standing))
+    after = Dialogue(account, tuple(uses), histories, tuple(standing))
     if own.action_type == "accept":
         return close(after, "deal", standing[seat])
     if own.action_type == "walk_away":
@@ -179,7 +184,7 @@ def close(state: Dialogue, ending: Ending, deal: Contract | None = None) -> Step
         temper = replace(party.temper, deadline=stream.choice(deadlines(task.max_turns)))
         parties[seat] = Party(mandates, temper, _memo(account.voice, mandates), party.past)
     renewed = replace(account, parties=tuple(parties), opener=1 - account.opener)
-    return Step(Dialogue(renewed), rewards)
+    return Step(Dialogue(renewed, state.uses), rewards)
 
 
 def _advances(party: Party, renewals: int) -> list[float]:

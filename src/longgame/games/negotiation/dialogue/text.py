@@ -12,11 +12,6 @@ from longgame.games.negotiation.lists import SHORT_NAMES
 from longgame.games.negotiation.speech import MOST_ACTS
 from longgame.games.negotiation.spelling import spell_terms
 
-_MOVES = """\
-Moves: offer VALUES, accept, walk. After a semicolon: high, medium, low or same CLAUSE, \
-limit CLAUSE VALUE, pair A B, trade A for B, final"""
-
-
 _RULES = """\
 You are the {role}'s lawyer, bargaining over {scope} for up to {turns} turns.
 Each side moves once a turn. The second mover has the last word, and an offer made then
@@ -143,9 +138,9 @@ def instructions(view: DialogueView) -> str:
     )
 
 
-def describe(view: DialogueView, previous: DialogueView | None, *, is_compact: bool = False) -> str:
+def describe(view: DialogueView, previous: DialogueView | None) -> str:
     """With `previous`, a side gets no report of its own moves."""
-    lines = [] if previous else [f"You are the {view.role}.", *[_MOVES] * is_compact]
+    lines = [] if previous else [f"You are the {view.role}."]
     told = len(previous.history) if previous else 0
     for number in range(len(previous.past) if previous else 0, len(view.past)):
         done = view.past[number]
@@ -157,7 +152,7 @@ def describe(view: DialogueView, previous: DialogueView | None, *, is_compact: b
     if view.ending:
         return "\n".join(lines)
     if not previous or previous.renewal != view.renewal:
-        lines += _brief(view, is_compact)
+        lines += _brief(view)
     known = previous.standing_offer if previous and previous.renewal == view.renewal else None
     news = [r for r in view.history[told:] if not previous or r.role != view.role]
     lines += [prose.line(view.role, remark, known) for remark in news]
@@ -174,21 +169,18 @@ def _closing(view: DialogueView, number: int, done: Renewal) -> str:
     return f"{what} ends in a deal: {spell_terms(done.deal)}. You gain {done.gain}."
 
 
-def _brief(view: DialogueView, is_compact: bool) -> Iterator[str]:
+def _brief(view: DialogueView) -> Iterator[str]:
     own = view.mandate
     when = f"Renewal {view.renewal} of {view.renewals}. " * (view.renewals > 1)
     yield f"{when}{'You move' if view.role == view.opener else 'They move'} first in each turn."
-    if not is_compact:
-        yield f'A memo from the {view.role}: "{view.memo.text}"'
+    yield f'A memo from the {view.role}: "{view.memo.text}"'
     yield "Your points for each value, with your role's usual best last:"
     for clause, tier, points in zip(view.clauses, own.importances, own.points, strict=True):
         cells = [
             f"{spell_value(clause, value)}={'barred' if each is None else each}"
             for value, each in zip(clause.values, points, strict=True)
         ][:: 1 if view.role == "vendor" else -1]
-        name = clause.short_name + f" ({clause.name})" * (
-            clause.name != clause.short_name and not is_compact
-        )
+        name = clause.short_name + f" ({clause.name})" * (clause.name != clause.short_name)
         yield f"  {name}, {tier}{', shared' * (clause.name == own.shared)}: {' '.join(cells)}"
     pair = " and ".join(SHORT_NAMES[name] for name in own.pair)
     yield f"Your pair, for {own.bonus} more: {pair}. Your reservation: {own.reservation}."
