@@ -70,6 +70,7 @@ CASES: dict[str, tuple[str, dict[str, bool], list[tuple[AgentSpec, int]]]] = {
         [("reference", 3000), ("heuristic", 3000), ("random", 7000), ("free_fields", 7000)],
     ),
     "networks": ("ad-fraud", {}, [("heuristic", 600), ("link_everything", 600)]),
+    "dossier_networks": ("ad-fraud", {"solo": True}, [("reference", 400), ("random", 1000)]),
     "simple_saas": (
         "negotiation",
         {},

@@ -171,6 +171,7 @@ def test_a_folder_has_its_endings_errors_kinds_and_worst_episodes(folder):
     assert "training_summary.jsonl" in skipped
 
 
+@pytest.mark.slow
 def test_the_command_reviews_a_file_and_a_folder(folder):
     file = folder / "deep" / "rash.jsonl"
     moves = json.loads(command.longgame("review", file, "--json").stdout)["moves"]

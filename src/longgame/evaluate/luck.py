@@ -110,7 +110,7 @@ def adjusted(objectives: NDArray[np.float64], lucks: Sequence[Luck]) -> NDArray[
     They are then spread a little about their mean, so that an interval made from them in the usual
     way allows for the error in the factors.
     """
-    count, values = len(lucks), objectives - np.array([luck.exact for luck in lucks])
+    count, values = len(lucks), objectives - np.array([luck.exact for luck in lucks], np.float64)
     terms = np.array([*zip_longest(*(luck.fitted for luck in lucks), fillvalue=0.0)]).T
     if count < LEAST_TO_FIT or not terms.any():
         return values

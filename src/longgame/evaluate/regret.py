@@ -141,7 +141,8 @@ class Judge:
         seeds = sibling_seeds(self._seed, f"review/{next(self._draws)}", size * self._factor)
         if self._factor > 1:
             self._charge(len(moves) * len(seeds))
-            return self._through_fast_door(position.state, moves, seeds)
+            if (results := self._through_fast_door(position.state, moves, seeds)) is not None:
+                return results
         for state, seed in game.redraw(position.state, seat, seeds):
             if state is None:
                 raise UsageError(f"{game.name} cannot redraw its secrets at every move.")
@@ -154,10 +155,12 @@ class Judge:
             rows.append([self._objective(match.state) for match in matches])
         return np.array(rows).T
 
-    def _through_fast_door(self, state: Any, moves: Sequence[Any], seeds: Sequence[int]) -> Any:
+    def _through_fast_door(
+        self, state: Any, moves: Sequence[Any], seeds: Sequence[int]
+    ) -> NDArray[np.float64] | None:
         played = [None if isinstance(move, GiveUp) else move for move in moves]
         results = self._game.roll_out(state, played, seeds)
-        if isinstance(moves[-1], GiveUp):
+        if results is not None and isinstance(moves[-1], GiveUp):
             match = Match(self._game, self._task, self._seed, state=state)
             results[-1] = self._objective(match.give_up(self._seat).state)
         return results
