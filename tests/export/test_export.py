@@ -165,3 +165,24 @@ def test_the_command_counts_its_lines_and_replaces_no_data_set_but_its_own(out):
     out.write_text(mine := '{"messages": []}\n')
     run = longgame(*call)
     assert (run.returncode, out.read_text()) == (2, mine)
+
+
+def test_a_pair_holds_the_mistake_and_a_move_that_does_better(heist, out, tmp_path):
+    best = [turn.move for turn in play(heist, task="level_1", seed=3).turns]
+    moves = iter([*best[:-1], "give up"])
+    play(heist, lambda *_: next(moves), task="level_1", seed=3, record=tmp_path / "one.jsonl")
+    export(tmp_path / "one.jsonl", format="sft", out=out)
+    chat = lines_of(out)[-1]["messages"]
+    assert export(tmp_path / "one.jsonl", format="dpo", out=out, rollouts=400).count == 1
+    [pair] = lines_of(out)
+    assert pair["prompt"][:-1] == chat
+    assert pair["rejected"] == [{"role": "assistant", "content": "Move: give up"}]
+    moves = iter([*best[:-1], pair["chosen"][0]["content"].removeprefix("Move: ")])
+    assert play(heist, lambda *_: next(moves), task="level_1", seed=3).outcome.objectives["crew"]
+
+
+def test_no_pair_is_made_of_good_play_or_where_nothing_can_be_branched(out):
+    with pytest.raises(UsageError, match="No move to learn from"):
+        export("heist", format="dpo", out=out, tasks=["level_1"], episodes=1, rollouts=200)
+    with pytest.raises(UsageError, match="cannot be branched"):
+        export(Riddle, format="dpo", out=out, agent=bisect, episodes=1)

@@ -47,6 +47,12 @@ def export(
     allow_held_out: Annotated[
         bool, typer.Option("--allow-held-out", help="Export the seeds of evaluations too.")
     ] = False,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="S", parser=decimal, help="dpo: to review an episode.")
+    ] = None,
+    rollouts: Annotated[
+        int | None, typer.Option(metavar="N", help="dpo: the same, and it repeats exactly.")
+    ] = None,
     budget: Budget = None,
     token_budget: TokenBudget = None,
     option: GameOptions = None,
@@ -74,6 +80,8 @@ def export(
         "style": style,
         "history": history,
         "allow_held_out": allow_held_out or None,
+        "seconds": seconds,
+        "rollouts": rollouts,
         "budget": budget,
         "token_budget": token_budget,
     }

@@ -9,13 +9,29 @@ from pathlib import Path
 from typing import Any
 
 from longgame.core.errors import require_known
+from longgame.evaluate.review import check_budget
 from longgame.export.datasets import Exported, write_dataset
-from longgame.export.examples import sft_examples
+from longgame.export.examples import dpo_examples, sft_examples
 
 __all__ = ["Exported", "export"]
 
+
+def _write_pairs(
+    source: object,
+    out: Path | str,
+    *,
+    seconds: float | None = None,
+    rollouts: int | None = None,
+    **settings: Any,
+) -> Exported:
+    check_budget(seconds, rollouts)
+    examples = partial(dpo_examples, seconds=seconds, rollouts=rollouts)
+    return write_dataset(examples, source, out, **settings)
+
+
 FORMATS: dict[str, Callable[..., Exported]] = {
     "sft": partial(write_dataset, sft_examples),
+    "dpo": _write_pairs,
 }
 """Each takes the source, where to write, `progress`, and those settings that the user gave."""
 

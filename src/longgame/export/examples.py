@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from longgame.agents.language.chats import Call, own_calls, replayed_calls
-from longgame.core import AnyPlayable, Episode
+from longgame.agents.language.chats import Call, own_calls, replayed_calls, reply_for
+from longgame.core import AnyPlayable, Episode, Game, UsageError
 from longgame.core.episode import Json
+from longgame.evaluate.review import review_episode
 from longgame.export.sources import rules_of
 
 
@@ -35,3 +36,21 @@ def sft_examples(seated: Seated) -> Iterator[Json]:
         if is_sound:
             chats[-1] = [*messages, reply]
     return ({"messages": chat} for chat in chats if chat)
+
+
+def dpo_examples(seated: Seated, seconds: float | None, rollouts: int | None) -> Iterator[Json]:
+    """One for each move that has a clearly better one. Both are bare, so only the move differs."""
+    game = seated.game or rules_of(seated.episode)
+    if not isinstance(game, Game):
+        raise UsageError(f"{game.name} cannot be branched, so no move can be shown to be better.")
+    calls, style = seated.replayed(), seated.prompts.get("style", "full")
+    review = review_episode(
+        seated.episode, seat=seated.seat, seconds=seconds, rollouts=rollouts, game=game
+    )
+    if review.unreviewed:
+        raise UsageError(review.unreviewed)
+    better = {each.turn: each.better for each in review.moves}
+    for number, turn, messages, reply in calls:
+        is_chosen = turn.move and turn.fault != "cut_off" and turn.gave_up != "forfeited"
+        if is_chosen and (move := better.get(number)):
+            yield {"prompt": messages, "chosen": [reply_for(move, style)], "rejected": [reply]}
