@@ -10,6 +10,7 @@ from longgame.core.errors import LostEpisodeError
 from longgame.evaluate import BudgetError, play, replay
 from longgame.games.heist import Heist
 from longgame.suite import read_suite, reports, suite
+from longgame.suite.results import SHIPPED
 from longgame.suite.sizes import Size
 from support import command
 from support.models import mock_model, refusal
@@ -45,7 +46,7 @@ def test_quick_puts_mocks_in_order_between_the_floor_at_0_and_reference_at_100()
         parts = [row.score, row.score_raw, *row.games.values(), *row.tasks.values()]
         assert {part.mean for part in parts} == {score}
     assert list(floor.games) == ["heist", "negotiation", "ad-fraud", "loot-survivor"]
-    assert poor.score.high < good.score.mean < good.score.high < 100
+    assert poor.score.high < good.score.low < good.score.mean < perfect.score.low
     assert perfect.score.low < 100 < perfect.score.high
     [gap] = [d for d in result.differences if (d.agent, d.other) == (good.agent, poor.agent)]
     assert gap.difference.low > 0
@@ -167,3 +168,10 @@ def test_the_command_shows_the_shipped_scripts_as_json_and_as_tables():
     assert scores["random"] < scores["floor"] == 0 < scores["reference"] == 100
     assert "calls in all" in run.stderr
     assert "paired difference" in command.longgame("suite", "--include", "scripts").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", ["quick", "standard", "full"])
+def test_the_shipped_scripts_played_todays_tasks(size):
+    stored = read_suite(SHIPPED / f"{size}.json")
+    assert stored.suite_version == Size.named(size, 0).version, "Run scripts/record_suites.py."

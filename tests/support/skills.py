@@ -36,3 +36,8 @@ class Good(Sloppy):
 class Poor(Sloppy):
     def __init__(self, game):
         super().__init__(game, 0.5)
+
+
+class Sharp(Sloppy):
+    def __init__(self, game):
+        super().__init__(game, 0.02)

@@ -21,7 +21,8 @@ from longgame.suite.results import FLOOR, REFERENCE, SHIPPED, Task
 SIZES = SHIPPED / "sizes.toml"
 HISTORIES = (3000, 32_768)
 """The least and the most that a model has by default."""
-PROBE_SEED = 0
+[PROBE_SEED] = held_out_seeds(0, 1)
+"""Held out, since some tasks word those seeds differently."""
 
 
 def do_nothing(view: object, stream: object) -> GiveUp:
