@@ -113,8 +113,9 @@ def main() -> None:
             named, flagged = named + (top is own), flagged + bool(own.better)
             alarms += sum(bool(each.better) for each in found if each is not own)
             moves += len(found) - 1
+            print(f"  {own.move}, which loses {loss:.3f}: {own.loss}", flush=True)
             if top is not own:
-                print(f"  missed, with a loss of {loss:.3f}: {own}\n  named: {top}")
+                print(f"    missed, for {top}")
         print(
             f"{task}: blunders over {least:.3f} named {named}/{given.trials}, called clear "
             f"{flagged}; reference's own moves called mistakes {alarms}/{moves}; CPU seconds "
