@@ -1,6 +1,7 @@
 """Plant one blunder in a game of `reference`, and see whether a review names it as the costliest.
 
 python scripts/measure_review.py [--training] [--trials 30] [--seconds 12] [TASK...]
+python scripts/measure_review.py --untouched   # one whole game of `reference` on each usual task
 
 A blunder is a random legal move whose loss, by long plain rollouts, is over a share of what
 `reference` gains over the floor. Budgets are in CPU time, so that a busy machine changes nothing.
@@ -88,20 +89,36 @@ def gain_over_floor(game: AnyGame, task: str) -> float:
     return mean("reference") - max(map(mean, game.constant_policies(seat)), default=0.0)
 
 
+def review_untouched(seed: int, seconds: float) -> None:
+    for name, *_ in CASES.values():
+        game, alarms, moves, costs = longgame.make(name), 0, 0, []
+        for task in game.chosen_tasks(None):
+            episode = longgame.play(game, "reference", task=task, seed=seed + len(costs))
+            started = process_time()
+            found = review.review_episode(episode, seat=game.seats[0], seconds=seconds).moves
+            costs.append(process_time() - started)
+            alarms, moves = alarms + sum(bool(each.better) for each in found), moves + len(found)
+        print(f"{name}: {alarms}/{moves} called mistakes; {max(costs):.1f} CPU seconds at most")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=[*CASES])
     parser.add_argument("--training", action="store_true", help="use training seeds, for tuning")
     parser.add_argument("--trials", type=int, default=30)
     parser.add_argument("--seconds", type=float, default=review.SECONDS)
+    parser.add_argument("--untouched", action="store_true", help="plant nothing")
     given = parser.parse_args()
     review.monotonic = process_time  # type: ignore[attr-defined]
+    draw = training_seeds if given.training else held_out_seeds
+    if given.untouched:
+        review_untouched(draw(2499, 1)[0], given.seconds)
+        return
     for task in given.tasks:
         name, options, share, size = CASES[task]
         game = longgame.make(name, **options)
-        least, draw = share * gain_over_floor(game, task), training_seeds
-        draw = draw if given.training else held_out_seeds
-        trials = (planted(game, task, draw(bank, 1)[0], least, size) for bank in count(2500))
+        least = share * gain_over_floor(game, task)
+        trials = (planted(game, task, draw(bank, 1)[0], least, size) for bank in count(3500))
         named = flagged = alarms = moves = 0
         costs = []
         for _ in range(given.trials):

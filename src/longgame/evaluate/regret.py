@@ -22,10 +22,12 @@ from longgame.core.intervals import Estimate, estimate_mean
 from longgame.core.seeds import sibling_seeds
 from longgame.match import Match, play_matches
 
-PRECISION, LEAST_MISTAKE = 0.03, 0.07
-"""Shares of the stake, which is what `reference` gains over giving up at once."""
-STAKE_SEEDS, FIRST_SEEDS, MOST_SEEDS = 6, 8, 256
+PRECISION, LEAST_MISTAKE, LEAST_FOUND = 0.03, 0.04, 0.15
+"""Shares of the stake, which is what `reference` gains over giving up at once. The last is for a
+move that only the search beats, since a search also exploits any error in the redrawn secrets."""
+STAKE_SEEDS, MORE_STAKE_SEEDS, FIRST_SEEDS, MOST_SEEDS = 4, 12, 8, 256
 HEAT_SIZE, HEAT_SEEDS, FINALISTS, FINAL_SEEDS = 6, 4, 2, 10
+BRIEF_SEEDS = 24
 FAST_DOOR_FACTOR = 16
 """A game with its own `roll_out` gets this many times the seeds."""
 
@@ -45,6 +47,7 @@ class Position:
     gains: list[float] = field(default_factory=list)
     """The rival's over the played move, on seeds that had no part in choosing it."""
     loss: Estimate | None = None
+    is_behind_advice: bool = False
     heats: int = 0
 
 
@@ -53,11 +56,15 @@ class _SpentError(Exception):
 
 
 class Judge:
-    """Fills in the positions of one seat in one episode."""
+    """Fills in the positions of one seat in one episode.
+
+    If it is `brief`, it tries only `reference`'s move, and only until a mistake is clear.
+    """
 
     def __init__(
-        self, game: AnyGame, task: str, seed: int, seat: str, table: Mapping[str, str]
+        self, game: AnyGame, task: str, seed: int, seat: str, table: Mapping[str, str], brief: bool
     ) -> None:
+        self._is_brief = brief
         self._game, self._task, self._seed, self._seat = game, task, seed, seat
         self._agents, self._draws = make_agents(game, table), count()
         self._is_spent: Callable[[int], bool] = lambda rollouts: False
@@ -67,13 +74,16 @@ class Judge:
     def judge(self, positions: Sequence[Position], is_spent: Callable[[int], bool]) -> bool:
         """Whether the work was finished before `is_spent(rollouts)` stopped it."""
         first, stream = positions[0], Stream(self._seed, "review")
-        best, worst = self._play(first, [first.advice, GiveUp()], STAKE_SEEDS)
-        self.stake, self._is_spent = max(abs(best.mean() - worst.mean()), best.std()), is_spent
+        ends = self._play(first, [first.advice, GiveUp()], STAKE_SEEDS)
+        self.stake, self._is_spent = _stake(ends), is_spent
         # In a random order, so that a short budget favours no part of the episode.
         order, balance = stream.sample(positions, len(positions)), 0
         for each in order:
-            each.untried = self._varied(each, stream)
+            each.untried = [] if self._is_brief else self._varied(each, stream)
         with suppress(_SpentError):
+            if not self._is_brief:
+                more = self._play(first, [first.advice, GiveUp()], MORE_STAKE_SEEDS)
+                self.stake = _stake(np.hstack([ends, more]))
             for each in order:
                 if each.advice != each.played:
                     self._measure(each, each.advice)
@@ -92,11 +102,14 @@ class Judge:
         return False
 
     def is_mistake(self, position: Position) -> bool:
-        return position.loss is not None and position.loss.low > LEAST_MISTAKE * self.stake
+        least = LEAST_MISTAKE if position.is_behind_advice else LEAST_FOUND
+        return position.loss is not None and position.loss.low > least * self.stake
 
     def _doubt(self, position: Position) -> float:
-        loss = position.loss
-        if loss is None or len(position.gains) >= MOST_SEEDS * self._factor:
+        loss, most = position.loss, BRIEF_SEEDS if self._is_brief else MOST_SEEDS
+        if loss is None or len(position.gains) >= most * self._factor:
+            return 0.0
+        if self._is_brief and (self.is_mistake(position) or loss.mean < LEAST_MISTAKE * self.stake):
             return 0.0
         return min(loss.high, loss.high - loss.low)
 
@@ -134,6 +147,8 @@ class Judge:
         found = estimate_mean(np.array(position.gains))
         reach = float(np.hypot(found.high - found.mean, self.stake / len(position.gains)))
         position.loss = Estimate(found.mean, found.mean - reach, found.mean + reach)
+        if rival == position.advice:
+            position.is_behind_advice = found.mean > LEAST_MISTAKE * self.stake
 
     def _play(self, position: Position, moves: Sequence[Any], size: int) -> NDArray[np.float64]:
         """The objective, by first move and fresh seed, with `reference` playing on."""
@@ -174,6 +189,11 @@ class Judge:
         if self._is_spent(self.rollouts):
             raise _SpentError
         self.rollouts += rollouts
+
+
+def _stake(ends: NDArray[np.float64]) -> float:
+    best, worst = ends
+    return float(max(abs(best.mean() - worst.mean()), best.std()))
 
 
 def kind_of(spelling: str) -> str:

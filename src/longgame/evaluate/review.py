@@ -15,7 +15,17 @@ from time import monotonic
 from typing import get_args
 
 from longgame.agents import make_agent
-from longgame.core import AnyGame, Episode, RecordError, Request, Sitting, Turn, UsageError
+from longgame.core import (
+    AnyGame,
+    AnyPlayable,
+    Episode,
+    Game,
+    RecordError,
+    Request,
+    Sitting,
+    Turn,
+    UsageError,
+)
 from longgame.core.episode import Fault, GaveUp, Json
 from longgame.core.errors import IllegalMoveError, quote, require_between, require_known
 from longgame.core.intervals import Estimate
@@ -82,11 +92,13 @@ def review_episode(
     seconds: float | None = None,
     rollouts: int | None = None,
     game: AnyGame | None = None,
+    brief: bool = False,
 ) -> Review:
     """Judge a seat's moves, by default those of the first seat that no script of the game's took.
 
     It stops after `seconds` or `rollouts`, and with neither after `SECONDS`. Only `rollouts` gives
-    the same figures on any machine. `game` is needed only for one that is not installed.
+    the same figures on any machine. `game` is needed only for one that is not installed. A `brief`
+    review only looks for moves that are clearly worse than `reference`'s.
     """
     check_budget(seconds, rollouts)
     episode = episode if isinstance(episode, Episode) else read_episode(episode)
@@ -102,12 +114,12 @@ def review_episode(
     started, allowed = monotonic(), seconds or (math.inf if rollouts else SECONDS)
     positions = _positions(game, episode, seat)
     is_affordable = luck.has_hooks(game) or (monotonic() - started) * LUCK_IN_EPISODES < allowed
-    if outcome and is_affordable and not luck.why_unadjusted(game, seat):
+    if outcome and is_affordable and not brief and not luck.why_unadjusted(game, seat):
         review = replace(review, luck=luck.episode_luck(game, episode, seat).total)
     if not positions:
         return review
     table = luck.scripted_table(game, episode.agents) | {seat: "reference"}
-    judge = Judge(game, episode.task, episode.seed, seat, table)
+    judge = Judge(game, episode.task, episode.seed, seat, table, brief)
     is_complete = judge.judge(
         [*positions.values()],
         lambda done: done >= (rollouts or math.inf) or monotonic() - started > allowed,
@@ -163,6 +175,15 @@ def errors_of(turns: Iterable[Turn], seat: str) -> dict[str, int]:
     return {fault: faults[fault] for fault in get_args(Fault)}
 
 
+def why_unjudged(game: AnyPlayable, task: str, seat: str) -> str | None:
+    """Why no move of a seat can be judged, if none can."""
+    if not isinstance(game, Game):
+        return f"{game.name} cannot be branched, so no move can be shown to be better."
+    if game.resample(game.start(task, 0), seat, 0) is None:
+        return f"{game.name} has no `resample`, so its secrets cannot be redrawn."
+    return None if game.has_reference(seat) else f"{game.name} has no `reference` to play on."
+
+
 def _why_no_game(episode: Episode) -> str:
     if is_external(episode.game):
         return f"{episode.game} is no installed game, so it cannot be branched."
@@ -174,9 +195,7 @@ def _why_unreviewed(game: AnyGame, episode: Episode, seat: str) -> str | None:
         if episode.rules_version == game.rules_version:
             raise RecordError(f"The episode does not follow the rules. {mismatch.reason}")
         return _why_no_game(episode)
-    if game.resample(game.start(episode.task, episode.seed), seat, 0) is None:
-        return f"{game.name} has no `resample`, so its secrets cannot be redrawn."
-    return None if game.has_reference(seat) else f"{game.name} has no `reference` to play on."
+    return why_unjudged(game, episode.task, seat)
 
 
 def _positions(game: AnyGame, episode: Episode, seat: str) -> dict[int, Position]:
