@@ -183,6 +183,21 @@ def test_a_pair_holds_the_mistake_and_a_move_that_does_better(heist, out, tmp_pa
 
 def test_no_pair_is_made_of_good_play_or_where_nothing_can_be_branched(out):
     with pytest.raises(UsageError, match="No move to learn from"):
-        export("heist", format="dpo", out=out, tasks=["level_1"], episodes=1, rollouts=200)
-    with pytest.raises(UsageError, match="cannot be branched"):
-        export(Riddle, format="dpo", out=out, agent=bisect, episodes=1)
+        export("heist", format="dpo", out=out, agent="reference", tasks=["level_1"], episodes=3)
+    with mock_model("Move: 5") as model, pytest.raises(UsageError, match="cannot be branched"):
+        export(Riddle, format="dpo", out=out, agent=model.spec())
+    assert not model.requests
+    with pytest.raises(UsageError, match="say who plays"):
+        export(Riddle, format="sft", out=out)
+
+
+def test_by_default_pairs_come_of_slips_and_are_the_same_each_time(heist, out):
+    assert export("heist", format="dpo", out=out, tasks=["level_2"]).count >= 5
+    pairs = lines_of(out)
+    for pair in pairs:
+        episode = play(heist, pair["agent"], task="level_2", seed=pair["seed"])
+        slip = episode.turns[len(pair["prompt"]) // 2].move
+        assert pair["rejected"][0]["content"] == f"Move: {slip}" != pair["chosen"][0]["content"]
+        assert pair["objective"] == 0
+    export("heist", format="dpo", out=out, tasks=["level_2"])
+    assert lines_of(out) == pairs

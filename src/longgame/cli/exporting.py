@@ -31,7 +31,7 @@ def export(
     seat: Annotated[str | None, typer.Option(help="By default, a model's or the first.")] = None,
     task: Annotated[list[str] | None, typer.Option(help="Or all. May be repeated.")] = None,
     episodes: Annotated[
-        int | None, typer.Option(metavar="N", help="Fresh ones for each task: by default, 100.")
+        int | None, typer.Option(metavar="N", help="Fresh ones for each task: 100, or 20 for dpo.")
     ] = None,
     seed: Annotated[
         str | None, typer.Option(metavar="N", help="Which bank of training seeds.")
@@ -48,7 +48,7 @@ def export(
         bool, typer.Option("--allow-held-out", help="Export the seeds of evaluations too.")
     ] = False,
     seconds: Annotated[
-        float | None, typer.Option(metavar="S", parser=decimal, help="dpo: to review an episode.")
+        float | None, typer.Option(metavar="S", parser=decimal, help="dpo: search each episode.")
     ] = None,
     rollouts: Annotated[
         int | None, typer.Option(metavar="N", help="dpo: the same, and it repeats exactly.")

@@ -86,9 +86,11 @@ def _show_folder(review: "FolderReview") -> None:
 
     for each in review.agents:
         endings = ", ".join(f"{count:,} {reason}" for reason, count in each.endings.items())
-        print_text(f"{each.game}: {each.agent} as {each.seat}, in {each.episodes:,} episodes")
+        print_text(f"{each.game}: {each.agent} as {each.seat}. Episodes: {each.episodes:,}.")
         print_text(f"Endings: {endings}.{_errors(each.errors)}")
-        judged = f"Moves were judged in {each.reviewed:,} episodes, from the worst up."
+        judged = f"Moves were judged in {each.reviewed:,} of them, from the worst up."
+        if each.unreviewed and not each.reviewed:
+            judged = "No move is judged:"
         print_text(f"{judged} {each.unreviewed or ''}".strip())
         kinds = [(k.kind, f"{k.mistakes:,}", _figure(k.loss)) for k in each.kinds]
         _table(("kind of move", "clear mistakes", "total loss"), kinds)

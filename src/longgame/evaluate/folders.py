@@ -105,7 +105,8 @@ def review_folder(
         objective = episode.outcome.objectives.get(at) if episode.outcome else None
         group.worst.append(Entry(str(path), episode.task, objective, ending))
     if not groups:
-        raise RecordError(f"{folder} holds no episode to review. {''.join(skipped[:1])}".strip())
+        why = next(iter(skipped), "`--out` keeps only a language model's, and `play --record` any.")
+        raise RecordError(f"{folder} holds no episode to review. {why}")
 
     for group in groups.values():
         group.worst.sort(key=lambda each: math.inf if each.objective is None else each.objective)

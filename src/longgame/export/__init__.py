@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from longgame.core.errors import require_known
-from longgame.evaluate.review import check_budget
 from longgame.export.datasets import Exported, write_dataset
-from longgame.export.examples import dpo_examples, sft_examples
+from longgame.export.examples import dpo, sft
 
 __all__ = ["Exported", "export"]
 
@@ -24,13 +23,11 @@ def _write_pairs(
     rollouts: int | None = None,
     **settings: Any,
 ) -> Exported:
-    check_budget(seconds, rollouts)
-    examples = partial(dpo_examples, seconds=seconds, rollouts=rollouts)
-    return write_dataset(examples, source, out, **settings)
+    return write_dataset(dpo(seconds, rollouts), source, out, **settings)
 
 
 FORMATS: dict[str, Callable[..., Exported]] = {
-    "sft": partial(write_dataset, sft_examples),
+    "sft": partial(write_dataset, sft()),
     "dpo": _write_pairs,
 }
 """Each takes the source, where to write, `progress`, and those settings that the user gave."""

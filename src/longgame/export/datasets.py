@@ -27,7 +27,7 @@ from longgame.envs import load
 from longgame.evaluate.budget import Budget
 from longgame.evaluate.jobs import Job
 from longgame.evaluate.runner import Runner
-from longgame.export.examples import Seated
+from longgame.export.examples import Format, Seated
 from longgame.export.sources import is_stored, stored_episodes
 
 MAX_EPISODES = 20_000
@@ -36,7 +36,6 @@ DATASET = FileKind.starting_with(
 )
 HELD_OUT = "The seed is held out for evaluation. To train on it anyway, give --allow-held-out."
 
-Examples = Callable[[Seated], Iterable[Json]]
 Progress = Callable[[int, int], None]
 
 
@@ -54,7 +53,7 @@ class Exported:
 
 
 def write_dataset(
-    examples: Examples,
+    kind: Format,
     source: object,
     out: Path | str,
     *,
@@ -82,7 +81,7 @@ def write_dataset(
     DATASET.require_writable(out)
     with ExitStack() as stack:
         if not is_stored(source, has_agent=agent is not None):
-            found = _fresh(stack, source, agent, seat, tasks, progress, prompts, **fresh)
+            found = _fresh(stack, source, kind, agent, seat, tasks, progress, prompts, **fresh)
         elif fresh:
             raise UsageError(f"The source holds stored episodes, so leave out {', '.join(fresh)}.")
         else:
@@ -93,7 +92,7 @@ def write_dataset(
                 if not wanted or episode.task in wanted
                 for at in _seats(episode, spec_of(agent) if agent else None, seat)
             )
-        kept, left_out, lost = _choose(found, examples, best, allow_held_out)
+        kept, left_out, lost = _choose(found, kind, best, allow_held_out)
         if not kept:
             reasons = [f"{count:,} left out: {why}" for why, count in left_out.most_common(3)]
             refusal = LostEpisodeError if lost else UsageError
@@ -105,24 +104,28 @@ def write_dataset(
 def _fresh(
     stack: ExitStack,
     source: object,
+    kind: Format,
     agent: AgentSpec | None,
     seat: str | None,
     tasks: Sequence[str] | None,
     progress: Progress | None,
     prompts: Json,
     *,
-    episodes: int = 100,
+    episodes: int | None = None,
     seed: int | str = 0,
     opponents: Mapping[str, AgentSpec] | None = None,
     budget: float | None = None,
     token_budget: int | None = None,
     **settings: Any,
 ) -> Iterator[Seated | Lost]:
+    episodes = kind.episodes if episodes is None else episodes
     require_between("The number of episodes", episodes, 1, MAX_EPISODES)
     game: AnyPlayable = stack.enter_context(load(source, **settings))
     seat, seeds = game.chosen_seat(seat), training_seeds(read_seed(seed), episodes)
-    specs = fill_seats(game, {seat: agent or "reference", **(opponents or {})})
-    jobs = [Job(game, task, seat, specs, seeds) for task in game.chosen_tasks(tasks)]
+    opponents, jobs = opponents or {}, []
+    for task in game.chosen_tasks(tasks):
+        own = kind.player(game, task, seat, opponents.get(seat, agent))
+        jobs.append(Job(game, task, seat, fill_seats(game, {**opponents, seat: own}), seeds))
     runner = Runner(jobs, None, Budget(budget, token_budget), progress)
     # A model's episodes are deleted only once the file has been written.
     stack.push(lambda failure, *_: None if failure else runner.close())
@@ -141,7 +144,7 @@ def _seats(episode: Episode, spec: str | None, seat: str | None) -> list[str]:
 
 
 def _choose(
-    found: Iterable[Seated | Lost], examples: Examples, best: float, allow_held_out: bool
+    found: Iterable[Seated | Lost], kind: Format, best: float, allow_held_out: bool
 ) -> tuple[list[list[bytes]], Counter[str], int]:
     """The lines of each episode that is kept, the reasons for the rest, and how many were lost."""
     groups: dict[str, list[tuple[float, float, list[bytes]]]] = defaultdict(list)
@@ -152,7 +155,7 @@ def _choose(
             lost += 1
             continue
         try:
-            lines = _lines(examples, seated, allow_held_out)
+            lines = _lines(kind, seated, allow_held_out)
         except (RecordError, UsageError, IllegalMoveError) as error:
             left_out[str(error)] += 1
             continue
@@ -168,7 +171,7 @@ def _choose(
     return kept, +left_out, lost
 
 
-def _lines(examples: Examples, seated: Seated, allow_held_out: bool) -> list[bytes]:
+def _lines(kind: Format, seated: Seated, allow_held_out: bool) -> list[bytes]:
     episode, seat = seated.episode, seated.seat
     if episode.seed in HELD_OUT_RANGE and not allow_held_out:
         raise UsageError(HELD_OUT)
@@ -182,4 +185,4 @@ def _lines(examples: Examples, seated: Seated, allow_held_out: bool) -> list[byt
         "agent": episode.agents[seat].spec,
         "objective": float(episode.outcome.objectives[seat]),
     }
-    return [json.dumps(origin | example).encode() + b"\n" for example in examples(seated)]
+    return [json.dumps(origin | example).encode() + b"\n" for example in kind.examples(seated)]

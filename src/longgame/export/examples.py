@@ -1,12 +1,15 @@
 """One seat's episode as training examples, in TRL's conversational formats."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
+from longgame.agents import AgentSpec
 from longgame.agents.language.chats import Call, own_calls, replayed_calls, reply_for
 from longgame.core import AnyPlayable, Episode, Game, UsageError
 from longgame.core.episode import Json
-from longgame.evaluate.review import review_episode
+from longgame.evaluate.review import check_budget, review_episode, why_unjudged
+from longgame.export.sloppy import Sloppy
 from longgame.export.sources import rules_of
 
 
@@ -24,7 +27,38 @@ class Seated:
         return list(replayed_calls(game, self.episode, self.seat, **self.prompts))
 
 
-def sft_examples(seated: Seated) -> Iterator[Json]:
+@dataclass(frozen=True)
+class Format:
+    examples: Callable[[Seated], Iterable[Json]]
+    player: Callable[[AnyPlayable, str, str, AgentSpec | None], AgentSpec]
+    """Who plays afresh, given the game, a task, the seat and whom the user named."""
+    episodes: int
+    """How many fresh ones each task gets by default."""
+
+
+def sft() -> Format:
+    return Format(_sft_examples, _sft_player, 100)
+
+
+def dpo(seconds: float | None, rollouts: int | None) -> Format:
+    check_budget(seconds, rollouts)
+    return Format(partial(_dpo_examples, seconds=seconds, rollouts=rollouts), _dpo_player, 20)
+
+
+def _sft_player(game: AnyPlayable, task: str, seat: str, named: AgentSpec | None) -> AgentSpec:
+    if named is None and not game.has_reference(seat):
+        raise UsageError(f"{game.name} has no `reference`, so say who plays, with --agent.")
+    return named or "reference"
+
+
+def _dpo_player(game: AnyPlayable, task: str, seat: str, named: AgentSpec | None) -> AgentSpec:
+    """It refuses a game that gives no pairs, before anything is paid for."""
+    if reason := why_unjudged(game, task, seat):
+        raise UsageError(reason)
+    return named or Sloppy
+
+
+def _sft_examples(seated: Seated) -> Iterator[Json]:
     """One for each conversation. It stops short of a reply that must not be imitated."""
     own = [] if seated.prompts else own_calls(seated.episode, seated.seat)
     chats: list[list[Json]] = []
@@ -38,14 +72,18 @@ def sft_examples(seated: Seated) -> Iterator[Json]:
     return ({"messages": chat} for chat in chats if chat)
 
 
-def dpo_examples(seated: Seated, seconds: float | None, rollouts: int | None) -> Iterator[Json]:
+def _dpo_examples(seated: Seated, seconds: float | None, rollouts: int | None) -> Iterator[Json]:
     """One for each move that has a clearly better one. Both are bare, so only the move differs."""
     game = seated.game or rules_of(seated.episode)
-    if not isinstance(game, Game):
-        raise UsageError(f"{game.name} cannot be branched, so no move can be shown to be better.")
+    assert isinstance(game, Game)
     calls, style = seated.replayed(), seated.prompts.get("style", "full")
     review = review_episode(
-        seated.episode, seat=seated.seat, seconds=seconds, rollouts=rollouts, game=game
+        seated.episode,
+        seat=seated.seat,
+        seconds=seconds,
+        rollouts=rollouts,
+        game=game,
+        brief=seconds is None and rollouts is None,
     )
     if review.unreviewed:
         raise UsageError(review.unreviewed)

@@ -41,7 +41,10 @@ def stored_episodes(source: str) -> Iterator[Episode]:
 def rules_of(episode: Episode) -> AnyPlayable:
     if is_external(episode.game):
         # To load it would be to run whatever code, or call whatever server, the file names.
-        raise RecordError("An environment is never loaded from a record. Export fresh episodes.")
+        raise RecordError(
+            "An environment is never loaded from a record, so only a model's own chat can be "
+            "taken from one. Give the environment as the source, to play it afresh."
+        )
     return game_class(episode.game)(**episode.options)
 
 

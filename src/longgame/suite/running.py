@@ -77,7 +77,7 @@ def suite(
     scored(empty, anchors)  # It raises if these seeds give no scale, before anything is paid.
     rows: dict[str, Played] = {row.agent: row for each in earlier for row in each.agents}
     rows |= {anchor.agent: anchor for anchor in anchors if anchor.agent in specs}
-    if not specs or any(map(runner.is_costly, jobs)):
+    if due or not specs:
         _log.warning("%s", _needs(plan, anchors[1]))
 
     def saved() -> Suite:
