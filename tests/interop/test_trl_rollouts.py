@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 import transformers
+from trl import GRPOConfig
 
 import longgame
 from longgame.core import UsageError, held_out_seeds
@@ -28,14 +29,14 @@ def server(tmp_path_factory):
         yield live
 
 
-def trainer_of(model):
+def trainer_of(model, **sampling):
     """As much of TRL's trainer as a `rollout_func` is given to read."""
     return SimpleNamespace(
         model=transformers.AutoModelForCausalLM.from_pretrained(model).train(),
         processing_class=transformers.AutoTokenizer.from_pretrained(model),
         accelerator=SimpleNamespace(process_index=0, unwrap_model=lambda network: network),
         state=SimpleNamespace(global_step=0),
-        args=SimpleNamespace(seed=0, temperature=1.0),
+        args=GRPOConfig(seed=0, use_cpu=True, bf16=False, **sampling),
         num_generations=2,
     )
 
@@ -61,6 +62,20 @@ def test_a_server_gives_the_same_rollouts_as_this_process(name, table, model, se
     assert 0 < sum(output["env_mask"][0]) < len(output["completion_ids"][0])
     assert trainer.model.training
     eventually(lambda: server.open_episodes() == 0)
+
+
+def test_the_trainers_sampling_settings_are_honoured_or_refused(heist, model):
+    rollouts = Rollouts(heist, max_tokens=3)
+    prompts = [rollouts.dataset(1)["prompt"][0]] * 2
+
+    def said(**sampling):
+        return rollouts(prompts, trainer_of(model, **sampling))["completion_ids"]
+
+    one, other = said(top_k=1)
+    assert [one, other] == [one, one] == said(top_p=0.0001) != said()
+    for ignored in ({"min_p": 0.1}, {"repetition_penalty": 1.2}):
+        with pytest.raises(UsageError, match=f"cannot sample with {next(iter(ignored))}"):
+            said(**ignored)
 
 
 def test_a_refused_episode_is_an_error_and_a_held_out_seed_is_never_played(heist, model, server):

@@ -123,3 +123,31 @@ class Tally(Favourite):
         digits = [0 if card is None else card + 1 for card in state.guesses]
         shares = [sum(d / 6**at for at, d in enumerate(digits[i::2], 1)) for i in range(2)]
         return Outcome("done", dict(zip(SEATS, shares, strict=True)))
+
+
+class Apology(Cards):
+    """A wrong guess must be followed by a 4. `reference` peeks, so it never has to show that."""
+
+    name = "apology"
+
+    def deal(self, task, seed):
+        return State((Stream(seed, "deal").below(4),) * 2)
+
+    def observe(self, state, seat):
+        own = state.guesses[SEATS.index(seat) :: 2]
+        return View(int(any(guess != state.cards[0] for guess in own)), ())
+
+    def describe(self, view, previous=None):
+        return "Wrong!" if view.card else "Go on."
+
+    def outcome(self, state):
+        if len(state.guesses) < TURNS:
+            return None
+        mended = [state.guesses[i] == state.cards[0] or state.guesses[i + 2] == 4 for i in (0, 1)]
+        return Outcome("done", dict(zip(SEATS, map(float, mended), strict=True)))
+
+    def baselines(self, seat):
+        def peek(state, stream):
+            return Guess(4 if self.observe(state, seat).card else state.cards[0])
+
+        return {"reference": Script(peek, oracle=True)}

@@ -19,6 +19,7 @@ def find_device(name: str) -> torch.device:
 def is_fast_at_bfloat16(device: torch.device) -> bool:
     """Without instructions for it, bfloat16 is emulated, and many times slower than float32."""
     if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        with torch.cuda.device(device):
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

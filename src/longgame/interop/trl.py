@@ -31,6 +31,8 @@ with needing_extra("train-lm"):
 __all__ = ["Environments", "Rollouts", "episode_return"]
 
 MAX_PROMPTS = 10**6
+UNSUPPORTED = {"min_p": None, "repetition_penalty": 1, "generation_kwargs": None}
+"""TRL's other ways to sample, each with the value that changes nothing."""
 
 _log = logging.getLogger(__name__)
 
@@ -96,11 +98,16 @@ class Rollouts:
         place = f"{trainer.state.global_step}/{trainer.accelerator.process_index}"
         draws = derive_seed(trainer.args.seed, place)
         specs = [self._spec(each, derive_seed(draws, str(i))) for i, each in enumerate(prompts)]
+        for name, neutral in UNSUPPORTED.items():
+            if (getattr(trainer.args, name) or neutral) != neutral:
+                raise UsageError(f"Rollouts cannot sample with {name}. Leave it out.")
         settings = LocalSettings(
             **TRAINED,
             max_tokens=self._max_tokens,
             patience=TRAINING_PATIENCE,
             temperature=trainer.args.temperature,
+            top_p=trainer.args.top_p if trainer.args.top_p < 1 else None,
+            top_k=trainer.args.top_k or None,
             concurrency=min(256, len(specs)),
         )
         with _for_sampling(trainer) as weights:
@@ -112,7 +119,7 @@ class Rollouts:
         if len(prompts) % trainer.num_generations == 0:
             self._ties.count([r.tally.episode_return for r in rollouts], trainer.num_generations)
         stream = Stream(draws, "transcripts")
-        return as_output(rollouts, [one_of(rollout, stream) for rollout in rollouts])
+        return _output(rollouts, [_one_of(rollout, stream) for rollout in rollouts])
 
     def _spec(self, prompt: object, draw: int) -> EpisodeSpec:
         try:
@@ -123,12 +130,12 @@ class Rollouts:
         return EpisodeSpec(task, seed_in_split("train", read_seed(seed)), draw)
 
 
-def one_of(rollout: Rollout, stream: Stream) -> Transcript:
+def _one_of(rollout: Rollout, stream: Stream) -> Transcript:
     """TRL takes one row for an episode. Where a talk started afresh, one part stands for all."""
     return stream.choice(rollout.transcripts) if rollout.transcripts else Transcript([0, 0])
 
 
-def as_output(rollouts: Sequence[Rollout], rows: Sequence[Transcript]) -> dict[str, Any]:
+def _output(rollouts: Sequence[Rollout], rows: Sequence[Transcript]) -> dict[str, Any]:
     """What TRL asks of a `rollout_func`. The further keys reach the reward functions."""
     output: dict[str, Any] = {"prompt_ids": [], "completion_ids": [], "env_mask": []}
     for row in rows:

@@ -195,12 +195,13 @@ class RunFolder:
                 os.fsync(file.fileno())
 
     def _require_same(self, settings: Settings) -> None:
-        stored, given = flatten(self.description()["settings"]), flatten(settings.to_json())
-        # A setting that a later version adds is no difference, but a further option or opponent is.
-        added = [key for key in given if key.partition(".")[0] in settings.open_tables()]
+        # A setting that a later version adds had its default.
+        defaults = type(settings).model_construct().model_dump(mode="json", warnings=False)
+        stored = flatten(defaults) | flatten(self.description()["settings"])
+        given = flatten(settings.to_json())
         differences = [
             f"{key} is {stored.get(key)!r} there, and {given.get(key)!r} here"
-            for key in dict.fromkeys([*stored, *added])
+            for key in dict.fromkeys([*stored, *given])
             if key not in settings.may_change and given.get(key) != stored.get(key)
         ]
         if differences:

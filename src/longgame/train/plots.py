@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
@@ -17,7 +18,7 @@ from longgame.train.folder import (
     Line,
     RunFolder,
 )
-from longgame.train.language.plan import RL
+from longgame.train.language.plan import DAGGER, RL, WARM_START
 
 MOST_POINTS = 30
 
@@ -39,6 +40,7 @@ def _curves(lines: Sequence[Line], objective: str) -> Iterator[tuple[str, Any]]:
         line["step"]: f"promoted to {line['to']}" for line in lines if line["kind"] == PROMOTION
     }
     events |= {line["step"]: f"{line['to']} learns" for line in lines if line["kind"] == HANDOVER}
+    events |= {a["step"]: RL for a, b in pairwise(steps) if a["stage"] == DAGGER != b["stage"]}
     name_of = _namer(episodes)
     for name, key, title in ("reward", "return", "Return"), ("objective", "objective", objective):
         points = _means((name_of(line), line["step"], line[key]) for line in episodes)
@@ -49,15 +51,17 @@ def _curves(lines: Sequence[Line], objective: str) -> Iterator[tuple[str, Any]]:
         if points:
             note = "Lines are training episodes, sampled. Bars are 95% intervals."
             yield name, charts.lines(title.capitalize(), points, events, note)
-    for name, key, title, is_rl in (
-        ("warm-start-loss", "loss", "Loss in the warm start", False),
-        ("loss", "loss", "Loss in RL", True),
-        ("kl", "kl", "KL divergence from the warm start, for each token", True),
-        ("illegal-moves", "illegal_rate", "Share of moves that are illegal", True),
+    for name, key, title, stages in (
+        ("warm-start-loss", "loss", "Loss in the warm start", [WARM_START]),
+        ("dagger-loss", "loss", "Loss in DAgger", [DAGGER]),
+        ("agreement", "agreement", "Share of moves that are the teacher's", [DAGGER]),
+        ("loss", "loss", "Loss in RL", [RL]),
+        ("kl", "kl", "KL divergence from where RL began, for each token", [RL]),
+        ("illegal-moves", "illegal_rate", "Share of moves that are illegal", [DAGGER, RL]),
     ):
-        chosen = [line for line in steps if key in line and (line["stage"] == RL) == is_rl]
+        chosen = [line for line in steps if key in line and line["stage"] in stages]
         if points := _means((line["seat"], line["step"], line[key]) for line in chosen):
-            yield name, charts.lines(title, points, events if is_rl else {})
+            yield name, charts.lines(title, points, events if RL in stages else {})
     for title in dict.fromkeys(title for line in episodes for title in line.get("figures", {})):
         points = _means(
             (name, line["step"], value)

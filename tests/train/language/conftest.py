@@ -13,6 +13,7 @@ def site(tmp_path_factory):
     (about / "METADATA").write_text("Metadata-Version: 2.1\nName: favourite\nVersion: 1\n")
     (about / "entry_points.txt").write_text(
         "[longgame.games]\nfavourite = support.cards:Favourite\ntally = support.cards:Tally\n"
+        "apology = support.cards:Apology\n"
     )
     return site
 

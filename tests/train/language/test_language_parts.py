@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 import torch
+from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
-from trl import GRPOTrainer
-from trl.trainer.utils import add_fused_lm_head
+from trl import GRPOConfig, GRPOTrainer
 
 import longgame
 from longgame.agents import make_agent
@@ -11,13 +13,16 @@ from longgame.agents.language.rollouts import Demonstrator, TokenPlayer, play_ro
 from longgame.agents.language.snapshots import snapshot
 from longgame.agents.language.transcripts import Transcript
 from longgame.games import game_names
+from longgame.interop import trl
 from longgame.match.loop import EpisodeSpec
-from longgame.train import train
+from longgame.train.folder import RunFolder
 from longgame.train.language import grpo
 from longgame.train.language.plan import RL, Plan
 from longgame.train.language.policy import Policy
 from longgame.train.language.ppo import advantages_of
+from longgame.train.language.run import Run
 from longgame.train.language.scoring import score
+from longgame.train.log import Log
 from longgame.train.recipe import load_recipe
 from support.networks import KINDS, tiny_model
 from support.runs import recipe_names
@@ -123,26 +128,52 @@ def test_a_demonstration_marks_the_teachers_moves_and_nothing_else(name, has_tem
         game.parse(player.model.format.text_of(reply))
 
 
-def test_our_probabilities_are_trls_own_wherever_the_model_wrote(recipes, tmp_path, monkeypatch):
-    ours, compared = grpo._Trainer._get_per_token_logps_and_entropies, []
-
-    def compare(trainer, model, inputs):
-        ids = torch.cat([inputs["prompt_ids"], inputs["completion_ids"]], dim=1)
-        mask = torch.cat([inputs["prompt_mask"], inputs["completion_mask"]], dim=1)
-        call = trainer, model, ids, mask, inputs["completion_ids"].shape[1]
-        written = (inputs["completion_mask"] * inputs["tool_mask"]).bool()
-        add_fused_lm_head(model.get_base_model(), temperature=0.8, outputs=("log_probs", "entropy"))
-        theirs = GRPOTrainer._get_per_token_logps_and_entropies(*call, compute_entropy=True)
-        del model.get_base_model().forward
-        for own, expected in zip(ours(*call)[:2], theirs, strict=False):
-            torch.testing.assert_close(own[written], expected[written], atol=1e-4, rtol=1e-4)
-        compared.append(int(written.sum()))
-        return GRPOTrainer._compute_loss(trainer, model, inputs)
-
-    monkeypatch.setattr(grpo._Trainer, "_compute_loss", compare)
-    train(recipes["grpo"], tmp_path, {"warm_start.episodes": 40, "steps": 1, "temperature": 0.8})
-    assert len(compared) == 2
-    assert min(compared) >= 8 * 3
+@pytest.mark.filterwarnings("ignore:You are using 'rollout_func'")
+@pytest.mark.parametrize("scale", ["none", "group", "batch"])
+def test_grpos_gradient_is_trls(scale, recipes, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    monkeypatch.setenv("CI", "true")
+    changes = {"scale_rewards": scale, "temperature": 0.8, "group_size": 3, "micro_batch": 4}
+    settings = load_recipe(recipes["grpo"], changes)
+    run = Run(settings, Plan.of(settings), None)
+    run.log = Log(RunFolder(tmp_path), None)
+    run.begin(run.plan.phases[-1])
+    played = [
+        replace(each, tally=replace(each.tally, episode_return=earned))
+        for each, earned in zip(run.sample(2, 3), [0.1, 0.5, 0.3, 2, -1, 0], strict=True)
+    ]
+    monkeypatch.setattr(run, "sample", lambda *_: played)
+    monkeypatch.setattr(run, "optimiser_step", lambda: 0.0)
+    grpo.step(run)
+    ours = [each.grad.clone() for each in run.policy.parameters]
+    before = [each.detach().clone() for each in run.policy.parameters]
+    run.optimiser.zero_grad()
+    config = GRPOConfig(
+        output_dir=tmp_path,
+        max_steps=1,
+        num_generations=3,
+        per_device_train_batch_size=6,
+        scale_rewards=scale,
+        temperature=0.8,
+        optim="sgd",
+        learning_rate=1,
+        max_grad_norm=0,
+        use_cpu=True,
+        bf16=False,
+        save_strategy="no",
+        report_to="none",
+    )
+    GRPOTrainer(
+        model=run.policy.network,
+        processing_class=run.policy.base.tokenizer,
+        args=config,
+        train_dataset=Dataset.from_dict({"prompt": ["", ""]}),
+        reward_funcs=trl.episode_return,
+        rollout_func=lambda *_: trl._output(played, [each.transcripts[0] for each in played]),
+    ).train()
+    theirs = [old - new for old, new in zip(before, run.policy.parameters, strict=True)]
+    assert max(each.abs().max() for each in ours) > 0.01
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-3)
 
 
 @given(st.lists(st.tuples(st.floats(-1, 1), st.floats(-1, 1)), min_size=1, max_size=8))

@@ -154,7 +154,8 @@ def test_an_opponent_may_be_an_earlier_checkpoint_or_a_served_model(recipes, war
 @pytest.mark.parametrize("trainer", ["sft", "grpo", "ppo"])
 def test_a_stopped_run_resumes_to_the_same_weights_and_log(trainer, recipes, warm, tmp_path):
     settings = {"start": warm, "seats": "north,south", "checkpoint_every": 2}
-    settings |= {"warm_start.episodes": "16,16" if trainer == "sft" else "8,0"}
+    settings |= {"warm_start.episodes": "8,0"}
+    settings |= {"dagger.episodes": "12,12" if trainer == "sft" else 0}
     if trainer != "sft":
         settings |= COURSE | {
             "steps": 6,
@@ -209,6 +210,8 @@ def test_a_talk_that_starts_afresh_is_still_learned_from(trainer, recipes, warm,
         ({"opponents.south": "nobody"}, "agent 'nobody'"),
         ({"warm_start.teacher": "nobody"}, "agent 'nobody'"),
         ({"warm_start.episodes": "4,4"}, "one for each seat"),
+        ({"dagger.episodes": 4, "warm_start.teacher": "random"}, "needs a teacher"),
+        ({"dagger.tasks": "shrt"}, "Did you mean 'short'"),
         ({"comparison.episodes": 1}, "at least 2"),
         ({"model": "./nowhere"}, "Cannot load"),
         ({"start": "./nowhere"}, "no whole adapter"),

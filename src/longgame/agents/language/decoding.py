@@ -6,7 +6,7 @@ from itertools import accumulate, takewhile
 from typing import Any
 
 import torch
-from transformers import GenerationConfig, LogitsProcessorList, TopPLogitsWarper
+from transformers import GenerationConfig, LogitsProcessorList, TopKLogitsWarper, TopPLogitsWarper
 
 from longgame.agents.language.packing import KVCache, Span, can_pack, read_packed, span_of
 from longgame.agents.language.settings import LocalSettings
@@ -45,6 +45,8 @@ class SamplerState:
         scores: Any = logits.float().cpu()
         if self.settings.temperature:
             scores = scores / self.settings.temperature
+            if self.settings.top_k:
+                scores = TopKLogitsWarper(self.settings.top_k)(None, scores[None])[0]
             if self.settings.top_p:
                 scores = TopPLogitsWarper(self.settings.top_p)(None, scores[None])[0]
             draws = torch.rand(len(scores), generator=self._generator)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf
 from typing import Any
 
@@ -12,11 +13,12 @@ from longgame.agents.language.settings import LocalSettings
 from longgame.agents.language.transcripts import Transcript
 from longgame.agents.language.weights import Weights
 from longgame.core import Agent, AnyPlayable, Decision, Outcome, Request, Sitting, Tally
-from longgame.core.agent import Costly
+from longgame.core.agent import Costly, Replacement
 from longgame.core.errors import LostEpisodeError
 from longgame.core.seeds import derive_seed
 from longgame.match import Match
 from longgame.match.loop import EpisodeSpec, rollouts
+from longgame.match.match import spelled
 
 ATTEMPTS = 4
 
@@ -45,7 +47,28 @@ class TokenPlayer(LanguagePlayer):
         super().__init__(game, LocalModel(weights, settings), settings, costly)
 
 
-class Demonstrator(TokenPlayer):
+class _Taught(TokenPlayer):
+    def __init__(
+        self, game: AnyPlayable, weights: Weights, settings: LocalSettings, teacher: Agent
+    ) -> None:
+        super().__init__(game, weights, settings)
+        self.teacher, self.oracle = teacher, teacher.oracle
+
+    def begin(self, sitting: Sitting) -> None:
+        self.teacher.begin(sitting)
+
+    def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
+        self.teacher.end(sitting, view, outcome)
+        super().end(sitting, view, outcome)
+
+    def _teachers_lines(self, requests: Sequence[Request]) -> dict[Sitting, str]:
+        return {
+            request.sitting: self.game.abbreviate(self.game.read(decision.move))
+            for request, decision in zip(requests, self.teacher.decide(requests), strict=True)
+        }
+
+
+class Demonstrator(_Taught):
     """Plays a teacher's moves, and keeps them as if the model had written them."""
 
     model: "_Dictation"
@@ -53,24 +76,33 @@ class Demonstrator(TokenPlayer):
     def __init__(
         self, game: AnyPlayable, weights: Weights, settings: LocalSettings, teacher: Agent
     ) -> None:
-        super().__init__(game, weights, settings)
-        self.model, self.teacher = _Dictation(weights, settings), teacher
-        self.oracle = teacher.oracle
-
-    def begin(self, sitting: Sitting) -> None:
-        self.teacher.begin(sitting)
+        super().__init__(game, weights, settings, teacher)
+        self.model = _Dictation(weights, settings)
 
     def decide(self, requests: Sequence[Request]) -> list[Decision]:
-        moves = [decision.move for decision in self.teacher.decide(requests)]
-        self.model.lines = {
-            request.sitting: self.game.abbreviate(self.game.read(move))
-            for request, move in zip(requests, moves, strict=True)
-        }
+        self.model.lines = self._teachers_lines(requests)
         return super().decide(requests)
 
-    def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
-        self.teacher.end(sitting, view, outcome)
-        super().end(sitting, view, outcome)
+
+class Student(_Taught):
+    """Plays the model's own moves, and labels each with the teacher's."""
+
+    @cached_property
+    def _played(self) -> dict[Sitting, Replacement | None]:
+        """A teacher with a memory is told whenever the move that was played was not its own."""
+        return {}
+
+    def decide(self, requests: Sequence[Request]) -> list[Decision]:
+        told = [replace(r, error=None, replaced=self._played.get(r.sitting)) for r in requests]
+        lines, decisions = self._teachers_lines(told), super().decide(requests)
+        for (sitting, line), decision in zip(lines.items(), decisions, strict=True):
+            move = spelled(self.game, decision.move)[0]
+            is_same = move == spelled(self.game, line)[0]
+            self._played[sitting] = None if is_same else Replacement(move, "A student chose it.")
+            # Past its patience a model is not asked, and there is no reply to label.
+            if decision.trace:
+                self.model.transcripts[sitting][-1].labels.append(self.model.format.reply(line))
+        return decisions
 
 
 class _Dictation(LocalModel):

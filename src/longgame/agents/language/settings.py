@@ -97,6 +97,7 @@ class LocalSettings(Settings):
     full_reply_tokens = 256
 
     temperature: Temperature = 0.0
+    top_k: Annotated[int, Field(ge=1)] | None = None
     device: Device = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     quantize: Quantization = "none"

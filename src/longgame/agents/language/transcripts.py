@@ -41,6 +41,8 @@ class Transcript:
     """Where each of the model's replies stands among the ids."""
     logprobs: list[float] = field(default_factory=list)
     """Of each token of the replies, when it was sampled."""
+    labels: list[list[int]] = field(default_factory=list)
+    """In DAgger, what the teacher would have written in place of each reply."""
 
     @property
     def written(self) -> list[int]:

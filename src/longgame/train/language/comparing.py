@@ -1,4 +1,4 @@
-"""A run's stages on the same held-out seeds: untrained, after the warm start, and after RL.
+"""A run's stages on the same held-out seeds: untrained, and after each way of learning.
 
 The checkpoints are played from their files, unguarded, as `hf:` would play them for anyone.
 """
@@ -29,7 +29,7 @@ from longgame.train.folder import (
     RunError,
     holds,
 )
-from longgame.train.language.plan import RL, WARM_START, Plan, checkpoint_name
+from longgame.train.language.plan import WARM_START, Plan, checkpoint_name
 from longgame.train.language.scoring import in_parts
 from longgame.train.language.settings import SftSettings
 from longgame.train.log import Log
@@ -127,10 +127,9 @@ def _follows_seeds(plan: Plan, task: str) -> bool:
 
 def _stages(settings: SftSettings, plan: Plan) -> dict[str, str | None]:
     """Each one's adapters, in the run's folder."""
-    if plan.phases[-1].stage != RL:
-        return {UNTRAINED: None, WARM_START: ADAPTER}
-    before = {WARM_START if plan.warm_steps else "start": checkpoint_name(plan.warm_steps)}
-    return {UNTRAINED: None, **(before if plan.warm_steps or settings.start else {}), RL: ADAPTER}
+    ends = {phase.stage: checkpoint_name(phase.end) for phase in plan.phases}
+    start = {"start": checkpoint_name(0)} if settings.start and WARM_START not in ends else {}
+    return {UNTRAINED: None, **start, **ends, plan.phases[-1].stage: ADAPTER}
 
 
 def _promotions(plan: Plan, log: Log) -> dict[str, str]:

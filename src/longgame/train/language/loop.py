@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from importlib import import_module
 
 import torch
 
 from longgame.agents.language.adapters import ADAPTER
-from longgame.core.extras import needing_extra
 from longgame.core.intervals import Estimate
 from longgame.train.folder import (
     COMPARISON,
@@ -17,12 +15,12 @@ from longgame.train.folder import (
     RunError,
     RunFolder,
 )
-from longgame.train.language import sft
+from longgame.train.language import grpo, imitation, ppo
 from longgame.train.language.comparing import compare
-from longgame.train.language.plan import RL, Plan
+from longgame.train.language.plan import RL, WARM_START, Plan
 from longgame.train.language.resuming import read_state, restore_phase, write_state
 from longgame.train.language.run import Run
-from longgame.train.language.settings import SftSettings
+from longgame.train.language.settings import GrpoSettings, SftSettings
 from longgame.train.log import Log
 from longgame.train.result import Progress, Trained
 
@@ -55,33 +53,32 @@ def _train(
     settings: SftSettings, plan: Plan, folder: RunFolder, progress: Progress | None
 ) -> tuple[Log, int]:
     """Returns the log, and the step from which it went on."""
-    with needing_extra("train-lm"):
-        rl = import_module(f"{__package__}.{settings.trainer.removeprefix('lm-')}")
+    rl = grpo if isinstance(settings, GrpoSettings) else ppo
     state = Run(settings, plan, progress)
     saved = read_state(state, folder)
     if settings.start and not saved:
         state.adapters = {seat: state.policy.read(settings.start, seat) for seat in plan.seats}
-    for phase in [] if saved else plan.phases:
-        if phase.stage != RL:
-            sft.try_teacher(state, phase.seat)
+    for seat in [] if saved else dict.fromkeys(p.seat for p in plan.phases if p.stage != RL):
+        imitation.try_teacher(state, seat)
     game = {"game": plan.game.name, "rules_version": plan.game.rules_version}
     folder.describe(settings, {**game, "objective": plan.game.objective, "model": settings.model})
     state.log, resumed_from = Log(folder, state.step if saved else None), state.step
     for phase in plan.phases:
         if state.step >= phase.end:
             continue
-        algorithm = rl if phase.stage == RL else sft
+        algorithm = rl if phase.stage == RL else imitation
         state.begin(phase)
         algorithm.prepare(state)
         if saved and state.step > phase.start:
             restore_phase(state, saved)
-        elif not saved and not state.step and phase.stage == RL:
-            # With no warm start, this is what RL is compared with.
+        elif not saved and not state.step and phase.stage != WARM_START:
+            # With no warm start, this is what the first stage is compared with.
             state.evaluate()
             write_state(state)
         while state.step < phase.end:
-            algorithm.train(state, min(phase.end, state.step + settings.checkpoint_every))
-            if phase.stage == RL or state.step == phase.end:
+            for _ in range(min(phase.end - state.step, settings.checkpoint_every)):
+                algorithm.step(state)
+            if phase.stage != WARM_START or state.step == phase.end:
                 state.evaluate()
                 state.write_adapters(ADAPTER)
             if state.step == phase.end < plan.steps and phase.stage == RL:

@@ -11,7 +11,7 @@ from longgame.core.errors import require_known
 from longgame.envs import load
 from longgame.train.language.settings import RlSettings, SftSettings
 
-WARM_START, RL = "warm start", "RL"
+WARM_START, DAGGER, RL = "warm start", "DAgger", "RL"
 LAST_RATE = 0.1
 RISING_STEPS = 5
 OF_AN_ENVIRONMENT = ("reset", "headers", "success", "max_steps", "timeout", "sessions")
@@ -50,7 +50,8 @@ class Plan:
         require_known(f"{game.name} seat", seats[0], game.seats)
         for seat in seats:
             require_known(f"{game.name} seat", seat, self_play_game.seats)
-        game.chosen_tasks([*tasks, *settings.warm_start.tasks, *settings.comparison.tasks])
+        others = settings.warm_start, settings.dagger, settings.comparison
+        game.chosen_tasks([*tasks, *(task for each in others for task in each.tasks)])
         if len(seats) == 1 and seats[0] in settings.opponents:
             raise UsageError(
                 f"The seat '{seats[0]}' is the one that learns, so it takes no opponent."
@@ -59,6 +60,8 @@ class Plan:
         if teacher == "reference" and not game.has_reference(seats[0]):
             # Random moves show a model how to write one, unless any text is a move.
             teacher = None if game.takes_any_text else "random"
+        if any(settings.dagger.episodes) and teacher in (None, "random"):
+            raise UsageError("DAgger needs a teacher that plays well. Set warm_start.teacher.")
         phases = _phases(settings, seats, has_teacher=teacher is not None)
         if not phases:
             raise UsageError(
@@ -86,10 +89,6 @@ class Plan:
     def steps(self) -> int:
         return self.phases[-1].end
 
-    @property
-    def warm_steps(self) -> int:
-        return max((phase.end for phase in self.phases if phase.stage == WARM_START), default=0)
-
     def rate(self, phase: Phase, step: int) -> float:
         """The share of the peak learning rate, for the step that follows `step`."""
         alike = [
@@ -112,9 +111,10 @@ def _phases(settings: SftSettings, seats: Sequence[str], *, has_teacher: bool) -
         start = phases[-1].end if phases else 0
         phases.extend([Phase(stage, seat, start, start + steps)] * (steps > 0))
 
-    warm = settings.warm_start
-    for seat, episodes in _by_seat("warm_start.episodes", warm.episodes, seats):
-        add(WARM_START, seat, -(-episodes // warm.batch) * has_teacher)
+    for stage, name in (WARM_START, "warm_start"), (DAGGER, "dagger"):
+        asked = getattr(settings, name)
+        for seat, episodes in _by_seat(f"{name}.episodes", asked.episodes, seats):
+            add(stage, seat, -(-episodes // asked.batch) * has_teacher)
     if isinstance(settings, RlSettings):
         left = settings.steps
         for seat, steps in cycle(_by_seat("self_play.steps", settings.self_play.steps, seats)):

@@ -46,21 +46,20 @@ def prepare(run: Run) -> None:
     run.optimiser.add_param_group({"params": list(run.head.parameters()), "lr": rate})
 
 
-def train(run: Run, until: int) -> None:
+def step(run: Run) -> None:
     settings = run.settings
     assert isinstance(settings, PpoSettings)
-    while run.step < until:
-        rollouts = run.sample(settings.episodes)
-        moved = [rollout for rollout in rollouts if rollout.transcripts]
-        samples, figures = _judge(run, settings, moved) if moved else ([], {})
-        stream, updates = run.stream("minibatches"), []
-        for _ in range(settings.epochs if samples else 0):
-            shuffled = stream.sample(samples, len(samples))
-            size = -(-len(samples) // settings.minibatches)
-            updates += [_update(run, settings, part) for part in in_parts(shuffled, size)]
-        for name in updates[0] if updates else ():
-            figures[name] = sum(update[name] for update in updates) / len(updates)
-        run.record(figures, rollouts)
+    rollouts = run.sample(settings.episodes)
+    moved = [rollout for rollout in rollouts if rollout.transcripts]
+    samples, figures = _judge(run, settings, moved) if moved else ([], {})
+    stream, updates = run.stream("minibatches"), []
+    for _ in range(settings.epochs if samples else 0):
+        shuffled = stream.sample(samples, len(samples))
+        size = -(-len(samples) // settings.minibatches)
+        updates += [_update(run, settings, part) for part in in_parts(shuffled, size)]
+    for name in updates[0] if updates else ():
+        figures[name] = sum(update[name] for update in updates) / len(updates)
+    run.record(figures, rollouts)
 
 
 def advantages_of(

@@ -3,12 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
 from statistics import fmean
 from typing import Any
 
 import torch
-from torch.optim.lr_scheduler import LambdaLR
 
 from longgame.agents import make_agent
 from longgame.agents.language.rollouts import Rollout, TokenPlayer, play_rollouts
@@ -28,7 +26,7 @@ from longgame.train.folder import (
     DivergedError,
 )
 from longgame.train.language.curriculum import CurriculumState
-from longgame.train.language.plan import RL, Phase, Plan, checkpoint_name
+from longgame.train.language.plan import DAGGER, RL, Phase, Plan, checkpoint_name
 from longgame.train.language.policy import Adapter, Policy
 from longgame.train.language.settings import Curriculum, RlSettings, SftSettings
 from longgame.train.log import Log
@@ -66,7 +64,8 @@ class Run:
     def begin(self, phase: Phase) -> None:
         """Seat the learner, and freeze the others."""
         settings, self.phase, self.head, self._frozen = self.settings, phase, None, {}
-        curriculum, rate = Curriculum(), settings.warm_start.learning_rate
+        stage = settings.dagger if phase.stage == DAGGER else settings.warm_start
+        curriculum, rate = Curriculum(), stage.learning_rate
         if phase.stage == RL and isinstance(settings, RlSettings):
             curriculum, rate = settings.curriculum, settings.learning_rate
             self.references = self.references or dict(self.adapters)
@@ -81,7 +80,8 @@ class Run:
             betas=(0.9, 0.99),
             weight_decay=0,
         )
-        own = (line for line in self.log.lines if line.get("seat") == phase.seat)
+        place = {"stage": phase.stage, "seat": phase.seat}
+        own = (line for line in self.log.lines if place.items() <= line.items())
         self.curriculum_state = CurriculumState(curriculum, self.plan.tasks, own)
 
     def stream(self, purpose: str) -> Stream:
@@ -113,18 +113,11 @@ class Run:
     def others(self, game: AnyPlayable, learner: str) -> dict[str, Agent]:
         return {seat: self._opponents[game, seat] for seat in game.seats if seat != learner}
 
-    def schedule(self) -> LambdaLR:
-        """The learning rates from this step on, for a trainer that takes its own steps."""
-        return LambdaLR(self.optimiser, partial(self._rate, self.step))
-
-    def _rate(self, first: int, taken: int = 0) -> float:
-        return self.plan.rate(self.phase, first + taken)
-
     def optimiser_step(self) -> float:
         """Apply the gradient, and return its length."""
         norm = torch.nn.utils.clip_grad_norm_(self.policy.parameters, self.settings.max_grad_norm)
         group = self.optimiser.param_groups[0]
-        group["lr"] = group["initial_lr"] * self._rate(self.step)
+        group["lr"] = group["initial_lr"] * self.plan.rate(self.phase, self.step)
         self.optimiser.step()
         self.optimiser.zero_grad()
         return float(norm)
@@ -141,10 +134,8 @@ class Run:
                 EPISODE, _episode(rollout, self.game.follow(rollout.outcome, self.phase.seat))
             )
         means = _means(played) if played else {}
-        rate = {
-            "learning_rate": self.optimiser.param_groups[0]["initial_lr"]
-            * self._rate(self.step - 1)
-        }
+        peak = self.optimiser.param_groups[0]["initial_lr"]
+        rate = {"learning_rate": peak * self.plan.rate(self.phase, self.step - 1)}
         self._write(PROGRESS, {"task": self.curriculum_state.open[-1], **means, **figures, **rate})
         if promotion := self.curriculum_state.promotion():
             self._write(PROMOTION, promotion | {"checkpoint": self.write_checkpoint()})

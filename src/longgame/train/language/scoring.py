@@ -69,5 +69,14 @@ def _singly(network: Any, transcripts: Sequence[Transcript]) -> tuple[torch.Tens
     return torch.cat(logits), torch.cat(features)
 
 
+def passes(
+    network: Any, episodes: Sequence[Sequence[Transcript]], size: int
+) -> Iterator[Sequence[Transcript]]:
+    """The rows of `size` episodes at a time. Where they cannot share their starts, `size` rows."""
+    if can_pack(network):
+        return ([row for rows in part for row in rows] for part in in_parts(episodes, size))
+    return in_parts([row for rows in episodes for row in rows], size)
+
+
 def in_parts(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))

@@ -48,6 +48,10 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_ea
 Amount = Annotated[int, Field(ge=0, le=10**6)]
 Episodes = Annotated[Count, Field(le=MAX_EPISODES_IN_A_STEP)]
 Rate = Annotated[float, Field(gt=0, le=1)]
+BySeat = Annotated[
+    tuple[Annotated[Amount, AS_MEANT], ...], BeforeValidator(_as_list), Field(min_length=1)
+]
+Mix = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 
 class Lora(Section):
@@ -62,16 +66,27 @@ class Lora(Section):
 class WarmStart(Section):
     teacher: str = "reference"
     """Whose moves are imitated. With no `reference`, it is `random`, or for free text nobody."""
-    episodes: Annotated[
-        tuple[Annotated[Amount, AS_MEANT], ...], BeforeValidator(_as_list), Field(min_length=1)
-    ] = (100,)
+    episodes: BySeat = (100,)
     """Each is seen once. One number, or one for each of `seats`. 0 leaves the warm start out."""
     batch: Episodes = 2
     """Episodes in a step."""
     learning_rate: Rate = 0.001
     """At its peak. It falls in a line to a tenth."""
-    tasks: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    tasks: Mix = ()
     """Taken in turn, so one that is named twice comes twice as often. By default, `tasks`."""
+
+
+class Dagger(Section):
+    episodes: BySeat = (0,)
+    """The model plays them, and `warm_start.teacher` labels them. One number, or one a seat."""
+    batch: Episodes = 4
+    """Episodes in a step."""
+    learning_rate: Rate = 0.0005
+    """At its peak. It falls in a line to a tenth."""
+    tasks: Mix = ()
+    """As `warm_start.tasks`."""
+    temperature: Annotated[float, Field(ge=0, le=2)] = 1.0
+    """At which the model plays. At 0 it meets only the mistakes of greedy play."""
 
 
 class Curriculum(Section):
@@ -142,7 +157,7 @@ class SftSettings(Settings):
     max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
     """A longer gradient is scaled down to this."""
     checkpoint_every: Count = 25
-    """Steps between the states from which a run resumes. In RL, each is also evaluated and kept."""
+    """Steps between states to resume from. After the warm start, each is evaluated and kept."""
     evaluation_episodes: Annotated[Count, Field(ge=2, le=10**4)] = 32
     """Greedy, on held-out seeds that no comparison uses."""
     device: Device = "auto"
@@ -169,6 +184,7 @@ class SftSettings(Settings):
     """A spec by seat: a script, `hf:` and a checkpoint, or `llm:`. Others get the default."""
     lora: Lora = Lora()
     warm_start: WarmStart = WarmStart()
+    dagger: Dagger = Dagger()
     comparison: Comparison = Comparison()
 
     def player(self, **changes: Any) -> LocalSettings:
@@ -180,17 +196,17 @@ class SftSettings(Settings):
 
 class RlSettings(SftSettings):
     steps: Annotated[Count, Field(le=10**7)] = 300
-    """After the warm start, over all seats. Each plays fresh episodes and learns from them."""
+    """Of RL, over all seats. Each plays fresh episodes and learns from them."""
     learning_rate: Rate = 0.0001
     """At its peak. It falls in a line to a tenth, over all of a seat's steps."""
     temperature: Annotated[float, Field(ge=0.1, le=2)] = 1.0
     """At which episodes are sampled."""
     kl: Weight = 0.0
-    """The price of a token's KL divergence from the warm start. At 0 it is only measured."""
+    """The price of a token's KL divergence from where RL began. At 0 it is only measured."""
     curriculum: Curriculum = Curriculum()
     self_play: SelfPlay = SelfPlay()
     self_play_options: dict[str, bool | int | float | str] = Field(default_factory=dict)
-    """Changes to `options` where `seats` meet, in the warm start, and for a seat that they add."""
+    """Changes to `options` where `seats` meet, in imitation, and for a seat that they add."""
 
 
 class GrpoSettings(RlSettings):
@@ -210,7 +226,7 @@ class GrpoSettings(RlSettings):
 
 class PpoSettings(RlSettings):
     kl: Weight = 0.01
-    """The price of a token's KL divergence from the warm start."""
+    """The price of a token's KL divergence from where RL began."""
     episodes: Episodes = 16
     """In a step."""
     minibatches: Episodes = 2

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from longgame.agents import make_agent
+from longgame.agents.language.transcripts import Transcript
+from longgame.core import Decision, Stream, UsageError
+from longgame.match import Match
+from longgame.train import train
+from longgame.train.folder import RunFolder
+from longgame.train.language.imitation import relabelled
+from longgame.train.language.plan import Plan
+from longgame.train.recipe import load_recipe
+from support.models import mock_model
+
+
+@pytest.mark.slow
+def test_dagger_teaches_what_follows_a_mistake_and_is_a_stage_of_its_own(recipes, tmp_path):
+    settings = {"game": "apology", "warm_start.episodes": 80, "comparison.episodes": 24}
+    settings |= {"dagger.episodes": 100, "dagger.learning_rate": 0.005, "steps": 1}
+    trained = train(recipes["grpo"], tmp_path, settings)
+    rows = {row["stage"]: row for row in trained.comparison if row["decoding"] == "greedy"}
+    assert [*rows] == ["untrained", "warm start", "DAgger", "RL"]
+    assert rows["warm start"]["illegal_rate"] < 0.1
+    assert rows["warm start"]["objective"]["mean"] < 0.5
+    assert rows["DAgger"]["objective"]["mean"] > 0.9
+    assert [rows[stage]["gain"]["over"] for stage in ("DAgger", "RL")] == ["warm start", "DAgger"]
+    lines = [line for line in RunFolder(tmp_path).lines() if line["stage"] == "DAgger"]
+    episodes = [line["objective"] for line in lines if line["kind"] == "episode"]
+    # They are the model's own: the teacher would have won them all.
+    assert len(episodes) == 100
+    assert sum(episodes[:12]) < 8
+
+
+REPLIES = st.lists(st.integers(1, 2), min_size=1, max_size=2)
+
+
+@given(st.lists(st.tuples(REPLIES, REPLIES), min_size=1, max_size=6))
+def test_each_label_is_learned_once_in_the_context_that_the_model_made(turns):
+    transcript, expected = Transcript(), []
+    for reply, label in turns:
+        expected.append(([*transcript.ids, 0], label))
+        transcript.add([*transcript.ids, 0], reply)
+        transcript.labels.append(label)
+    rows = relabelled(transcript)
+    found = [(row.ids[: r.start], row.ids[r.start : r.stop]) for row in rows for r in row.replies]
+    assert found == expected
+    assert len(rows) == 1 + sum(reply != label for reply, label in turns[:-1])
+
+
+def test_a_teacher_with_a_memory_is_told_what_was_played_instead(recipes, tmp_path):
+    with mock_model("Move: 3") as model:
+        settings = {"warm_start.teacher": model.spec(), "warm_start.episodes": 0}
+        train(recipes["sft"], tmp_path, settings | {"dagger.episodes": 1, "dagger.batch": 1})
+    assert model.requests[-1]["messages"][-1]["content"].startswith("Your move was replaced by")
+
+
+def test_dagger_cannot_be_added_to_a_run_from_before_it_existed(recipes, tmp_path):
+    stored = load_recipe(recipes["sft"]).to_json()
+    del stored["dagger"]
+    (tmp_path / "run.json").write_text(json.dumps({"format_version": 1, "settings": stored}))
+    with pytest.raises(UsageError, match=r"dagger\.episodes is \[0\] there"):
+        train(recipes["sft"], tmp_path, {"dagger.episodes": 4})
+    with RunFolder(tmp_path).claimed(load_recipe(recipes["sft"])):
+        pass
+
+
+@pytest.mark.parametrize("recipe", ["heist-dagger", "negotiation-dagger", "ad-fraud-dagger"])
+def test_a_recipes_teacher_has_a_legal_move_after_any_mistakes(recipe):
+    plan = Plan.of(load_recipe(recipe))
+    game, seat, stream = plan.game, plan.seats[0], Stream(0, "blunders")
+    table = plan.table(game) | {seat: plan.teacher}
+    agents = {each: make_agent(spec, game, each) for each, spec in table.items()}
+    labels = 0
+    for seed, task in enumerate([*plan.tasks] * 3):
+        match = Match(game, task, seed)
+        while match.to_move:
+            request = match.request(mover := match.to_move[0])
+            (decision,) = agents[mover].decide([request])
+            if mover == seat:
+                label, labels = game.abbreviate(decision.move), labels + 1
+                assert game.step(match.state, seat, label).error is None, (task, seed, label)
+                blunder = stream.choice(game.moves(request.view))
+                decision = Decision(stream.choice([label] * 4 + [blunder, "nonsense"]))
+            match.play(mover, decision)
+    assert labels > 50
