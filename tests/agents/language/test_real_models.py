@@ -128,9 +128,7 @@ OPENINGS = ["Hello.", "Name three colours, and then name three animals.", "What 
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_batching_and_remembering_change_no_reply(kind, heist, tmp_path, monkeypatch):
-    # Few enough that each row both grows in place and outgrows its room.
-    monkeypatch.setattr("longgame.agents.language.packing.SPARE_TOKENS", 12)
+def test_batching_and_remembering_change_no_reply(kind, heist, tmp_path):
     network = tiny_model(kind, tmp_path, **KINDS[kind]).eval()
     model = make_agent(f"hf:{tmp_path},dtype=float32,max_tokens=5", heist).model
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)

@@ -65,25 +65,13 @@ def test_sharing_the_start_of_rows_changes_no_probability_and_no_gradient(kind, 
 
 
 @pytest.mark.parametrize("quantize", ["none", "nf4"])
-def test_a_fused_layer_gives_pefts_own_outputs_and_gradients(quantize, tmp_path, monkeypatch):
-    sizes = {"hidden_size": 64, "intermediate_size": 64, "initializer_range": 0.1}
-    tiny_model("llama", tmp_path, attention_bias=True, **sizes)
-    row, found = Transcript([5, 6, 7, 8, 9], [range(2, 5)]), []
-    for _ in range(2):
-        _, policy = adapted(tmp_path, **{"lora.quantize": quantize, "device": "cpu"})
-        logprobs = plain_logprobs(policy.network, row)
-        found.append([logprobs, *torch.autograd.grad(logprobs.sum(), policy.parameters)])
-        monkeypatch.setattr("longgame.train.language.policy.fuse", lambda network: None)
-    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-3)
-
-
-@pytest.mark.parametrize("quantize", ["none", "nf4"])
-@pytest.mark.parametrize("merge", [True, False])
-def test_a_snapshot_is_the_adapter_as_it_was(quantize, merge, tmp_path):
+@pytest.mark.parametrize("merge", ["1", "0"])
+def test_a_snapshot_is_the_adapter_as_it_was(quantize, merge, tmp_path, monkeypatch):
+    monkeypatch.setenv("LONGGAME_CPU_RUNTIME", merge)
     tiny_model("llama", tmp_path, hidden_size=64, intermediate_size=64, initializer_range=0.1)
     _, policy = adapted(tmp_path, **{"lora.quantize": quantize})
     ids = torch.tensor([[5, 6, 7]])
-    before, frozen = policy.network(input_ids=ids).logits, snapshot(policy.network, merge=merge)
+    before, frozen = policy.network(input_ids=ids).logits, snapshot(policy.network)
     policy.take({name: 2 * weight for name, weight in policy.adapter().items()})
     torch.testing.assert_close(frozen(input_ids=ids).logits, before, atol=1e-3, rtol=1e-3)
     assert not torch.allclose(policy.network(input_ids=ids).logits, before, atol=1e-2)
@@ -129,15 +117,18 @@ def test_a_demonstration_marks_the_teachers_moves_and_nothing_else(name, has_tem
 
 
 @pytest.mark.filterwarnings("ignore:You are using 'rollout_func'")
-@pytest.mark.parametrize("scale", ["none", "group", "batch"])
-def test_grpos_gradient_is_trls(scale, recipes, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("scale", "kl"), [("none", 0), ("group", 0), ("batch", 0), ("none", 2)])
+def test_grpos_gradient_is_trls(scale, kl, recipes, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
     monkeypatch.setenv("CI", "true")
     changes = {"scale_rewards": scale, "temperature": 0.8, "group_size": 3, "micro_batch": 4}
-    settings = load_recipe(recipes["grpo"], changes)
+    settings = load_recipe(recipes["grpo"], changes | {"kl": kl})
     run = Run(settings, Plan.of(settings), None)
     run.log = Log(RunFolder(tmp_path), None)
     run.begin(run.plan.phases[-1])
+    start, noise = run.policy.adapter(), torch.Generator().manual_seed(0)
+    moved = {k: w + 0.02 * torch.randn(w.shape, generator=noise) for k, w in start.items()}
+    run.policy.take(moved)
     played = [
         replace(each, tally=replace(each.tally, episode_return=earned))
         for each, earned in zip(run.sample(2, 3), [0.1, 0.5, 0.3, 2, -1, 0], strict=True)
@@ -155,6 +146,7 @@ def test_grpos_gradient_is_trls(scale, recipes, tmp_path, monkeypatch):
         per_device_train_batch_size=6,
         scale_rewards=scale,
         temperature=0.8,
+        beta=kl,
         optim="sgd",
         learning_rate=1,
         max_grad_norm=0,
@@ -163,14 +155,18 @@ def test_grpos_gradient_is_trls(scale, recipes, tmp_path, monkeypatch):
         save_strategy="no",
         report_to="none",
     )
-    GRPOTrainer(
+    # TRL's reference is the adapter as it is when the trainer is made.
+    run.policy.take(start)
+    trainer = GRPOTrainer(
         model=run.policy.network,
         processing_class=run.policy.base.tokenizer,
         args=config,
         train_dataset=Dataset.from_dict({"prompt": ["", ""]}),
         reward_funcs=trl.episode_return,
         rollout_func=lambda *_: trl._output(played, [each.transcripts[0] for each in played]),
-    ).train()
+    )
+    run.policy.take(moved)
+    trainer.train()
     theirs = [old - new for old, new in zip(before, run.policy.parameters, strict=True)]
     assert max(each.abs().max() for each in ours) > 0.01
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-3)

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 import torch
 
-from longgame.agents.language.decoding import SamplerState, generate
+from longgame.agents.language import cpu
 from longgame.agents.language.models import Answer, Prompt, Reply, TooLong
-from longgame.agents.language.packing import KVCache
+from longgame.agents.language.sampling import SamplerState, generate
 from longgame.agents.language.settings import LocalSettings
 from longgame.agents.language.transcripts import ChatFormat, Transcript
 from longgame.agents.language.weights import Weights
@@ -21,7 +21,7 @@ class LocalModel:
         self.format = ChatFormat(weights.tokenizer, weights.end_ids, settings.template_arguments)
         self.transcripts: WeakKeyDictionary[Sitting, list[Transcript]] = WeakKeyDictionary()
         """With `keep_tokens`: one for each time that a conversation has started afresh."""
-        self._kv_caches: WeakKeyDictionary[Sitting, KVCache] = WeakKeyDictionary()
+        self._kv_caches: WeakKeyDictionary[Sitting, object] = WeakKeyDictionary()
 
     def complete(self, prompts: Sequence[Prompt]) -> list[Answer]:
         width, answers = self._settings.concurrency, list[Answer]()
@@ -56,7 +56,8 @@ class LocalModel:
                     ids, prompt.seed, settings, self.format.ends, kv_cache
                 )
         if samplers:
-            generate(self._weights.network, list(samplers.values()))
+            network = self._weights.network
+            (cpu.generate if cpu.serves(network) else generate)(network, [*samplers.values()])
         latency = 1000 * (time.perf_counter() - started)
         answers: list[Answer] = [TooLong(f"It holds {context} tokens.")] * len(prompts)
         for index, sampler in samplers.items():

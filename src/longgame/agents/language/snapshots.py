@@ -8,7 +8,7 @@ from peft.tuners.lora import LoraLayer
 from peft.utils.integrations import dequantize_module_weight
 from torch import nn
 
-from longgame.agents.language.packing import can_pack
+from longgame.agents.language import cpu
 
 
 class _Beside(nn.Module):
@@ -20,18 +20,6 @@ class _Beside(nn.Module):
         return self.base(inputs) + inputs @ self.down.T @ self.up.T
 
 
-class _LaidOut(nn.Module):
-    """In bfloat16 a CPU rearranges a matrix at every product, which is half of a token's time."""
-
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = torch.ops.mkldnn._reorder_linear_weight(layer.weight), layer.bias
-
-    def forward(self, inputs: torch.Tensor) -> Any:
-        inputs = inputs.to(self.weight.dtype)
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
-
-
 def can_snapshot(network: Any) -> bool:
     """Whether it has one plain LoRA adapter, on linear layers only."""
     configs = list(getattr(network, "peft_config", {}).values())
@@ -40,14 +28,14 @@ def can_snapshot(network: Any) -> bool:
 
 
 @torch.no_grad()
-def snapshot(network: Any, *, merge: bool | None = None) -> Any:
+def snapshot(network: Any) -> Any:
     """It shares all weights that training leaves alone.
 
-    On a CPU the adapter is merged into full matrices, which is up to twice as fast. On a GPU, where
+    On a CPU the adapter is merged into full matrices, so 4 bits are unpacked once. On a GPU, where
     memory is what is short, it stays beside them.
     """
     plain = network.get_base_model()
-    merge = plain.device.type == "cpu" if merge is None else merge
+    merge = cpu.serves(plain)
     dtype = plain.get_input_embeddings().weight.dtype
     shared: dict[int, Any] = {id(each): each for each in (*plain.parameters(), *plain.buffers())}
     for layer in plain.modules():
@@ -56,18 +44,7 @@ def snapshot(network: Any, *, merge: bool | None = None) -> Any:
     frozen = deepcopy(plain, shared).eval()
     # A trainer's wrapper around `forward` would still call the original.
     vars(frozen).pop("forward", None)
-    if merge and dtype == torch.bfloat16 and can_pack(frozen) and _can_lay_out():
-        for name, layer in [*frozen.named_modules()]:
-            if type(layer) is nn.Linear:
-                frozen.set_submodule(name, _LaidOut(layer))
     return frozen
-
-
-def _can_lay_out() -> bool:
-    """These operators are PyTorch's own but not public, so a later version may lack them."""
-    needed = ("_reorder_linear_weight", "_linear_pointwise", "_is_mkldnn_bf16_supported")
-    has_all = all(hasattr(torch.ops.mkldnn, name) for name in needed)
-    return has_all and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def _is_plain(layer: Any) -> bool:

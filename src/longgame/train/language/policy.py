@@ -16,7 +16,6 @@ from longgame.agents.language.weights import Weights, load_weights
 from longgame.core import UsageError
 from longgame.core.files import expand_home, write_atomically
 from longgame.core.seeds import derive_seed
-from longgame.train.language.fused import fuse
 from longgame.train.language.settings import SftSettings
 
 Adapter = Mapping[str, torch.Tensor]
@@ -43,8 +42,6 @@ class Policy:
             # Autocast makes these copies of every input needless.
             if hasattr(module, "cast_input_dtype_enabled"):
                 module.cast_input_dtype_enabled = False
-        if self.network.device.type == "cpu":
-            fuse(self.network)
         self.parameters = [each for each in self.network.parameters() if each.requires_grad]
 
     def adapter(self) -> Adapter:

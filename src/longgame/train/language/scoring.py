@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from longgame.agents.language.packing import Span, can_pack, read_packed, span_of
+from longgame.agents.language import cpu
 from longgame.agents.language.transcripts import Transcript
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ def score(network: Any, transcripts: Sequence[Transcript], temperature: float = 
     """Logits are taken only where the model wrote, and on a CPU a shared start is read once."""
     dtype = network.get_input_embeddings().weight.dtype
     with torch.autocast(network.device.type, dtype, enabled=dtype != torch.float32):
-        logits, features = (_packed if can_pack(network) else _singly)(network, transcripts)
+        logits, features = (cpu.read if cpu.serves(network) else _singly)(network, transcripts)
     tokens = [each.ids[at] for each in transcripts for at in each.written]
     everything = (logits.float() / temperature).log_softmax(-1)
     logprobs = everything.gather(1, torch.tensor(tokens, device=logits.device)[:, None])[:, 0]
@@ -39,19 +39,6 @@ def divergence(logprobs: torch.Tensor, reference: torch.Tensor) -> torch.Tensor:
     """Schulman's estimate of the KL divergence at each sampled token. It is never negative."""
     difference = reference - logprobs
     return difference.exp() - difference - 1
-
-
-def _packed(network: Any, transcripts: Sequence[Transcript]) -> tuple[torch.Tensor, torch.Tensor]:
-    spans: list[Span] = []
-    places: dict[int, list[int]] = {}
-    last: list[int] = []
-    for index in sorted(range(len(transcripts)), key=lambda index: transcripts[index].ids):
-        spans.append(span_of(transcripts[index].ids[:-1], [spans[-1].row if spans else None]))
-        start = last[-1] + 1 if last else 0
-        places[index] = last = [*last[: spans[-1].shared], *range(start, start + spans[-1].length)]
-    wanted = [places[i][at - 1] for i, each in enumerate(transcripts) for at in each.written]
-    output = read_packed(network, spans, wanted, output_hidden_states=True)
-    return output.logits[0], output.hidden_states[-1][0, wanted]
 
 
 def _singly(network: Any, transcripts: Sequence[Transcript]) -> tuple[torch.Tensor, torch.Tensor]:
@@ -73,7 +60,7 @@ def passes(
     network: Any, episodes: Sequence[Sequence[Transcript]], size: int
 ) -> Iterator[Sequence[Transcript]]:
     """The rows of `size` episodes at a time. Where they cannot share their starts, `size` rows."""
-    if can_pack(network):
+    if cpu.serves(network):
         return ([row for rows in part for row in rows] for part in in_parts(episodes, size))
     return in_parts([row for rows in episodes for row in rows], size)
 
