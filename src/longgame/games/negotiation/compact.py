@@ -27,11 +27,15 @@ def condense(view: View, previous: View | None) -> str:
 
 
 def abbreviate(action: Action) -> str:
-    """Priorities take one of a few forms, since a small model cannot make others sum to 1."""
+    """Priorities take one of a few forms, since a small model cannot make others sum to 1.
+
+    The probe is left out. A model that is never shown it would lose more there than the rest earns.
+    """
     if isinstance(action, Ruling):
         return spell(action)
-    if (prediction := action.prediction) and (weights := prediction.priorities):
-        prediction = replace(prediction, priorities=_coarse(weights))
+    if prediction := action.prediction:
+        weights = prediction.priorities and _coarse(prediction.priorities)
+        prediction = replace(prediction, priorities=weights, probe_accept=None)
     text = spell(replace(action, prediction=prediction))
     if isinstance(action, Offer):
         named = spell_terms(action.terms)
