@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 BIOME := node_modules/@biomejs/biome/bin/biome
 INSTALLED := .venv/.installed
-EXTRAS := dev,llm,mcp,hf,audit,board,train,train-lm,serve,ray,gymnasium,pettingzoo,inspect,textarena,examples
+EXTRAS := dev,llm,mcp,hf,audit,board,train,train-lm,tensorboard,wandb,serve,ray,gymnasium,pettingzoo,inspect,textarena,examples
 
 MARKERS ?= not slow
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest

@@ -19,10 +19,10 @@ def export(
     source: Annotated[
         str,
         typer.Argument(
-            metavar="SOURCE", help="A record, a folder or a database, or a game to play afresh."
+            metavar="SOURCE", help="A record, a folder, a database, a game, or a model's run."
         ),
     ],
-    kind: Annotated[str, typer.Option("--format", metavar="sft|dpo", help="What to write.")],
+    kind: Annotated[str, typer.Option("--format", metavar="sft|dpo|model", help="What to write.")],
     out: Annotated[str, typer.Option(metavar="PATH", help="Where to write it.")],
     agent: Annotated[
         list[str] | None,
@@ -60,7 +60,7 @@ def export(
     max_steps: MaxSteps = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write episodes as chats to train a language model on."""
+    """Write episodes as chats to train a language model on, or a run as a whole model."""
     from longgame.cli import arguments, terminal
     from longgame.core import UsageError
     from longgame.core.errors import LostEpisodeError
@@ -95,6 +95,8 @@ def export(
         result = run(target, format=kind, out=out, progress=progress, **given)
     if as_json:
         terminal.print_json(result)
+    elif kind == "model":
+        terminal.print_text(f"Wrote {result.out}. Its README.md says how to play it.")
     else:
         terminal.print_text(f"Wrote {result.count:,} lines of {result.episodes:,} episodes.")
         for reason, count in result.left_out.items():

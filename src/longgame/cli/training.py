@@ -1,4 +1,4 @@
-"""`longgame train` and `longgame report`."""
+"""`longgame train`, `report` and `check-gpu`."""
 
 import sys
 from collections.abc import Iterator
@@ -29,6 +29,10 @@ def train(
     show: Annotated[
         bool, typer.Option("--show", help="Print every setting, with what it does, and stop.")
     ] = False,
+    track: Annotated[
+        list[str] | None,
+        typer.Option(metavar="tensorboard|wandb", help="Log there too. May be repeated."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train an agent. Run it again, and it resumes."""
@@ -57,7 +61,7 @@ def train(
             terminal.output_kept_clean(as_json),
             _live_line() as progress,
         ):
-            result = training.train(recipe, out, settings, progress=progress)
+            result = training.train(recipe, out, settings, progress=progress, track=track or ())
     except KeyboardInterrupt:
         print("Stopped. The same command resumes from the last checkpoint.", file=sys.stderr)
         raise
@@ -110,6 +114,27 @@ def report(
         terminal.print_json({"file": str(path)})
     else:
         terminal.print_text(f"Wrote {path}")
+
+
+def check_gpu(
+    device: Annotated[str, typer.Option(metavar="NAME", help="cuda, cuda:N, mps or cpu.")] = "cuda",
+    as_json: AsJson = False,
+) -> None:
+    """Try every GPU path at a tiny size, with no download."""
+    from longgame.cli import terminal
+    from longgame.core.extras import needing_extra
+
+    with needing_extra("train-lm"):
+        from longgame.bench.device import check_device
+    results = []
+    for each in check_device(device):
+        results.append(each)
+        if not as_json:
+            terminal.print_text(f"{'pass' if each.passed else 'FAIL'}  {each.name}: {each.detail}")
+    if as_json:
+        terminal.print_json({"device": device, "paths": results})
+    if not all(each.passed for each in results):
+        raise typer.Exit(1)
 
 
 @contextmanager

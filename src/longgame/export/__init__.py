@@ -11,6 +11,7 @@ from typing import Any
 from longgame.core.errors import require_known
 from longgame.export.datasets import Exported, write_dataset
 from longgame.export.examples import dpo, sft
+from longgame.export.model import write_model
 
 __all__ = ["Exported", "export"]
 
@@ -29,6 +30,7 @@ def _write_pairs(
 FORMATS: dict[str, Callable[..., Exported]] = {
     "sft": partial(write_dataset, sft()),
     "dpo": _write_pairs,
+    "model": write_model,
 }
 """Each takes the source, where to write, `progress`, and those settings that the user gave."""
 

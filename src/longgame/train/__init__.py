@@ -1,6 +1,6 @@
 """Improving an agent: recipes, trainers, run folders and their reports."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -25,9 +25,11 @@ def train(
     settings: Mapping[str, object] | None = None,
     *,
     progress: Progress | None = None,
+    track: Sequence[str] | str = (),
 ) -> Trained:
     """Train by a recipe, with some `settings` changed. If `out` holds that run, it resumes."""
-    return train_by(load_recipe(recipe, settings), RunFolder(out), progress)
+    folder = RunFolder(out, track=[track] if isinstance(track, str) else track)
+    return train_by(load_recipe(recipe, settings), folder, progress)
 
 
 def train_by(checked: Settings, folder: RunFolder, progress: Progress | None = None) -> Trained:
@@ -57,7 +59,7 @@ def _train_first(settings: Settings, folder: RunFolder, progress: Progress | Non
         first = load_recipe(folder.first / RECIPE)
     elif isinstance(settings, StagedSettings):
         settings.preflight()
-    stage = RunFolder(folder.first, is_stage=True)
+    stage = RunFolder(folder.first, is_stage=True, track=folder.track)
     try:
         return train_by(first, stage, tell).cpu_seconds
     except SaveError as error:

@@ -15,6 +15,7 @@ from longgame.core.files import DRAFTS, FileKind, Saves, write_atomically, writi
 from longgame.core.seeds import derive_seed
 from longgame.train.recipe import as_toml, first_stage, flatten
 from longgame.train.settings import Settings
+from longgame.train.tracking import Trackers
 
 FORMAT_VERSION = 1
 DESCRIPTION, RECIPE, SUMMARY = "run.json", "recipe.toml", "training_summary.jsonl"
@@ -66,10 +67,13 @@ def holds(path: Path, data: bytes) -> bool:
 
 
 class RunFolder:
-    def __init__(self, path: Path | str, *, is_stage: bool = False) -> None:
+    def __init__(
+        self, path: Path | str, *, is_stage: bool = False, track: Sequence[str] = ()
+    ) -> None:
         """`is_stage` marks the folder `first` of another run."""
         self.path, self._is_stage = Path(path), is_stage
         self.resumable, self.first = self.path / RESUMABLE, self.path / FIRST
+        self.track, self._trackers = track, Trackers(track)
         self.last_saves = Saves()
         """For what is written once the training is done, and must not cost its result."""
 
@@ -90,7 +94,7 @@ class RunFolder:
             self.description()
         is_new = not self.path.exists()
         try:
-            with locked(self.path, "training"):
+            with locked(self.path, "training"), self._trackers:
                 if (self.path / DESCRIPTION).exists():
                     self._require_same(settings)
                     # What a killed run left half written.
@@ -185,6 +189,8 @@ class RunFolder:
         kept = [line for line in self.lines() if line["step"] <= step]
         if not holds(self.path / SUMMARY, data := _encode(kept)):
             write_atomically(self.path / SUMMARY, data)
+        if self.track:
+            self._trackers.start(self.path, self.description()["settings"], kept)
         return kept
 
     def log(self, line: Mapping[str, Any]) -> None:
@@ -193,6 +199,7 @@ class RunFolder:
             if line["kind"] == EVALUATION:
                 file.flush()
                 os.fsync(file.fileno())
+        self._trackers.log(line)
 
     def _require_same(self, settings: Settings) -> None:
         # A setting that a later version adds had its default.

@@ -1,7 +1,7 @@
 """What is drawn of one language-model run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -19,8 +19,10 @@ from longgame.train.folder import (
     RunFolder,
 )
 from longgame.train.language.plan import DAGGER, RL, WARM_START
+from longgame.train.recipe import flatten
 
 MOST_POINTS = 30
+TASK_SETTINGS = ("tasks", "warm_start.tasks", "dagger.tasks")
 
 Series = Iterable[tuple[str, int, float]]
 """Names, steps and values."""
@@ -28,8 +30,14 @@ Series = Iterable[tuple[str, int, float]]
 
 def plots(folder: RunFolder) -> dict[str, Any]:
     """Each chart, by the name of its file. One with nothing to show is left out."""
-    lines, objective = folder.lines(), str(folder.description().get("objective"))
-    return dict([*_curves(lines, objective), *_comparisons(folder.comparison())])
+    lines, description = folder.lines(), folder.description()
+    settings = flatten(description["settings"])
+    taught = {task for key in TASK_SETTINGS for task in settings.get(key, ())}
+    taught |= {
+        task for line in lines if line["kind"] == EVALUATION for task in line.get("tasks", ())
+    }
+    curves = _curves(lines, str(description.get("objective")))
+    return dict([*curves, *_comparisons(folder.comparison(), taught)])
 
 
 def _curves(lines: Sequence[Line], objective: str) -> Iterator[tuple[str, Any]]:
@@ -90,14 +98,19 @@ def _means(series: Series) -> list[Point]:
     ]
 
 
-def _comparisons(comparison: Json) -> Iterator[tuple[str, Any]]:
+def _comparisons(comparison: Json, taught: Collection[str]) -> Iterator[tuple[str, Any]]:
+    def kept_out(rows: Sequence[Json]) -> str:
+        tasks = dict.fromkeys(task for row in rows for task in row["tasks"] if task not in taught)
+        return f" Kept out of this run: {', '.join(tasks)}." if tasks else ""
+
     if rows := comparison.get("rows"):
         bars = [_cell(row["decoding"] or "script", row) for row in rows]
-        note = f"{rows[0]['episodes']:,} held-out seeds, with 95% intervals."
+        note = f"{rows[0]['episodes']:,} held-out seeds, with 95% intervals.{kept_out(rows)}"
         yield "stages", charts.bars("Return at each stage", bars, note)
     if rows := comparison.get("transfer"):
         cells = [_cell(row["tasks"][0], row) for row in rows]
         note = f"Return on {rows[0]['episodes']:,} held-out seeds of each task, greedy."
+        note += kept_out(rows)
         first, *_, last, reference = dict.fromkeys(cell["name"] for cell in cells)
         ends = [cell for cell in cells if cell["name"] in (first, last, reference)]
         yield "by-task", charts.bars("Untrained against trained, by task", ends, note)

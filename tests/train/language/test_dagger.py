@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 
 from longgame.agents import make_agent
 from longgame.agents.language.transcripts import Transcript
-from longgame.core import Decision, Stream, UsageError
+from longgame.core import AgentError, Decision, Stream, UsageError
 from longgame.match import Match
 from longgame.train import train
 from longgame.train.folder import RunFolder
 from longgame.train.language.imitation import relabelled
 from longgame.train.language.plan import Plan
+from longgame.train.plots import plots
 from longgame.train.recipe import load_recipe
 from support.models import mock_model
 
@@ -55,6 +56,26 @@ def test_a_teacher_with_a_memory_is_told_what_was_played_instead(recipes, tmp_pa
         settings = {"warm_start.teacher": model.spec(), "warm_start.episodes": 0}
         train(recipes["sft"], tmp_path, settings | {"dagger.episodes": 1, "dagger.batch": 1})
     assert model.requests[-1]["messages"][-1]["content"].startswith("Your move was replaced by")
+
+
+def test_a_mix_is_taken_in_turn_and_the_plots_name_what_was_kept_out(recipes, tmp_path):
+    settings = {"warm_start.episodes": 0, "dagger.episodes": 6, "dagger.batch": 2}
+    settings |= {"comparison.episodes": 2, "comparison.tasks": "again"}
+    train(recipes["sft"], out := tmp_path / "out", settings)
+    assert plots(RunFolder(out))["stages"].title.subtitle.endswith("of this run: again.")
+    train(
+        recipes["sft"],
+        mixed := tmp_path / "mixed",
+        settings | {"dagger.tasks": "short,short,again"},
+    )
+    tasks = [line["task"] for line in RunFolder(mixed).lines() if line["kind"] == "episode"]
+    assert tasks == ["short", "short", "again"] * 2
+    assert "Kept out" not in plots(RunFolder(mixed))["stages"].title.subtitle
+
+
+def test_a_teacher_that_writes_no_move_is_named(recipes, tmp_path):
+    with mock_model("Move: pass the salt") as model, pytest.raises(AgentError, match="teacher"):
+        train(recipes["sft"], tmp_path, {"warm_start.teacher": model.spec()})
 
 
 def test_dagger_cannot_be_added_to_a_run_from_before_it_existed(recipes, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from longgame import shipped
 from longgame.core import UsageError
-from longgame.core.files import expand_home, require_possible
+from longgame.core.files import expand_home, require_possible, write_atomically
 from longgame.core.text import as_saved
 
 FORMAT_VERSION = 1
@@ -31,6 +31,11 @@ def seats_in(parent: Path) -> list[str]:
 def shipped_seats(game: str) -> list[str]:
     """The seats of a game that `trained` can take."""
     return seats_in(SHIPPED_RUNS / game / ADAPTER)
+
+
+def store_settings(folder: Path, settings: dict[str, object]) -> None:
+    stored = {"format_version": FORMAT_VERSION, "settings": settings}
+    write_atomically(folder / PLAYER, json.dumps(stored, indent=2).encode())
 
 
 def stored_settings(name: str) -> dict[str, object]:

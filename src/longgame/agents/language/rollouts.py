@@ -13,8 +13,8 @@ from longgame.agents.language.settings import LocalSettings
 from longgame.agents.language.transcripts import Transcript
 from longgame.agents.language.weights import Weights
 from longgame.core import Agent, AnyPlayable, Decision, Outcome, Request, Sitting, Tally
-from longgame.core.agent import Costly, Replacement
-from longgame.core.errors import LostEpisodeError
+from longgame.core.agent import Costly, Lost, Replacement
+from longgame.core.errors import AgentError, IllegalMoveError, LostEpisodeError
 from longgame.core.seeds import derive_seed
 from longgame.match import Match
 from longgame.match.loop import EpisodeSpec, rollouts
@@ -62,10 +62,15 @@ class _Taught(TokenPlayer):
         super().end(sitting, view, outcome)
 
     def _teachers_lines(self, requests: Sequence[Request]) -> dict[Sitting, str]:
-        return {
-            request.sitting: self.game.abbreviate(self.game.read(decision.move))
-            for request, decision in zip(requests, self.teacher.decide(requests), strict=True)
-        }
+        lines = {}
+        for request, decision in zip(requests, self.teacher.decide(requests), strict=True):
+            if isinstance(decision.move, Lost):
+                raise LostEpisodeError(f"The teacher gave no move. {decision.move.reason}")
+            try:
+                lines[request.sitting] = self.game.abbreviate(self.game.read(decision.move))
+            except IllegalMoveError as error:
+                raise AgentError(f"The teacher's move cannot be learned. {error}") from None
+        return lines
 
 
 class Demonstrator(_Taught):

@@ -101,6 +101,7 @@ class LocalSettings(Settings):
     device: Device = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     quantize: Quantization = "none"
+    revision: Annotated[str, Field(pattern=r"^\w[\w./-]{0,99}$")] | None = None
     keep_tokens: bool = False
 
 

@@ -72,7 +72,7 @@ def _local(game: AnyPlayable, name: str, argument: str) -> Agent:
         from longgame.agents.language.weights import load_weights, stamp_of
     stamp = stamp_of(name)
     weights = _shared(
-        (stamp, settings.device, settings.dtype, settings.quantize),
+        (stamp, settings.device, settings.dtype, settings.quantize, settings.revision),
         lambda: load_weights(name, settings),
     )
     costly = Costly(

@@ -188,6 +188,7 @@ def _spec(settings: SftSettings, log: Log, folder: str | None, decoding: str) ->
             "add --set comparison.episodes=0 comparison.transfer_episodes=0."
         )
     place = settings.model_dump(include={"device", "dtype"})
+    place["revision"] = log.folder.description().get("model_revision")
     player = settings.player(temperature=TEMPERATURES[decoding], concurrency=WIDTH, **place)
     pairs = (f"{key}={value}" for key, value in player.model_dump(exclude_defaults=True).items())
     return ",".join([f"hf:{log.folder.path / folder if folder else settings.model}", *pairs])

@@ -1,15 +1,18 @@
 """A run's life: each phase in turn, with checkpoints, and then the comparison of its stages."""
 
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 
 import torch
 
-from longgame.agents.language.adapters import ADAPTER
+from longgame.agents.language.adapters import ADAPTER, folder_for
+from longgame.core.files import expand_home
 from longgame.core.intervals import Estimate
 from longgame.train.folder import (
     COMPARISON,
     COMPARISON_FILE,
+    DESCRIPTION,
     EVALUATION,
     HANDOVER,
     RunError,
@@ -18,6 +21,7 @@ from longgame.train.folder import (
 from longgame.train.language import grpo, imitation, ppo
 from longgame.train.language.comparing import compare
 from longgame.train.language.plan import RL, WARM_START, Plan
+from longgame.train.language.policy import CONFIG
 from longgame.train.language.resuming import read_state, restore_phase, write_state
 from longgame.train.language.run import Run
 from longgame.train.language.settings import GrpoSettings, SftSettings
@@ -54,14 +58,15 @@ def _train(
 ) -> tuple[Log, int]:
     """Returns the log, and the step from which it went on."""
     rl = grpo if isinstance(settings, GrpoSettings) else ppo
-    state = Run(settings, plan, progress)
+    state = Run(settings, plan, progress, _revision(settings, plan, folder))
     saved = read_state(state, folder)
     if settings.start and not saved:
         state.adapters = {seat: state.policy.read(settings.start, seat) for seat in plan.seats}
     for seat in [] if saved else dict.fromkeys(p.seat for p in plan.phases if p.stage != RL):
         imitation.try_teacher(state, seat)
     game = {"game": plan.game.name, "rules_version": plan.game.rules_version}
-    folder.describe(settings, {**game, "objective": plan.game.objective, "model": settings.model})
+    model = {"model": settings.model, "model_revision": state.policy.revision}
+    folder.describe(settings, {**game, "objective": plan.game.objective, **model})
     state.log, resumed_from = Log(folder, state.step if saved else None), state.step
     for phase in plan.phases:
         if state.step >= phase.end:
@@ -88,6 +93,18 @@ def _train(
             with folder.last_saves.attempt() if state.step == plan.steps else nullcontext():
                 write_state(state)
     return state.log, resumed_from
+
+
+def _revision(settings: SftSettings, plan: Plan, folder: RunFolder) -> str | None:
+    """The base model's, as the run or its start had it. Otherwise the hub's latest is taken."""
+    if (folder.path / DESCRIPTION).exists():
+        return folder.description().get("model_revision")
+    # A start that is missing or damaged is refused when it is read.
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        start = expand_home(folder_for(settings.start, plan.seats[0])) if settings.start else None
+        config = json.loads((start / CONFIG).read_bytes()) if start else {}
+        return config["revision"] if config["base_model_name_or_path"] == settings.model else None
+    return None
 
 
 @contextmanager

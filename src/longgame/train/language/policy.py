@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save
 
 from longgame.agents.language import adapters
 from longgame.agents.language.snapshots import snapshot
-from longgame.agents.language.weights import Weights, load_weights
+from longgame.agents.language.weights import Weights, commit_of, load_weights
 from longgame.core import UsageError
 from longgame.core.files import expand_home, write_atomically
 from longgame.core.seeds import derive_seed
@@ -23,14 +23,15 @@ CONFIG = "adapter_config.json"
 
 
 class Policy:
-    def __init__(self, settings: SftSettings) -> None:
+    def __init__(self, settings: SftSettings, revision: str | None = None) -> None:
         self._settings, lora = settings, settings.lora
-        player = settings.player(device=settings.device, dtype=settings.dtype)
-        if Path(settings.model, CONFIG).exists() or adapters.stored_settings(settings.model):
+        player = settings.player(device=settings.device, dtype=settings.dtype, revision=revision)
+        if Path(settings.model, CONFIG).exists():
             raise UsageError(
                 f"{settings.model} is an adapter. Name its base, and give it as start."
             )
         self.base = load_weights(settings.model, player)
+        self.revision = commit_of(settings.model, revision)
         config = LoraConfig(
             r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM"
         )
@@ -72,14 +73,13 @@ class Policy:
 
     def write(self, adapter: Adapter, folder: Path) -> None:
         """In PEFT's format, as float16, with the settings by which `hf:` is to play it."""
-        config = self.network.peft_config["default"].to_dict() | {"inference_mode": True}
+        config = self.network.peft_config["default"].to_dict() | {
+            "inference_mode": True,
+            "revision": self.revision,
+        }
         if expand_home(self._settings.model).is_dir():
             config["base_model_name_or_path"] = str(expand_home(self._settings.model).resolve())
-        player = self._settings.player().model_dump(exclude_defaults=True)
         halves = {name: weight.half() for name, weight in adapter.items()}
         write_atomically(folder / adapters.WEIGHTS, save(halves, {"format": "pt"}))
-        for name, data in (
-            (CONFIG, config),
-            (adapters.PLAYER, {"format_version": adapters.FORMAT_VERSION, "settings": player}),
-        ):
-            write_atomically(folder / name, json.dumps(data, indent=2, default=sorted).encode())
+        write_atomically(folder / CONFIG, json.dumps(config, indent=2, default=sorted).encode())
+        adapters.store_settings(folder, self._settings.player().model_dump(exclude_defaults=True))

@@ -1,5 +1,6 @@
 """A run in progress, as each algorithm sees it: episodes to learn from, and a log to write to."""
 
+import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -10,13 +11,18 @@ import torch
 
 from longgame.agents import make_agent
 from longgame.agents.language.rollouts import Rollout, TokenPlayer, play_rollouts
+from longgame.agents.language.transcripts import Transcript
 from longgame.agents.language.weights import Weights
 from longgame.agents.language.zero_advantage import ZeroAdvantageCounter
-from longgame.core import Agent, AnyPlayable, Stream, UsageError
+from longgame.core import Agent, AnyPlayable, Player, Stream, Tally, UsageError
+from longgame.core.errors import quote
 from longgame.core.intervals import Estimate
 from longgame.core.seeds import derive_seed, held_out_seeds, training_seeds
+from longgame.core.text import printable
 from longgame.evaluate.scores import Scores, tally_of
+from longgame.match import Match
 from longgame.match.loop import EpisodeSpec, rollouts
+from longgame.match.record import write_episode
 from longgame.train.folder import (
     CHOOSING_BANK,
     EPISODE,
@@ -32,7 +38,9 @@ from longgame.train.language.settings import Curriculum, RlSettings, SftSettings
 from longgame.train.log import Log
 from longgame.train.result import Progress, Status
 
-EVALUATION_WIDTH = 32
+EVALUATION_WIDTH, SAMPLES = 32, 3
+
+_log = logging.getLogger(__name__)
 
 
 class Run:
@@ -43,7 +51,13 @@ class Run:
     """The learning seat as it was when RL began."""
     log: Log
 
-    def __init__(self, settings: SftSettings, plan: Plan, progress: Progress | None) -> None:
+    def __init__(
+        self,
+        settings: SftSettings,
+        plan: Plan,
+        progress: Progress | None,
+        revision: str | None = None,
+    ) -> None:
         self.settings, self.plan, self.game, self._progress = settings, plan, plan.game, progress
         self._opponents = {
             (game, seat): make_agent(spec, game, seat)
@@ -53,13 +67,14 @@ class Run:
         }
         if any(agent.interactive for agent in self._opponents.values()):
             raise UsageError("A person cannot be an opponent in training.")
-        self.policy = Policy(settings)
+        self.policy = Policy(settings, revision)
         self.adapters: dict[str, Adapter] = dict.fromkeys(plan.seats, self.policy.adapter())
         self.references: dict[str, Adapter] = {}
         self.head: torch.nn.Module | None = None
         """What an algorithm learns beside the adapter. Like the optimiser, it lasts for a phase."""
         self.step, self.ties = 0, ZeroAdvantageCounter()
         self._frozen: dict[str, Agent] = {}
+        self._warned: set[Phase] = set()
 
     def begin(self, phase: Phase) -> None:
         """Seat the learner, and freeze the others."""
@@ -133,6 +148,7 @@ class Run:
             self._write(
                 EPISODE, _episode(rollout, self.game.follow(rollout.outcome, self.phase.seat))
             )
+        self._warn_if_all_illegal([(each.tally, each.transcripts) for each in played])
         means = _means(played) if played else {}
         peak = self.optimiser.param_groups[0]["initial_lr"]
         rate = {"learning_rate": peak * self.plan.rate(self.phase, self.step - 1)}
@@ -169,8 +185,41 @@ class Run:
             **({"lost": len(scores.losses)} if scores.losses else {}),
             "checkpoint": self.write_checkpoint(),
         }
+        self._warn_if_all_illegal(
+            [
+                (match.tally(seat), player.model.transcripts.get(match.sittings[seat], []))
+                for match in played.values()
+                if isinstance(match, Match)
+            ]
+        )
+        self._keep_samples(game, specs[:SAMPLES])
         self._write(EVALUATION, line)
         self._tell(None, objective)
+
+    def _keep_samples(self, game: AnyPlayable, specs: Sequence[EpisodeSpec]) -> None:
+        seat, folder = self.phase.seat, self.log.folder.path
+        agents = self.others(game, seat) | {seat: self._player(game, temperature=1)}
+        names = self.plan.table(game) | {seat: f"hf:{checkpoint_name(self.step)},temperature=1"}
+        players = {each: Player(name, agents[each].oracle) for each, name in names.items()}
+        for index, match in rollouts(game, agents, specs, record=True):
+            if isinstance(match, Match):
+                path = folder / f"samples/step_{self.step:06}/{index + 1}.jsonl"
+                write_episode(match.episode(players), path)
+
+    def _warn_if_all_illegal(self, played: Sequence[tuple[Tally, list[Transcript]]]) -> None:
+        """Once in a phase. It goes on, since imitation may yet teach it."""
+        if self.phase in self._warned or any(tally.illegal < tally.moves for tally, _ in played):
+            return
+        for tally, (first, *_) in [each for each in played if each[1]][:1]:
+            self._warned.add(self.phase)
+            reply = first.ids[first.replies[0].start : first.replies[0].stop]
+            _log.warning(
+                "Every move of the model's at step %d was illegal, and RL cannot learn from that. "
+                "Try more imitation, or a larger max_tokens. It wrote %s, and was told: %s",
+                self.step,
+                quote(self.policy.base.tokenizer.decode(reply)),
+                printable(str(tally.first_error)),
+            )
 
     def _player(self, game: AnyPlayable, **changes: Any) -> TokenPlayer:
         return TokenPlayer(game, self.policy.frozen(), self.settings.player(**changes))
