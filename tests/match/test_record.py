@@ -52,6 +52,15 @@ def test_an_episode_comes_back_equal_with_a_seed_that_json_numbers_would_round(
     assert replay(path).verified
 
 
+def test_a_long_history_is_stored_once(negotiation, tmp_path):
+    path = tmp_path / "talk.jsonl"
+    agents = dict.fromkeys(negotiation.seats, "silent_hardliner")
+    episode = play(negotiation, agents, task="key_account", seed=1, record=path)
+    assert len(episode.turns) > 200
+    assert read_episode(path) == episode
+    assert path.stat().st_size < 1e6
+
+
 @pytest.mark.parametrize(
     "resave",
     [
@@ -90,6 +99,8 @@ def test_a_record_reads_the_same_however_it_was_saved(tmp_path, resave):
         (4, lambda f: f.update(rewards={"crew": {"alliance": 9}}), "line 4: The record's reward"),
         (4, lambda f: f.update(rewards={"crew": {"x": float("nan")}}), "line 4: rewards.crew.x"),
         (4, lambda f: f["saw"]["changes"].update(mistakes=3), "line 4: The record's view's"),
+        (4, lambda f: f["saw"].update(items={"mistakes": []}), "line 4: the view has no list"),
+        (4, lambda f: f["saw"].update(items={"keywords": [[9, 0]]}), "has no place 9"),
         (0, lambda f: f["outcome"]["objectives"].update(crew=0), "The record's objective"),
         (0, lambda f: f["outcome"]["details"].update(phrase="x"), "outcome's 'phrase'"),
         (0, lambda f: f.update(last_saw={}), "list of last views"),

@@ -46,6 +46,8 @@ class _Saw(_Line):
 
     view: Json | None = None
     changes: Json = {}
+    items: dict[str, list[tuple[int, Any]]] = {}
+    """For a list that has not shrunk: the place and value of each item that is new or changed."""
     text: str
 
 
@@ -167,7 +169,20 @@ class Recorder:
         if last is None or last.keys() != sight.view.keys():
             return {"text": sight.text, "view": sight.view}
         changes = {key: value for key, value in sight.view.items() if value != last[key]}
-        return {"text": sight.text, "changes": changes}
+        items = {key: new for key in changes if (new := _new_items(last[key], changes[key]))}
+        if not items:
+            return {"text": sight.text, "changes": changes}
+        changes = {key: value for key, value in changes.items() if key not in items}
+        return {"text": sight.text, "changes": changes, "items": items}
+
+
+def _new_items(old: object, new: object) -> list[tuple[int, Any]] | None:
+    """Written whole at every turn, a growing history would make a record quadratic."""
+    if not (isinstance(old, list) and isinstance(new, list) and 0 < len(old) <= len(new)):
+        return None
+    if not isinstance(old[0], dict):
+        return None
+    return [(place, item) for place, item in enumerate(new) if old[place : place + 1] != [item]]
 
 
 def _fields(record: Outcome | Player) -> Json:
@@ -249,8 +264,16 @@ class _Reader:
         base = self._last_views.get(seat) if saw.view is None else saw.view
         if base is None:
             self._refuse("a seat's first view must be whole.")
-        self._last_views[seat] = base | saw.changes
-        return Sight(self._last_views[seat], saw.text)
+        self._last_views[seat] = view = base | saw.changes
+        for key, items in saw.items.items():
+            if not isinstance(view.get(key), list):
+                self._refuse(f"the view has no list {quote(key)}.")
+            view[key] = held = [*view[key]]
+            for place, item in items:
+                if not 0 <= place <= len(held):
+                    self._refuse(f"the view's {quote(key)} has no place {quote(place)}.")
+                held[place : place + 1] = [item]
+        return Sight(view, saw.text)
 
     def _require_seats(self, header: _Header, *seats: str) -> None:
         for seat in seats:
