@@ -120,7 +120,8 @@ def rings_from(prompt, cases):
     sizes = numbers(prompt, "size is #/#/# (#/#/#%)")
     shapes = numbers(prompt, "clique/chain/hub and spoke (#/#/#%)")
     near, far = numbers(prompt, "share with chance #%, and any other two ads of a reseller #%")
-    tools = re.search(r"(?:The tools|Documents from) (.*) (?:also show|end)", prompt)[1].split(", ")
+    named = re.search(r"The tools (.*) also show|last line of a document: ([^.]*)", prompt)
+    tools = re.findall(r"\w+", named[1] or named[2])
     needs_both, seen = "once you have opened both" in prompt, {}
     for one, other in permutations(range(len(cases)), 2):
         for f in cases[one].findings:
@@ -147,9 +148,10 @@ def rings_from(prompt, cases):
 @pytest.mark.parametrize(("task", "seed"), list(product(REVIEWS, range(3))))
 def test_the_posterior_from_the_investigators_prompt_is_the_games_own(task, seed):
     env, stream = SeatEnv(longgame.make("ad-fraud", solo=True)), Stream(seed, "tools")
-    prompt = env.reset(task, seed).prompt
+    first = env.reset(task, seed)
+    prompt, cases = first.prompt, first.view.cases
     for ad_id in range(1, 6):
-        for tool in stream.sample(model.TOOLS, 2):
+        for tool in stream.sample(cases[ad_id - 1].listing.on_file or model.TOOLS, 2):
             cases = env.step(f"check {ad_id} {tool}").view.cases
     own = profile_chances(task, cases)[:5].ravel().tolist()
     assert posterior_from(prompt, cases[:5]) == pytest.approx(own)

@@ -24,8 +24,9 @@ def test_a_served_report_is_prose_alone_until_the_end(server):
 def test_a_served_document_is_prose_alone_until_the_end(server):
     telling = re.compile(r"\b(clean|mixed|suspicious|level|meaning|shares|broken)\b")
     path, players = server.match("ad-fraud", task="dossier_networks", options={"solo": True})
-    for ad in range(1, 6):
-        players["investigator"].move(f"check {ad} landing")
+    for case in players["investigator"].view()["view"]["cases"][:5]:
+        ad = case["listing"]
+        players["investigator"].move(f"check {ad['ad_id']} {ad['on_file'][0]}")
     seen = players["investigator"].view()
     record = path.replace("matches", "episodes")
     public = [server.http.get(route).text for route in (path, record, f"{record}/replay")]

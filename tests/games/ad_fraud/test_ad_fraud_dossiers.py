@@ -6,7 +6,7 @@ import runpy
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 import numpy as np
 import pytest
@@ -21,12 +21,13 @@ from longgame.core.seeds import derive_seed
 from longgame.evaluate import play
 from longgame.evaluate.jobs import Job, run_job
 from longgame.games.ad_fraud import ads, faults
-from longgame.games.ad_fraud.actions import Verdict
+from longgame.games.ad_fraud.actions import Investigate, Verdict
 from longgame.games.ad_fraud.documents import identifiers
 from longgame.games.ad_fraud.documents.handbook import RULES, Declared
 from longgame.games.ad_fraud.documents.words import Pen, spelt
 from longgame.games.ad_fraud.model import CATEGORIES, LEVELS, RULINGS, TOOLS
 from longgame.games.ad_fraud.players.word_classifier import FITTED, classify
+from longgame.games.ad_fraud.tasks import TASKS
 from longgame.games.ad_fraud.view import Passage
 from longgame.match import SeatEnv
 from support.command import TESTS
@@ -37,6 +38,12 @@ NUMBERS = {spelt(number): number for number in range(100)}
 TELLING = re.compile(r"\b(clean|mixed|suspicious|level|meaning|shares|broken)\b")
 VULNERABLE = "rent|debts|widowed|buried|savings|defrauded|patients|bailiff|con artist"
 every_task = pytest.mark.parametrize("task", SOLO.extra_tasks)
+
+
+@pytest.fixture
+def whole_files(monkeypatch):
+    for task in SOLO.extra_tasks:
+        monkeypatch.setitem(TASKS, task, replace(TASKS[task], on_file=len(TOOLS)))
 
 
 class Witness(Pen):
@@ -142,7 +149,7 @@ HOLDS = {
 def test_a_paragraphs_facts_break_its_rule_just_when_they_are_meant_to(rule):
     for seed in range(300):
         pen, broken = Witness(seed), bool(seed % 2)
-        ad = Declared.draw(pen, pen.choice(CATEGORIES), "Brand")
+        ad = Declared.draw(pen, pen.choice(CATEGORIES), "Brand", seed % 40)
         text = rule.write(pen, ad, broken)
         said, facts = {symbol for symbol, _ in pen.written}, pen.written[-1][1]
         assert HOLDS[rule.name](facts, ad, said) != broken, text
@@ -176,7 +183,9 @@ def test_some_phrasings_are_kept_for_held_out_seeds():
 
 
 @pytest.mark.parametrize("tool", identifiers.KINDS)
-def test_two_documents_name_one_identifier_just_when_their_ads_share(tool, monkeypatch):
+def test_two_documents_name_one_identifier_just_when_their_ads_share(
+    tool, monkeypatch, whole_files
+):
     symbol = identifiers.KINDS[tool][0]
     keys = {"telephone": ["halves"], "person": ["kind", "stem"]}.get(
         symbol, ["kind", "stem", "number"]
@@ -246,7 +255,9 @@ def test_nothing_that_a_reader_is_shown_depends_on_a_documents_meaning(ad_fraud,
 
 @every_task
 @pytest.mark.parametrize("reward", ["table", "published"])
-def test_no_reward_or_error_before_the_end_depends_on_what_the_documents_say(task, reward):
+def test_no_reward_or_error_before_the_end_depends_on_what_the_documents_say(
+    task, reward, whole_files
+):
     moves = [f"check {ad} {tool}" for ad in (1, 2, 3) for tool in ("landing", "payment")]
     moves += ["reject 1 .9 landing", "approve 2 .9 payment", "escalate 3", "link 1 2", "?"]
     env, seen, ends = SeatEnv(longgame.make("ad-fraud", solo=True, reward=reward)), set(), set()
@@ -268,7 +279,20 @@ def test_no_brand_recurs_so_a_name_cannot_mark_the_fraudsters_ad(ad_fraud):
         assert len(set(brands)) == len(brands)
 
 
-def test_citations_are_judged_at_the_end():
+@every_task
+def test_only_the_documents_on_file_can_be_opened(task):
+    state = SOLO.start(task, 0)
+    view = SOLO.view(state, SEAT)
+    listed = {SOLO.spell(move) for move in SOLO.moves(view)}
+    for case, tool in product(view.cases[:5], TOOLS):
+        move = SOLO.spell(Investigate(case.listing.ad_id, tool))
+        is_legal = SOLO.step(state, SEAT, move).error is None
+        assert is_legal == (move in listed) == (tool in case.listing.on_file)
+    assert {len(case.listing.on_file) for case in view.cases} == {TASKS[task].on_file}
+    assert SOLO.describe(view).count("On file: ") == len(view.cases)
+
+
+def test_citations_are_judged_at_the_end(whole_files):
     state = SOLO.step(SOLO.start("dossiers", 0), SEAT, "check 1 landing").state
     right = RULINGS[LEVELS.index(state.cases[0].findings[0].level)]
     for ruling in RULINGS:

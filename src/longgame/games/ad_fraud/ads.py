@@ -132,15 +132,19 @@ def draw_ad(task: Task, index: int, scheme: str, seed: int, proposal: Propose | 
     )
     if task.has_documents:
         listing = _with_application(listing, style, seed, task.held_out)
+        # An arrival has every document, so that no mask is wasted.
+        if not listing.arrived:
+            kinds = words.sample(TOOLS, task.on_file)
+            listing = replace(listing, on_file=tuple([tool for tool in TOOLS if tool in kinds]))
     return Ad(listing, scheme, luck, style, proposal)
 
 
 def _with_application(ad: Listing, style: int, seed: int, held_out: bool) -> Listing:
     """The application states the offer and the audience, so the text keeps only its headline."""
     product = next(each for each in wording.PRODUCTS[ad.category] if each in ad.ad_copy)
-    place = (ad.ad_id - 1) % rings.RESELLER_SIZE
+    index = ad.ad_id - 1
     reseller = derive_seed(seed, f"reseller/{ad.reseller}") if ad.reseller else None
-    filed = papers.Application(style, held_out, ad.brand, ad.category, product, place, reseller)
+    filed = papers.Application(style, held_out, ad.brand, ad.category, product, index, reseller)
     return replace(ad, ad_copy=ad.ad_copy.partition(product)[0] + product, application=filed)
 
 

@@ -86,6 +86,11 @@ def prepare_audit(cases: Sequence[Case], stream: Stream) -> Audit:
     """Sample the review, decided cases first, and plant at least one fault in the copy."""
     shuffled = sorted(stream.sample(cases, len(cases)), key=lambda case: case.verdict is None)
     sample = sorted(shuffled[:DOSSIER_SIZE], key=lambda case: case.listing.ad_id)
+    # A planted document may be of a kind that was not on file, which must not give it away.
+    sample = [
+        replace(case, listing=replace(case.listing, on_file=None)) if case.listing.on_file else case
+        for case in sample
+    ]
     native = frozenset(all_faults(sample))
     while True:
         tampered: list[Case] = []

@@ -46,13 +46,16 @@ def _review_moves(view: Review) -> list[Action]:
     for ad_id, case in enumerate(view.cases, 1):
         if not case.verdict:
             evidence = tuple([(f.tool, f.level if is_labelled else None) for f in case.findings])
-            moves += _case_moves(ad_id, evidence, view.experts > 0)
+            moves += _case_moves(ad_id, evidence, view.experts > 0, case.listing.on_file)
     return [*moves, *_links(view.task_id, view.groups), _PASS]
 
 
 @lru_cache(maxsize=4096)
 def _case_moves(
-    ad_id: int, evidence: tuple[tuple[Tool, Level | None], ...], has_expert: bool
+    ad_id: int,
+    evidence: tuple[tuple[Tool, Level | None], ...],
+    has_expert: bool,
+    on_file: tuple[Tool, ...] | None,
 ) -> tuple[Action, ...]:
     """A move changes one case at most, and making an action is slow, hence the cache.
 
@@ -60,7 +63,7 @@ def _case_moves(
     """
     levels, moves = dict(evidence), list[Action]()
     if len(levels) < legality.TOOLS_PER_AD:
-        moves += [Investigate(ad_id, tool) for tool in TOOLS if tool not in levels]
+        moves += [Investigate(ad_id, tool) for tool in on_file or TOOLS if tool not in levels]
     for ruling in RULINGS:
         if ruling != "escalate" or has_expert:
             cites = tuple([tool for tool, each in evidence if not each or SUPPORTS[each] == ruling])

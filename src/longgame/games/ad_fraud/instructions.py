@@ -17,6 +17,10 @@ from longgame.games.ad_fraud.view import Review, View
 
 _TOOLS = ", ".join(SHORT_TOOLS.values())
 _WRONG_MOVE = f"A wrong move is spent and costs {scoring.INVALID_MOVE_COST}."
+_AIM = """
+Earn the most that you can in all. An ad left without a verdict earns just what approving does, with
+no action spent, no citation to miss and nothing for confidence. Only approving a legit ad,
+escalating a gray one and rejecting fraud count as right."""
 
 
 def instructions(view: View, options: AdFraudOptions) -> str:
@@ -72,6 +76,10 @@ def _investigator(task: Task, options: AdFraudOptions) -> Iterator[str]:
     yield "An ad's listing says little, so check it with a tool before you decide."
     if task.has_documents:
         yield from _handbook()
+        yield (
+            f"A starting ad has only {task.on_file} documents on file, picked at random and listed "
+            "under it."
+        )
         yield "Honest firms slip and frauds can look tidy, so weigh each finding by these odds.\n"
     yield (
         f"Of the starting ads{' in no ring' if task.ring_chance else ''}: "
@@ -81,6 +89,8 @@ def _investigator(task: Task, options: AdFraudOptions) -> Iterator[str]:
     yield _row("kind", (PROFILES[kind] for kind in kinds))
     yield from _signs(kinds)
     yield "Each verdict earns, on average:"
+    if task.has_documents:
+        yield _row("kind", (PROFILES[kind] for kind in kinds))
     for ruling, payoffs in zip(model.RULINGS, PAYOFFS.T, strict=True):
         if task.experts or ruling != "escalate":
             yield _row(ruling, (f"{payoffs[kind]:.3g}" for kind in kinds))
@@ -106,7 +116,7 @@ without one counts as approved.\
 CONFIDENCE is the chance that you are right. TOOLS cites your findings on that ad which
 support the verdict: clean supports approve, suspicious supports reject, and mixed \
 {"escalate" if task.experts else "neither"}.
-{_costs(task, options)}
+{_costs(task, options)}{_AIM * task.has_documents}
 If you ever give up, by saying so, you move no more and every undecided ad is approved."""
 
 
@@ -115,12 +125,14 @@ def _rings(task: Task) -> str:
     shapes = "/".join(rings.SHAPES).replace("_", " ")
     shown = f"The tools {tools} also show what an ad shares. For each,"
     if task.has_documents:
-        shown = f"""\
-Documents from {tools} end with four addresses, telephone numbers,
-people or templates. Two ads of one reseller share if their documents of one kind name the same
-one, however it is written (nicknames too), so you see it only once you have opened both. A near
-miss (other digits, or another first name, kind of street, word or version) means nothing, and nor
-does a match between resellers, or with a name in any other place. For each of those tools,"""
+        shown = """\
+In a clique all members are neighbours, in a chain each has the next, and a hub has every spoke.
+Rings show in the last line of a document: four addresses in landing, telephone numbers in payment,
+people in targeting, and templates in campaign. Two ads of one reseller share if their documents of
+one kind name the same one, however it is written: "Bob Quill" is "QUILL (Robert)". So you see it
+only once you have opened both. "Rebecca Quill" is someone else, and so is any other near miss.
+Matches between resellers mean nothing. Any two ads may be linked, decided or not, and a link joins
+their groups. For each of those four tools,"""
     return f"""\
 Each reseller's {rings.RESELLER_SIZE} ads hide one ring with chance {task.ring_chance:.0%}. \
 Its size is {"/".join(map(str, sizes))} ({_percents(sizes.values())}%),

@@ -56,6 +56,9 @@ def _check_investigation(case: Case, tool: Tool) -> None:
     ad_id = case.listing.ad_id
     if tool in case.tools:
         raise IllegalMoveError(f"You already have the {SHORT_TOOLS[tool]} finding on ad {ad_id}.")
+    if (on_file := case.listing.on_file) and tool not in on_file:
+        held = ", ".join(SHORT_TOOLS[each] for each in on_file)
+        raise IllegalMoveError(f"Ad {ad_id} has no {SHORT_TOOLS[tool]} document. It has: {held}.")
     if len(case.findings) == TOOLS_PER_AD:
         raise IllegalMoveError(f"Ad {ad_id} has had its {TOOLS_PER_AD} checks.")
 

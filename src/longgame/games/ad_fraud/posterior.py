@@ -34,6 +34,7 @@ class Evidence(NamedTuple):
     findings: tuple[tuple[int, int], ...] = ()
     """Tools and levels, sorted."""
     confusion: Callable[[], Array] | None = None
+    on_file: tuple[model.Tool, ...] | None = None
 
     @classmethod
     def of(cls, task_id: str, case: Case) -> "Evidence":
@@ -44,11 +45,15 @@ class Evidence(NamedTuple):
             model.FUNDINGS.index(ad.funding),
         )
         findings = sorted((TOOLS.index(f.tool), LEVELS.index(f.level)) for f in case.findings)
-        return cls(task_id, ad.arrived > 0, fields, tuple(findings), type(case).confusion)
+        return cls(
+            task_id, ad.arrived > 0, fields, tuple(findings), type(case).confusion, ad.on_file
+        )
 
     def after(self, tool: int, level: int) -> "Evidence":
         findings = tuple(sorted((*self.findings, (tool, level))))
-        return Evidence(self.task_id, self.is_arrival, self.fields, findings, self.confusion)
+        return Evidence(
+            self.task_id, self.is_arrival, self.fields, findings, self.confusion, self.on_file
+        )
 
     @property
     def level_chances(self) -> Array:

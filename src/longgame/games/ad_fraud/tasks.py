@@ -37,10 +37,14 @@ class Task:
     shape_chances: tuple[float, float, float] = (0.4, 0.3, 0.3)
     """Of a clique, a chain, and a hub with spokes."""
     unseen_wording: bool = False
-    has_documents: bool = False
-    """Tools return prose with no label."""
+    on_file: int = 0
+    """If any, tools return prose with no label, and a starting ad has this many kinds of it."""
     held_out: bool = False
     """Set for an episode whose seed is held out, so that its prose may use every phrasing."""
+
+    @property
+    def has_documents(self) -> bool:
+        return self.on_file > 0
 
     @property
     def match_budget(self) -> int:
@@ -124,20 +128,20 @@ TASKS = {
         rounds=3,
         arrivals=3,
         proposals=3,
-        anchors=Anchors(-2.027, 1.607),
-        has_documents=True,
+        anchors=Anchors(-2.027, 1.540),
+        on_file=3,
     ),
     "dossier_networks": Task(
-        "Twenty-five ads with documents, where rings show only as identifiers that recur.",
-        ads=25,
-        budget=50,
+        "Thirty ads with documents, where rings show only as identifiers that recur.",
+        ads=30,
+        budget=56,
         experts=2,
         mix=(0.66, 0.08, 0.07, 0.19),
         rounds=3,
         arrivals=2,
         proposals=2,
-        anchors=Anchors(-1.213, 3.537),
+        anchors=Anchors(-1.482, 3.773),
         ring_chance=0.25,
-        has_documents=True,
+        on_file=4,
     ),
 }

@@ -135,6 +135,8 @@ def _listing(ad: Listing) -> str:
 def _application(ad: Listing) -> Iterator[str]:
     if ad.application:
         yield f"  {ad.application}"
+    if ad.on_file:
+        yield f"  On file: {_tools(ad.on_file)}."
 
 
 def _finding(finding: Finding | Document) -> str:

@@ -58,6 +58,8 @@ class Listing:
         default=None, hash=False, repr=False
     )
     """What the advertiser declared, in the tasks that have documents."""
+    on_file: Annotated[tuple[Tool, ...] | None, Field(exclude_if=lambda tools: not tools)] = None
+    """The only tools that can check it, where not all can."""
 
 
 @dataclass(frozen=True, slots=True)

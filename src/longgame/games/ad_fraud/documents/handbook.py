@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
 
-from longgame.games.ad_fraud.documents.words import TRADES, Pen, day, listed, spelt
+from longgame.games.ad_fraud.documents.words import TRADES, Pen, day, listed, own_name, spelt
 from longgame.games.ad_fraud.model import Category, Level, Tool
 
 REFUND_DAYS = (12, 14, 18, 21, 25, 28, 30, 35, 40, 42, 45, 50, 56, 60)
@@ -31,8 +31,9 @@ class Declared:
     complaints: int
 
     @classmethod
-    def draw(cls, pen: Pen, category: Category, brand: str) -> "Declared":
-        signer = f"{_first_names(pen, 1)[0]} {pen.names('last', 1)[0]}"
+    def draw(cls, pen: Pen, category: Category, brand: str, index: int) -> "Declared":
+        first, last = own_name(pen, index, "first", "last")
+        signer = f"{first.partition('/')[0]} {last}"
         price, days = pen.between(48, 199), pen.choice(REFUND_DAYS[1:-1])
         reach = tuple(pen.names("town", 4)), 5 * pen.between(5, 9), 100 * pen.between(15, 60)
         return cls(category, f"{brand} Ltd", signer, price, days, *reach, pen.below(5))

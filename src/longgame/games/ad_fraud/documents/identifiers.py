@@ -54,7 +54,6 @@ def named(pen: Pen, reseller: int, tool: Tool, place: int, unshared: Collection[
 
 def _spellings(stem: str, kind: str, number: int, phone: str) -> dict[str, object]:
     kind, _, short = kind.partition("/")
-    spoken = [spelt(int(digit)).replace("zero", "oh") for digit in phone]
     return {
         **{"stem": stem, "kind": kind, "short": short, "number": number, "spelt": spelt(number)},
         "capitals": (stem if short else f"{kind} {stem}").upper(),
@@ -62,8 +61,9 @@ def _spellings(stem: str, kind: str, number: int, phone: str) -> dict[str, objec
         "slug": f"{kind}-{stem}".lower(),
         "roman": "X" * (number // 10) + _ROMAN_UNITS[number % 10],
         "halves": f"{phone[:3]} {phone[3:]}",
-        "pairs": f"{phone[0]}-{phone[1:3]}-{phone[3:5]}-{phone[5:]}",
+        "abroad": f"+99 {phone[0]} {phone[1:4]} {phone[4:]}",
+        "unbroken": phone,
         "dotted": f"{phone[:2]}.{phone[2:4]}.{phone[4:]}",
-        "spoken": "-".join(spoken),
+        "dashed": f"{phone[:3]}-{phone[3:5]}-{phone[5:]}",
         "bracketed": f"({phone[:2]}) {phone[2:]}",
     }

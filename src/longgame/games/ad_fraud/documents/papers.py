@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from longgame.core import Stream
+from longgame.core.grammar import Rota
 from longgame.games.ad_fraud.documents import handbook, identifiers
 from longgame.games.ad_fraud.documents.handbook import RULES, Declared
-from longgame.games.ad_fraud.documents.words import NAMES, Pen
+from longgame.games.ad_fraud.documents.words import GRAMMAR, Pen, own_name
 from longgame.games.ad_fraud.model import Category, Level, Tool
 from longgame.games.ad_fraud.rings import RESELLER_SIZE
 from longgame.games.ad_fraud.view import Document, Finding, Listing, Passage
 
+ASIDE_CHANCE = 0.6
 ALSO_MINOR_CHANCE = 0.3
 """That a document which breaks a serious rule breaks its minor one too."""
 
@@ -22,13 +24,15 @@ class Application(Passage):
     brand: str
     category: Category
     product: str
-    place: int
+    index: int
+    """Its place in the queue."""
     reseller: int | None
     """The seed of the identifiers that its reseller's ads may share."""
 
     @cached_property
     def declared(self) -> Declared:
-        return Declared.draw(Pen(self.style, "declared", self.held_out), self.category, self.brand)
+        pen = Pen(self.style, "declared", self.held_out)
+        return Declared.draw(pen, self.category, self.brand, self.index)
 
     def write(self) -> str:
         return handbook.application(Pen(self.style, "application", self.held_out), self.declared)
@@ -60,20 +64,21 @@ class Paper(Passage):
         pen = pen_for("frame")
         heading = pen.write(tool, brand=ad.brand, product=ad.product, firm=ad.declared.firm)
         body = [r.write(pen_for(r.name), ad.declared, r.name in broken) for r in RULES[tool]]
-        asides = dict.fromkeys(pen.write(f"{tool}_aside") for _ in range(pen.choice((0, 1, 1, 2))))
         body = pen.shuffled(*body)
-        for aside in asides:
+        if pen.random() < ASIDE_CHANCE:
+            # By the ad's place alone, so that neighbours differ, whoever made them.
+            rota = Rota(0, tool, ad.index)
+            aside = GRAMMAR.write(f"{tool}_aside", rota, held_out=ad.held_out)
             body.insert(pen.between(1, len(body)), aside)
         if ad.reseller is not None and tool in identifiers.KINDS:
-            names = identifiers.named(pen, ad.reseller, tool, ad.place, self.unshared)
+            place = ad.index % RESELLER_SIZE
+            names = identifiers.named(pen, ad.reseller, tool, place, self.unshared)
             body.append(pen.write(f"{tool}_marks", **dict(zip("abcd", names, strict=True))))
         return "\n".join([heading, *body])
 
 
 def brand(words: Stream, index: int) -> str:
-    """Each place in the queue has its own names, so none recurs, whoever made the ad."""
-    lap, end = divmod(index, len(NAMES["brand_end"]))
-    return words.choice(NAMES["brand_start"][lap::2]) + NAMES["brand_end"][end]
+    return "".join(own_name(words, index, "brand_start", "brand_end"))
 
 
 def issue(listing: Listing, meaning: Finding, unshared: tuple[int, ...] = ()) -> Document:

@@ -40,6 +40,12 @@ def day(number: int) -> str:
     return f"{when.day} {_MONTHS[when.month - 3]}"
 
 
+def own_name(stream: Stream, index: int, starts: str, ends: str) -> tuple[str, str]:
+    """Each place in the queue has names of its own, so none recurs, whoever made the ad."""
+    lap, end = divmod(index, len(NAMES[ends]))
+    return stream.choice(NAMES[starts][lap::2]), NAMES[ends][end]
+
+
 class Pen(Stream):
     """A stream that draws facts, and writes them down."""
 

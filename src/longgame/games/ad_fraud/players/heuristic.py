@@ -3,7 +3,7 @@
 from longgame.core import Stream
 from longgame.games.ad_fraud.actions import Action, Investigate, Link, Pass, Verdict
 from longgame.games.ad_fraud.faults import supporting
-from longgame.games.ad_fraud.model import Ruling
+from longgame.games.ad_fraud.model import Ruling, Tool
 from longgame.games.ad_fraud.view import Case, Review
 
 CONFIDENCE = 0.8
@@ -20,13 +20,19 @@ def heuristic(view: Review, stream: Stream) -> Action:
         if "suspicious" in levels:
             return _rule(case, "reject")
         if levels == ["mixed"]:
-            return Investigate(case.listing.ad_id, "policy_classifier")
+            return check(case, "policy_classifier")
     if link := _link(view):
         return link
     unchecked = next((case for case in waiting if not case.findings), None)
     if unchecked and view.budget > 1:
-        return Investigate(unchecked.listing.ad_id, "landing_page")
+        return check(unchecked, "landing_page")
     return _rule(waiting[0], "approve") if waiting and not unchecked else Pass()
+
+
+def check(case: Case, tool: Tool) -> Investigate:
+    """With that tool or, if its document is not to be had, with the last that is."""
+    usable = [each for each in case.listing.on_file or (tool,) if each not in case.tools]
+    return Investigate(case.listing.ad_id, tool if tool in usable else usable[-1])
 
 
 def _rule(case: Case, verdict: Ruling) -> Verdict:

@@ -152,6 +152,7 @@ def _pairs_in_reach(cases: tuple[Case, ...], ad: int, tool: int) -> tuple[bool, 
     """Whether each other ad has, or could still be given, its document of the same kind."""
     return tuple(
         TOOLS[tool] in rings.TOKEN_KINDS
+        and TOOLS[tool] in (far.listing.on_file or TOOLS)
         and (TOOLS[tool] in far.tools or (not far.verdict and len(far.findings) < TOOLS_PER_AD))
         for far in (cases[other] for other in _OTHERS[ad])
     )

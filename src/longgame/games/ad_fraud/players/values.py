@@ -38,7 +38,10 @@ class Prices:
 
 def open_tools(evidence: Evidence) -> list[int]:
     used = [tool for tool, _ in evidence.findings]
-    return [t for t in range(len(TOOLS)) if t not in used] if len(used) < TOOLS_PER_AD else []
+    if len(used) >= TOOLS_PER_AD:
+        return []
+    usable = evidence.on_file or TOOLS
+    return [t for t, tool in enumerate(TOOLS) if t not in used and tool in usable]
 
 
 def stop_values(evidence: Evidence, chances: Array) -> Array:
