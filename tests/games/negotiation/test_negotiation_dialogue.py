@@ -19,7 +19,7 @@ from longgame.games.negotiation.actions import Offer
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, TOP_RANKS, terms_of
 from longgame.games.negotiation.dialogue import mandates as m
 from longgame.games.negotiation.dialogue import prose
-from longgame.games.negotiation.dialogue.counterpart import Counterpart, claim, said
+from longgame.games.negotiation.dialogue.counterpart import Counterpart, claim, said, topic_of
 from longgame.games.negotiation.dialogue.phrases import PHRASES
 from longgame.games.negotiation.dialogue.players import options
 from longgame.games.negotiation.dialogue.view import TASKS, Passage, Temper
@@ -282,6 +282,27 @@ def test_the_news_holds_each_of_their_passages_once_and_a_whole_view_holds_them_
     assert news.count("Your points for each value") == 5
 
 
+@pytest.mark.parametrize("story", [0, 1, 2, 3])
+def test_a_bluffer_speaks_from_the_false_brief_that_the_prompt_gives(story):
+    state, heard = table("key_account", is_bluffer=story > 0, story=story, deadline=28), {}
+    rows = re.findall(r"^  (\d+ as .*)$", GAME.instructions(GAME.view(state, "vendor")), re.M)
+    names = ["26", "20", "14", "12", "the pair's 6", "the dealbreaker's 6", "4"]
+    swaps = dict(pair.split(" as ") for pair in rows[story - 1].split(", ")) if story else {}
+    told = [
+        names.index(swaps.get(names[p], names[p])) for p in GAME.view(state, "client").mandate.parts
+    ]
+    own = GAME.view(state, "vendor").mandate
+    for topic in (*CLAUSE_NAMES, "limit", "pair"):
+        state, reply = exchange(
+            state, Offer(terms_of(TOP_RANKS), acts=(claim(0, own.parts, topic),))
+        )
+        heard |= {
+            topic: act for act in reply.acts if (topic := topic_of(act)) not in (None, "trade")
+        }
+    assert len(heard) > 4
+    assert heard == {topic: claim(1, tuple(told), topic) for topic in heard}
+
+
 def test_both_styles_of_prompt_hold_the_rules():
     view = GAME.view(GAME.start("key_account", 0), "client")
     assert GAME.instructions(view) in GAME.condense(view)
@@ -323,7 +344,7 @@ def test_resample_draws_from_the_posterior():
     def secrets(state):
         party = state.account.parties[1]
         own, temper = party.mandates[-1], party.temper
-        guessable = temper.is_shark, temper.is_bluffer, temper.deadline, own.reservation > 37
+        guessable = temper.is_shark, temper.story, temper.deadline, own.reservation > 37
         return np.array([*guessable, *own.parts])
 
     with_truth, with_twin = [], []

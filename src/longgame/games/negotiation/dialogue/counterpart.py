@@ -1,7 +1,7 @@
 """The `opponent` of these tasks. Its memory follows from the moves, so a reader can mirror it."""
 
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -45,8 +45,13 @@ EASE = (1, 1, 4, 2, 4, 4, 4)
 """By part: how readily it gives way on a clause."""
 STEERING = (3, 1 / 3)
 COURTESY = 20
-SHOWN = (m.CHEAPEST, m.SECOND, m.SHARED, m.PAIRED, m.MATE, m.TOP, m.LIMITED)
-"""The part that a bluffer pretends each part to be."""
+BLUFFS = (
+    {m.TOP: m.CHEAPEST, m.CHEAPEST: m.LIMITED, m.LIMITED: m.TOP},
+    {m.SECOND: m.MATE, m.MATE: m.CHEAPEST, m.CHEAPEST: m.SECOND},
+    {m.TOP: m.LIMITED, m.LIMITED: m.PAIRED, m.PAIRED: m.TOP},
+)
+SHOWN = [[bluff.get(part, part) for part in range(COUNT)] for bluff in ({}, *BLUFFS)]
+"""By story: the part that it makes each part out to be."""
 USUAL_WORTHS = [-w if part == m.SHARED else w for part, w in enumerate(m.WEIGHTS)]
 """What it is worth to get a clause in the usual direction of one's role."""
 
@@ -77,8 +82,12 @@ def deadline_told(deadline: int, is_bluffer: bool, max_turns: int) -> int:
 def draw_temper(stream: Stream, max_turns: int) -> Temper:
     is_shark = stream.random() < SHARK_CHANCE
     is_bluffer = stream.random() < BLUFF_CHANCES[is_shark]
-    deadline = stream.choice(deadlines(max_turns))
-    return Temper(is_bluffer, is_shark, stream.choice(WARINESSES), deadline)
+    return renewed(Temper(is_bluffer, is_shark, stream.choice(WARINESSES), 0), stream, max_turns)
+
+
+def renewed(temper: Temper, stream: Stream, max_turns: int) -> Temper:
+    deadline, story = stream.choice(deadlines(max_turns)), 1 + stream.below(len(BLUFFS))
+    return replace(temper, deadline=deadline, story=story * temper.is_bluffer)
 
 
 def topic_of(act: Act) -> str | None:
@@ -303,7 +312,7 @@ class Counterpart(Follower):
         return [*acts, said("doubt")] if is_belied and memory.distrust < 2 else acts
 
     def _talk(self, view: DialogueView, temper: Temper, memory: Memory) -> list[Act]:
-        parts = tuple(SHOWN[part] if temper.is_bluffer else part for part in view.mandate.parts)
+        parts = tuple(SHOWN[temper.story][part] for part in view.mandate.parts)
         worths, acts = [USUAL_WORTHS[part] for part in parts], []
         if (trade := memory.word.trade) and memory.replies < MOST_REPLIES and not memory.distrust:
             acts.append(said("yes" if worths[trade.index] > worths[trade.other_index] else "no"))

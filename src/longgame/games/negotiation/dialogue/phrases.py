@@ -110,12 +110,12 @@ trade: [Suppose|What if] we gave ground on {it}, and you did the same on {other}
   *{Other} for us, {it} for you: how does that sound?
   *I could find some room on {it} if you found some on {other}.
 yes: The swap you [just proposed|suggest] [would suit us|works for us].
-  As for your trade, [I wouldn't say no|we'd come out ahead, so yes].
+  As for your trade, [the answer is yes|we'd come out ahead, so yes].
   [Yes, we'd take|We like] the trade you mention.
-  *I put your exchange to my people, and nobody objected.
+  *I put your exchange to my people, and they're all for it.
   *That swap is the best idea I've heard today.
 no: The swap you [just proposed|suggest] [does nothing for us|doesn't work for us].
-  As for your trade, [I can't say yes|we'd gain nothing by it].
+  As for your trade, [I have to say no|we'd gain nothing by it].
   [No, we wouldn't take|We'll pass on] the trade you mention.
   *I put your exchange to my people, and found no takers.
   *That swap sounds generous, but I've done the sums and it isn't.
@@ -166,8 +166,8 @@ earnest: [Believe me|Hand on heart], I'm [being straight with you|not playing ga
   Ask anyone who has dealt with me: I don't bluff.
   *I swear I'm not making that up.
   *On my honour, that's how things stand.
-doubt: What you [say|tell me] doesn't square with what you do, so I've stopped listening.
-  [You said one thing and did another|Your story doesn't add up]. From here I go by the paper alone.
+doubt: What you [say|tell me] doesn't square with what you do, so I no longer believe you.
+  [You said one thing and did another|Your story doesn't add up]. I won't be taking your word again.
   *I took you at your word. I won't make that mistake again in a hurry.
 sore: You [squeezed us|had us over a barrel] last time, and nobody here has forgotten.
   *I'm still answering for the last contract, so expect no favours.
@@ -193,8 +193,9 @@ memo_limit: Policy forbids anything worse than {value}, but doing better gains u
   *Sign nothing worse than {value}. Anything better is welcome, but not worth a fight.
 memo_cheapest: {It} is yours to trade away.
   *Give up {it} whenever it buys you something.
-memo_again: [A year on, a few things have changed|Last year's brief stands, except as follows].
-  *Our priorities have shifted a little since we last met them.
+memo_again: A year on, {it} and {other} have changed places in our priorities.
+  Last year's brief stands, except that {it} and {other} have swapped roles.
+  *Since we last met them, we have changed our minds about {it} and {other}.
 """
 
 PHRASES: dict[str, list[str]] = {}

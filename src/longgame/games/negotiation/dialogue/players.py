@@ -103,7 +103,7 @@ class Reference:
         if self._renewal != view.renewal:
             self._renewal, (self.contracts, self.gains) = view.renewal, options(view.mandate)
             self.features = m.features(memory.seat, self.contracts)
-        self.bluffers, self.sharks, self.deadlines, self.orders, self.reservations = self.draw()
+        self.stories, self.sharks, self.deadlines, self.orders, self.reservations = self.draw()
         self.later = (view.renewals - view.renewal) * EXCHANGE_RATE * self.looks_ahead
         points = m.feature_points(memory.seat)[:, self.orders].astype(np.float32)
         # A dealbreaker that is only possible must not keep a contract off the shortlist.
@@ -174,7 +174,7 @@ class Reference:
         """The trade, among those that it would like, whose answer it can least foresee."""
         if view.turn % 2 or self.reader.memory.replies >= c.MOST_REPLIES or view.turn < REPLAN:
             return []
-        theirs = SHOWN_WORTHS[:, self.bluffers, self.orders]
+        theirs = SHOWN_WORTHS[:, self.stories, self.orders]
         own = np.array(c.USUAL_WORTHS)[[*view.mandate.parts]]
         doubt = 1 - abs((theirs[:, None] > theirs).mean(axis=2) - 0.5)
         give, get = divmod(int((doubt * (own[:, None] < own)).argmax()), m.COUNT)
@@ -233,7 +233,7 @@ class Oracle(Reference):
 
     def draw(self) -> tuple[Any, ...]:
         brief, temper = self.truth
-        known = temper.is_bluffer, temper.is_shark, temper.deadline, brief.index, brief.reservation
+        known = temper.story, temper.is_shark, temper.deadline, brief.index, brief.reservation
         return tuple(np.array(known)[:, None])
 
 

@@ -1,6 +1,6 @@
 """Bayes' rule on the other side's brief and temper, supposing that it is `opponent`.
 
-The posterior's axes are: bluffer, shark, deadline and order. Given those, what it has refused and
+The posterior's axes are: story, shark, deadline and order. Given those, what it has refused and
 signed bounds its reservation. A move that `opponent` could not make is taken as very unlikely, and
 not as impossible, since anyone may have the seat. Three faint signs are left out: a concession that
 it held back, a mood that it did not voice, and what a mood says of its last gain.
@@ -25,8 +25,10 @@ Chances = NDArray[np.float64]
 
 _IS_SHARK = np.array([0, 1])
 _LEAST, _MOST = m.RESERVATIONS[0], m.RESERVATIONS[-1]
-_SHOWN = np.array([m.PARTS, np.array(c.SHOWN)[m.PARTS]]).transpose(1, 0, 2)
-"""By clause, bluffer and order."""
+_IS_BLUFFER = np.minimum(np.arange(len(c.SHOWN)), 1)
+"""By story."""
+_SHOWN = np.array(c.SHOWN)[:, m.PARTS].transpose(1, 0, 2)
+"""By clause, story and order."""
 SHOWN_WORTHS = np.array(c.USUAL_WORTHS, np.int8)[_SHOWN]
 _EASE = np.array(c.EASE, np.float32)[m.PARTS]
 _EASE_AT_LIMIT = _EASE * (m.PARTS != m.LIMITED)
@@ -34,7 +36,7 @@ _EASE_AT_LIMIT = _EASE * (m.PARTS != m.LIMITED)
 
 @cache
 def _would_say(kind: str, clause: int, other: int) -> NDArray[np.float32]:
-    """By bluffer and order. For yes and no, the clauses are those of the trade that it answers."""
+    """By story and order. For yes and no, the clauses are those of the trade that it answers."""
     if kind == "trade":
         lean = np.sign(SHOWN_WORTHS[other] - SHOWN_WORTHS[clause])
         return np.array(np.maximum((lean + 1) / 2, UNLIKELY), np.float32)
@@ -53,14 +55,15 @@ class Reader(c.Follower):
         self.hears, self.max_turns = hears, view.max_turns
         self.deadlines = np.array(c.deadlines(view.max_turns))
         bluffs, sharks = np.array(c.BLUFF_CHANCES), [1 - c.SHARK_CHANCE, c.SHARK_CHANCE]
+        stories = np.array([1 - bluffs, bluffs / len(c.BLUFFS)])[_IS_BLUFFER]
         is_possible = m.PARTS[view.mandate.parts.index(m.SHARED)] != m.SHARED
-        self.orders = (np.array([1 - bluffs, bluffs]) * sharks)[:, :, None] * is_possible
-        """By bluffer, shark and order, apart from the evidence in the other arrays."""
+        self.orders = (stories * sharks)[:, :, None] * is_possible
+        """By story, shark and order, apart from the evidence in the other arrays."""
         self.wariness = np.ones(len(c.WARINESSES))
         self._start()
 
     def _start(self) -> None:
-        self.tempers = np.ones((2, 2, len(self.deadlines)))
+        self.tempers = np.ones((len(c.SHOWN), 2, len(self.deadlines)))
         self.least = np.full((2, len(self.deadlines), len(m.ORDERS)), _LEAST, np.int16)
         self.most = np.full_like(self.least, _MOST)
         self.signable = np.full(len(m.ORDERS), _MOST, np.int16)
@@ -68,7 +71,8 @@ class Reader(c.Follower):
 
     def renew(self) -> None:
         orders = self.posterior().sum(axis=2)
-        self.orders = sum(orders[:, :, swapped] for swapped in m.drifts()) / orders.sum()
+        orders = np.array([orders[0], orders[1:].mean(axis=0)]) / orders.sum()
+        self.orders = np.sum([orders[:, :, swapped] for swapped in m.drifts()], 0)[_IS_BLUFFER]
         self._start()
         super().renew()
 
@@ -81,7 +85,7 @@ class Reader(c.Follower):
         return chances
 
     def draw(self, chances: Chances, draws: Chances, stream: Stream) -> tuple[Any, ...]:
-        """For each number from 0 to 1: a bluffer, shark, deadline, order and reservation."""
+        """For each number from 0 to 1: a story, shark, deadline, order and reservation."""
         live = np.flatnonzero(chances > chances.max() * UNLIKELY**2)
         totals = chances.ravel()[live].cumsum()
         cells = live[totals.searchsorted(draws * totals[-1], "right")]
@@ -155,7 +159,7 @@ class Reader(c.Follower):
         telling = np.array([memory.chance_of_telling(False), memory.chance_of_telling(True)])
         if any(map(c.topic_of, acts)):
             by_style = telling * [1, "same" not in kinds]
-            earnest = np.array(c.EARNEST)[:, None, None]
+            earnest = np.array(c.EARNEST)[_IS_BLUFFER, None, None]
             self.tempers *= earnest if "earnest" in kinds else 1 - earnest
         else:
             by_style = 1 - telling * [1, 1 - ("same" in memory.untold) / max(1, len(memory.untold))]
@@ -170,7 +174,7 @@ class Reader(c.Follower):
             elif act.kind == "leave":
                 told = [
                     [c.deadline_told(d, b, self.max_turns) for d in self.deadlines]
-                    for b in (False, True)
+                    for b in _IS_BLUFFER.astype(bool)
                 ]
                 self.tempers *= np.where(np.array(told) == act.value, 1, UNLIKELY)[:, None]
 
@@ -198,8 +202,9 @@ class Hindsight(Reader):
         draws: list[list[int]] = []
         for reader, chances in reversed(self._beliefs):
             if draws:
-                is_bluffer, is_shark, _, order, _ = draws[-1]
-                earlier = is_bluffer, is_shark, slice(None), m.drifts()[:, order]
+                story, is_shark, _, order, _ = draws[-1]
+                stories = slice(1, None) if story else slice(1)
+                earlier = stories, is_shark, slice(None), m.drifts()[:, order]
                 everything, chances = chances, np.zeros_like(chances)
                 chances[earlier] = everything[earlier]
             draws.append(
@@ -207,5 +212,6 @@ class Hindsight(Reader):
             )
         totals = self.wariness.cumsum()
         wariness = c.WARINESSES[totals.searchsorted(stream.random() * totals[-1], "right")]
-        temper = Temper(bool(draws[0][0]), bool(draws[0][1]), wariness, draws[0][2])
+        story, is_shark, deadline, *_ = draws[0]
+        temper = Temper(bool(story), bool(is_shark), wariness, deadline, story)
         return [m.mandate(self.memory.seat, *draw[3:]) for draw in reversed(draws)], temper

@@ -107,7 +107,7 @@ def memo(voice: Voice, mandates: tuple[m.Mandate, ...]) -> str:
         return " ".join(on.values())
     moved = [new for new, old in zip(own.parts, mandates[-2].parts, strict=True) if new != old]
     parts = sorted({m.PAIRED if part == m.MATE else part for part in moved})
-    return " ".join([about("memo_again"), *map(on.__getitem__, parts)])
+    return " ".join([about("memo_again", *map(at, moved)), *map(on.__getitem__, parts)])
 
 
 def line(role: Role, remark: Remark, standing: Terms | None = None) -> str:

@@ -10,7 +10,7 @@ from longgame.core.seeds import HELD_OUT_RANGE, derive_seed
 from longgame.games.negotiation.actions import Action, Bargain
 from longgame.games.negotiation.clauses import CLAUSES, ROLES, Contract, contract_of, terms_of
 from longgame.games.negotiation.dialogue import prose
-from longgame.games.negotiation.dialogue.counterpart import deadlines, draw_temper
+from longgame.games.negotiation.dialogue.counterpart import draw_temper, renewed
 from longgame.games.negotiation.dialogue.mandates import (
     COUNT,
     Mandate,
@@ -181,10 +181,10 @@ def close(state: Dialogue, ending: Ending, deal: Contract | None = None) -> Step
     stream = Stream(account.future, str(account.renewal))
     for seat, party in enumerate(parties):
         mandates = (*party.mandates, drifted(party.mandates[-1], stream))
-        temper = replace(party.temper, deadline=stream.choice(deadlines(task.max_turns)))
+        temper = renewed(party.temper, stream, task.max_turns)
         parties[seat] = Party(mandates, temper, _memo(account.voice, mandates), party.past)
-    renewed = replace(account, parties=tuple(parties), opener=1 - account.opener)
-    return Step(Dialogue(renewed, state.uses), rewards)
+    account = replace(account, parties=tuple(parties), opener=1 - account.opener)
+    return Step(Dialogue(account, state.uses), rewards)
 
 
 def _advances(party: Party, renewals: int) -> list[float]:

@@ -60,7 +60,8 @@ Unless another player has their seat, they are a script. It is a partner or a sh
 or a bluffer. It is a shark with chance {c.SHARK_CHANCE:.0%}.
 {c.BLUFF_CHANCES[0]:.0%} of partners bluff, and {c.BLUFF_CHANCES[1]:.0%} of sharks.
 Its secret deadline is turn {ends[0]}, {ends[1]} or {ends[2]}: at its move in that turn, it
-signs or walks out, taking its offer along. If it moves first, your last move is a turn earlier.
+signs or walks out, taking its offer along. If it moves first, it answers each of your moves in the
+next turn, by that turn's demand, so your last move is a turn earlier.
 It signs your standing offer if that is as good for it as its own, or if its gain meets its
 demand, which is never below 0 and is the sum of:
   its margin, {c.MARGIN}
@@ -69,51 +70,64 @@ demand, which is never below 0 and is the sum of:
   if you have said final, {c.ULTIMATUM[0]:+} for a partner, or {c.ULTIMATUM[1]} for a shark
 Fit is how an offer bears out your words, this move's included. Each clause that you have called
 high counts +2 if the offer has it past the middle in your role's usual direction, and -2 if
-past it in theirs. Each that you have called low counts -1 and +1.
-It stops believing you, and says so, if you make an offer whose fit is at or below its secret
-threshold (one of {wariness}), offer past the limit that you named, change a final offer, stay
-after the turn at which you said you would leave, or make claims that clash or are more than a
-brief holds. Then it ignores all your words, tells you no more of its brief, and demands
-{c.DISTRUST} more.{memory}
+past it in theirs. Each that you have called low counts -1 and +1. A partner is glad to give you
+what you say you need. A shark charges for it, and asks less when it thinks that you are losing.
+It stops believing you, and says so, if you:
+  make an offer whose fit is at or below its secret threshold (one of {wariness})
+  offer past the limit that you named, change a final offer, or stay after you said you would leave
+  give one clause two importances, or name a second, different limit, pair or shared clause
+  call more than two clauses high, two medium or three low
+Nothing else is checked, and no claim can be withdrawn. Once it disbelieves, it ignores all your
+words, tells you no more of its brief, and demands {c.DISTRUST} more.{memory}
 
 It opens with its role's usual best on every clause, even its shared one. At each later move it may
-give up a third to a half of one clause's scale, if its gain stays at its margin or above, and at
-most {c.MOST_CONCESSIONS} times. The chance is {c.CONCESSION_CHANCES[1]:.0%} if you have just \
-changed your offer, and otherwise {c.CONCESSION_CHANCES[0]:.0%}.
-The odds of its picking a clause are \
-{c.EASE[0]} if high, {c.EASE[3]} if the medium of its pair, and otherwise {c.EASE[6]}.
-They are x {c.COURTESY} where its offer is past your limit, and 0 on a clause that you have called
-same. Where you have said high or pair, or it has agreed to give way in a trade, a partner
-multiplies them by {c.STEERING[0]} and a shark divides.
+concede a third to a half of one clause's scale, up to {c.MOST_CONCESSIONS} times. It tries with \
+chance {c.CONCESSION_CHANCES[1]:.0%} if you have
+just changed your offer, and otherwise {c.CONCESSION_CHANCES[0]:.0%}. It draws a clause \
+that it can still concede, and does not
+move after all if that would leave its gain below its margin. A clause's weight in the draw is
+{c.EASE[0]} if high for it, {c.EASE[3]} if the medium one of its pair, and otherwise {c.EASE[6]}. \
+That is multiplied:
+  by {c.COURTESY} if its offer there is past your limit, and by 0 if you have called the clause same
+  by {c.STEERING[0]} for a partner and 1/{c.STEERING[0]} for a shark, if you have called the \
+clause high or one of your pair,
+    or asked for it in a trade that it said yes to
 
 What it says:
   A fact of its brief that it has not yet told: how much a clause matters, its limit, its pair, a
     trade that it would like, or (never a shark) its shared clause. The chance is
     {c.VOLUNTEERS:.0%} a turn. If you have just made a new claim about your own brief (not a trade),
     it is {c.RECIPROCATES[0]:.0%} for a partner and {c.RECIPROCATES[1]:.0%} for a shark.
-  Yes or no to your first {c.MOST_REPLIES} trades: yes if all of A is worth more to it than all
-    of B. Its shared clause counts as -{m.WEIGHTS[2]} here.
+  Yes or no to your first {c.MOST_REPLIES} trades, one a move (the last): yes if all of A is worth \
+more to it
+    than all of B. In a trade of its own, what it asks for is worth no less to it than what it
+    gives. In both, its shared clause counts as -{m.WEIGHTS[2]}.
   Its deadline, in turn {notice}.
   From that turn, of a changed offer, {c.REACTS:.0%} of the time and always truly: whether it is
     near (within {c.NEAR} points of that turn's demand) or far.
   A partner is warm in {warm[0]:.0%} of its moves and curt in {curt[0]:.0%}. A shark is warm in
     {warm[1]:.0%} and curt in {curt[1]:.0%}.
-A bluffer speaks from a false brief, but offers and signs by its true one. It passes off its
-{m.WEIGHTS[0]}-point clause as the {m.WEIGHTS[6]}-point one, that one as the dealbreaker's, and the
-dealbreaker's as the {m.WEIGHTS[0]}-point one. It names a deadline {c.DEADLINE_GAP} turns early,
-though never before turn {ends[0]}. It swears to its honesty with {c.EARNEST[1]:.0%} of its facts,
+A bluffer offers and signs by its true brief. But its facts and its answers to trades come from a
+false one, in which three clauses have changed parts. For each contract it picks one of these, where
+"26 as 4" means that it speaks of its 26-point clause as if that were the 4-point one:
+{bluffs}
+It also names a deadline {c.DEADLINE_GAP} turns early, though never before turn {ends[0]}.
+It swears to its honesty with {c.EARNEST[1]:.0%} of its facts,
 where a frank one does with {c.EARNEST[0]:.0%}."""
 _RENEWALS = """
 A signature, a walk-out or the clock ends only that renewal, and the sides take turns to open.
 For each new one, reservations are drawn afresh, and in each brief two clauses swap parts
 (never the shared one). Your score is your mean share over all the renewals."""
 _MEMORY = f"""
-It is the same person at every renewal, with a new deadline. Claims and counts start afresh, but
-disbelief lasts through the next renewal too. If it signed an offer that you had called final,
-or gained under {c.SQUEEZED_BELOW}, it is sore: its margin rises by {c.SORENESS} for good, and final
-never lowers its demand again. Otherwise a partner that gained {c.PLEASED_FROM} or more is pleased:
-its margin falls by {c.GOODWILL} for good. Both add up over the years, and it says so in its first
-move of the next renewal."""
+It is the same person at every renewal, with a new deadline. Your claims are forgotten, and its
+concessions and answers to trades are counted afresh, but disbelief lasts through the next renewal
+too. If it signed an offer that you had called final, or its own gain was under \
+{c.SQUEEZED_BELOW}, it is sore:
+its margin rises by {c.SORENESS} for good, and final never lowers its demand again. Otherwise a \
+partner whose
+own gain was {c.PLEASED_FROM} or more is pleased: its margin falls by {c.GOODWILL} for good. \
+Either can happen again
+after each deal, and it says so in its first move of the next renewal."""
 
 
 def instructions(view: DialogueView) -> str:
@@ -133,9 +147,17 @@ def instructions(view: DialogueView) -> str:
         ends=ends,
         wariness=", ".join(str(-each) for each in c.WARINESSES),
         memory=_MEMORY * is_long,
+        bluffs="\n".join(map(_bluff, c.BLUFFS)),
         notice=c.notice(view.max_turns),
         **{str(tone): chances for tone, chances in c.TONES.items()},
     )
+
+
+def _bluff(parts: dict[int, int]) -> str:
+    names = [*map(str, m.WEIGHTS)]
+    names[m.MATE], names[m.LIMITED] = f"the pair's {names[m.MATE]}", "the dealbreaker's"
+    names[m.LIMITED] += f" {m.WEIGHTS[m.LIMITED]}"
+    return "  " + ", ".join(f"{names[true]} as {names[told]}" for true, told in parts.items())
 
 
 def describe(view: DialogueView, previous: DialogueView | None) -> str:

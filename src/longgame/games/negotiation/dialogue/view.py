@@ -100,6 +100,8 @@ class Temper:
     wariness: int
     deadline: int
     """The turn of this renewal in which it leaves."""
+    story: int = 0
+    """Which false brief it speaks from in this renewal, from 1. A frank one's is 0."""
 
 
 @dataclass(frozen=True, slots=True)
