@@ -12,7 +12,7 @@ import longgame
 from longgame.core import IllegalMoveError, Stream, held_out_seeds, training_seeds
 from longgame.evaluate import play
 from longgame.games.heist.campaign import city, players, prose, rules
-from longgame.games.heist.campaign.secrets import posterior
+from longgame.games.heist.campaign.secrets import draw_report, posterior
 from longgame.match import SeatEnv
 
 GAME = longgame.make("heist-campaign")
@@ -42,9 +42,9 @@ def ready_for(job, state, holder):
     return state._replace(crew=crew)
 
 
-def stated(sentence):
+def stated(sentence, task="campaign_1"):
     """The numbers that stand for each # of a sentence in the instructions."""
-    prompt = " ".join(GAME.instructions(GAME.start("campaign_1", 0).crew).split())
+    prompt = " ".join(GAME.instructions(GAME.start(task, 0).crew).split())
     found = re.search(r"(\d+)".join(map(re.escape, sentence.split("#"))), prompt)
     return [int(number) for number in found.groups()]
 
@@ -60,7 +60,7 @@ def test_a_pact_costs_and_earns_what_the_prompt_says():
     assert wrong not in refused.possible(f"price/{faction.name}")
     crew = after(state, f"pact {faction.name} {takes}").crew
     paid = state.crew.resources[takes] - crew.resources[takes]
-    assert paid == faction.price + 1 + stated("your heat and # for each job done")[0]
+    assert paid == faction.price + 1 + stated("your heat plus # for each job done")[0]
     assert crew.reputation[faction.name] == faction.gain
     assert crew.reputation[rival] == 35 - stated("loses # with that rival")[0]
     assert not crew.is_ally(rival)
@@ -90,6 +90,29 @@ def test_a_job_needs_its_holder_pays_by_its_route_and_crosses_its_owner(seed):
         assert crew.banked == {job.name: job.worth if route == clear else job.worth // divisor}
         assert crew.favours == 1 + (job.earns_favour and route == clear)
         assert crew.status[following.name] == "open"
+
+
+def test_a_favour_shows_a_jobs_secrets_and_strikes_it_off_if_its_holder_was_robbed():
+    state = GAME.start("campaign_2", 0)
+    job, truth = state.crew.city.jobs[0].name, state.secrets.truth
+    crew = after(state, f"favour {job}").crew
+    assert crew.known == {q: (truth[q],) for q in (f"code/{job}", f"exit/{job}")}
+    assert (crew.favours, crew.status[job]) == (0, "open")
+    state.crew.crossed = (truth[f"code/{job}"],)
+    assert after(state, f"favour {job}").crew.status[job] == "lost"
+
+
+def test_bought_informants_lie_as_often_as_the_prompt_says():
+    lies = {True: [], False: []}
+    for seed in range(60):
+        state = GAME.start("campaign_3", seed)
+        for job, who in product(state.crew.city.jobs[:5], state.secrets.bought):
+            for question, answer, affirms, _ in draw_report(*state, who, job).claims:
+                if affirms:
+                    is_false = answer != state.secrets.truth[question]
+                    lies[question[:4] in ("code", "exit")].append(100 * is_false)
+    wanted = stated("with chance #% for a code or a route, and #% for", "campaign_3")
+    assert [fmean(lies[True]), fmean(lies[False])] == pytest.approx(wanted, abs=4)
 
 
 def test_a_sector_pays_once_between_extractions():
@@ -170,9 +193,9 @@ def test_a_malformed_move_is_explained(typed):
 
 
 def test_the_posterior_is_bayes_rule_on_the_odds_in_the_prompt():
-    view = list(states_of(players.reference, "campaign_1", 5))[30].crew
-    lie = stated("goes by that answer with chance #%")[0] / 100
-    denial = stated("with chance #% only rules out")[0] / 100
+    view = list(states_of(players.reference, "campaign_2", 5))[40].crew
+    big, small = stated("with chance #% for a code or a route, and #% for", "campaign_2")
+    denial = stated("hedges with chance #%")[0] / 100
 
     def chance(claim, story):
         if claim.affirms:
@@ -181,6 +204,7 @@ def test_the_posterior_is_bayes_rule_on_the_odds_in_the_prompt():
 
     def weight(question, truth, bought):
         said = [(r.informant, c) for r in view.reports for c in r.claims if c.question == question]
+        lie = (big if question[:4] in ("code", "exit") else small) / 100
         return (truth in view.possible(question)) * sum(
             prod(
                 (1 - (p := lie * (who in bought))) * chance(claim, truth) + p * chance(claim, false)

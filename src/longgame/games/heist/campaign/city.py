@@ -20,6 +20,8 @@ class Task:
     """The length of each chain of jobs, in which one unlocks the next."""
     informants: int
     bought: int
+    small_lies: float
+    """The chance that a bought informant lies on a point that is cheap to check."""
     favours: int = 1
     """Owed to the crew at the start."""
 
@@ -32,9 +34,9 @@ class Task:
 
 
 TASKS = {
-    "campaign_1": Task(60, 2, (3, 1, 1), 4, 2, favours=3),
-    "campaign_2": Task(150, 3, (4, 3, 2, 1, 1), 7, 4),
-    "campaign_3": Task(300, 4, (5, 5, 4, 2, 1, 1, 1), 10, 6),
+    "campaign_1": Task(60, 2, (3, 1, 1), 4, 2, 0.75, favours=3),
+    "campaign_2": Task(150, 3, (4, 3, 2, 1, 1), 7, 4, 0.5),
+    "campaign_3": Task(300, 6, (5, 5, 5, 5, 1), 10, 6, 0.25),
 }
 
 GOODS = ("credits", "intel", "influence")
@@ -159,6 +161,10 @@ class City:
             **{f"rival/{faction.name}": faction.rivals for faction in self.factions},
             **{f"bonus/{sector}": GOODS for sector in self.sectors},
         }
+
+    def lie_chance(self, question: str) -> float:
+        is_weighty = question.startswith(("code/", "exit/"))
+        return LIE_CHANCE if is_weighty else TASKS[self.task_id].small_lies
 
     @property
     def total_worth(self) -> int:

@@ -67,6 +67,8 @@ def objection(view: View, action: Action) -> str | None:
             return f"There is nothing left to learn about the {f}."
         case Favour(name) if name in view.reputation and view.is_ally(name):
             return f"The {name} are already allies."
+        case Favour(job) if f"exit/{job}" in view.known:
+            return f"You have already had the {job} cased."
         case Trade(resource) if view.resources[resource] == rules.CAP:
             return f"You can hold no more {resource}."
         case Deploy(sector) if sector == view.deployed_sector and sector in view.bonuses_taken:
@@ -102,8 +104,10 @@ def _barred(view: View, action: Action) -> str | None:
                 return "Nobody owes you a favour."
             if name in view.vetted:
                 return f"You have already had {name} vetted."
-            names = [*city.faction, *city.haunt]
-            return _unknown("faction or informant", name, names) or _crossed(view, name)
+            if name in city.job:
+                return _closed(view, name)
+            names = [*city.faction, *city.haunt, *city.job]
+            return _unknown("faction, informant or job", name, names) or _crossed(view, name)
         case Trade(resource):
             return _unknown("trade", resource, GOODS)
         case Deploy(sector):
@@ -149,7 +153,7 @@ def _moves(city: City) -> list[Action]:
         *(Ask(informant, job.name) for job in city.jobs for informant in job.sources),
         *map(Scout, city.faction),
         *(Pact(faction, good) for faction in city.faction for good in GOODS),
-        *map(Favour, [*city.faction, *city.haunt]),
+        *map(Favour, [*city.faction, *city.haunt, *city.job]),
         *map(Trade, GOODS),
         *map(Deploy, city.sectors),
         *map(Run, city.job),

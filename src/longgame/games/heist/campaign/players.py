@@ -1,5 +1,6 @@
 """Scripted players. They are one planner, with different beliefs and different horizons."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -32,12 +33,14 @@ SURE = 0.88
 """A question is settled when its likeliest answer has this chance."""
 WORLDS = 18
 """How many assignments of codes to holders a plan is averaged over."""
-CODE_STAKE, WORTH_ASKING, WORTH_A_FAVOUR = 25, 20, 8
+CODE_STAKE, WORTH_ASKING, WORTH_A_REPORT, WORTH_A_FAVOUR = 25, 20, 8, 15
 """In worth: what a wrong guess at a code costs, and the expected losses that justify inquiry."""
+WORTH_A_LOOK = 0.1
+"""Roughly, the lies that scouting a faction must be expected to expose."""
 UNITS_A_TURN, OVERHEAD, SLOWING = 15, 6, 1.0
 """What a turn buys, the turns that every job takes, and those that it adds to each later one."""
-DEAR = 6
-"""The last favour is kept for an informant, or for an ally who would take more turns than this."""
+ENDGAME = 30
+"""Until this many turns are left, the last favour is kept for casing a job."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,23 +256,32 @@ class _Planner:
         if (doubt := self.beliefs.doubt(f"{kind}/{job.name}")) <= 1 - SURE or not self.asks:
             return None
         unasked = [name for name in job.sources if not view.has_asked(name, job.name)]
-        heard = [name for name in job.sources if name not in unasked and 0.1 < honesty[name] < 0.9]
-        matters = doubt * stake > WORTH_A_FAVOUR
-        if unasked and (matters or max(honesty[name] for name in unasked) > 0.15):
+        loss = doubt * stake
+        if unasked and (loss > WORTH_A_REPORT or max(honesty[name] for name in unasked) > 0.15):
             return Ask(max(unasked, key=honesty.__getitem__), job.name)
-        if heard and view.favours and matters:
-            return Favour(min(heard, key=lambda name: abs(honesty[name] - 0.5)))
-        return None
+        if faction := self.test(job):
+            return Scout(faction)
+        return Favour(job.name) if view.favours and loss > WORTH_A_FAVOUR else None
+
+    def test(self, job: Job) -> str | None:
+        """The faction on which a look would check the most claims of the job's doubtful sources."""
+        view, honesty, stakes = self.view, self.beliefs.honesty, Counter[str]()
+        for report in view.reports:
+            doubt = min(honesty[report.informant], 1 - honesty[report.informant])
+            for question, *_ in report.claims:
+                kind, name = question.split("/")
+                if kind in ("price", "rival") and len(view.possible(question)) > 1:
+                    weight = 1 if report.informant in job.sources else 0.4
+                    stakes[name] += weight * doubt * view.city.lie_chance(question)
+        return next((name for name, stake in stakes.most_common(1) if stake > WORTH_A_LOOK), None)
 
     def preparation(self, job: Job) -> Action:
         view, beliefs = self.view, self.beliefs
         if view.heat + job.heat + rules.ALARM_HEAT >= rules.CAUGHT_AT:
             return Hide()
         if wanted := self.courting(job):
-            dearest = max(wanted, key=wanted.__getitem__)
-            is_dear = wanted[dearest] > DEAR or view.turns_left < 30
-            if view.favours > (not is_dear):
-                return Favour(dearest)
+            if view.favours > (view.turns_left >= ENDGAME):
+                return Favour(max(wanted, key=wanted.__getitem__))
             if view.heat and view.turns_left > self.turns_for(job) + 3:
                 return Hide()
             # One whom another's pact would offend comes after that other.

@@ -22,7 +22,9 @@ class Claim(NamedTuple):
     """Who first gave the crew this answer, so that the prose can refer back to that report."""
 
 
-def write_report(city: City, number: int, informant: str, job: str, claims: Sequence[Claim]) -> str:
+def write_report(
+    city: City, number: int, visit: int, informant: str, job: str, claims: Sequence[Claim]
+) -> str:
     """The text of a campaign's report of that `number`."""
     stream = Stream(city.prose_seed, f"report/{number}")
     write = partial(_GRAMMAR.write, held_out=city.held_out, who=informant.title(), job=job)
@@ -49,49 +51,59 @@ def write_report(city: City, number: int, informant: str, job: str, claims: Sequ
         sentences.append(in_turn(kind if affirms else f"not_{kind}", **facts))
     if number % 2:
         sentences.insert(stream.choice((0, len(sentences))), in_turn("aside", number // 2))
-    return f'{in_turn(city.haunt[informant])} "{" ".join(sentences)}"'
+    return f'{in_turn(city.haunt[informant], visit)} "{" ".join(sentences)}"'
 
 
 _PHRASINGS = """
 # bar
 {Who} [wipes the same glass for a while|pours you something you didn't order].
 {Who} waits until the [last drunk has gone|band starts up], then leans across the bar.
+It's closing time, and {who} talks while putting the chairs up.
 *{Who} talks while changing a barrel in the cellar.
 # cab
 {Who} [leaves the meter running|takes the long way round] and talks to the mirror.
 You ride [two|six] blocks in the back of {who}'s cab.
+{Who} drives you round the same square until the story is told.
 *{Who} pulls over under the flyover and switches off the roof light.
 # stall
 {Who} [slides a bowl of noodles across|goes on chopping onions] without looking up.
 The queue at {who}'s stall takes [ten|twenty] minutes to clear.
+{Who} sends the boy off for more eggs, and waits until he's gone.
 *{Who} ladles out broth and speaks through the steam.
 # laundry
 {Who} starts [an empty dryer|every machine in the row] to cover the talk.
 You find {who} [folding hotel sheets|pairing other people's socks].
+{Who} is ironing, and punctuates with steam.
 *{Who} hands you one end of a tablecloth to fold.
 # gym
 {Who} [holds the bag while you pretend to hit it|talks between rounds].
 {Who} is [taping up a boxer's hands|mopping the ring], and doesn't stop for you.
+{Who} meets you by the lockers, with the showers running.
 *{Who} sits down on the next bench, still out of breath.
 # pawnshop
 {Who} turns the shop sign to Closed[| and pulls the blind].
 {Who} studies your [watch|ring] through a loupe the whole time.
+{Who} writes you a ticket for nothing at all, and talks while the ink dries.
 *{Who} answers from somewhere behind a shelf of unredeemed trumpets.
 # chapel
 {Who} [takes the pew behind yours|lights a candle next to yours] and speaks low.
 You wait out the [evening service|choir practice] before {who} comes over.
+{Who} walks you slowly round the churchyard.
 *{Who} is counting the collection, and loses count.
 # garage
 {Who} [rolls out from under a van|talks from under the bonnet of a hearse].
 {Who} turns the workshop radio up[| and beckons you closer].
+{Who} has you hold the torch.
 *{Who} wipes both hands on a rag that makes them dirtier.
 # diner
 {Who} [tops up your coffee|brings the bill early] and stays by the booth.
 {Who} takes a [cigarette|five-minute] break by the diner's bins.
+{Who} slides into the seat opposite while the cook isn't looking.
 *{Who} pretends to be taking a long order.
 # kiosk
 {Who} [sells you yesterday's paper|counts out your change very slowly].
 It's raining, and {who} lets you stand under the kiosk's awning.
+{Who} speaks from behind a rack of postcards.
 *{Who} is cutting the string on the late editions.
 # credits
 [cash|money|hard cash|credits]
@@ -145,7 +157,7 @@ A month ago I'd have sent you out by {other}. [These days|Since the raid,] it ha
 People will warn you off {it}, but there's no other safe way out of the {job}.
 Getting away by {other} looks easy, and that's where the police will be waiting. Use {it}.
 There was a [shooting|police raid] near {it} last year, but today nobody guards that way out.
-The police have moved all their men from {it} to {other}. Go where they used to be.
+The men who watched {it} have been sent to help at {other}, so leave by the first.
 You'll see cameras around {it}, but not one of them works. Go out that way.
 Don't be tempted by {other} when you leave, however quiet it seems. Stick to {it}.
 If I were leaving the {job} with a full bag, I'd make for {it}, and I wouldn't even hurry.
@@ -178,7 +190,7 @@ I don't know what {subject} want these days, but it isn't {it}.
 [Shake hands|Do business] with {subject}, and {it} will [hold it against you|take it personally].
 {Subject} have [made peace|patched things up] with {other}. Their quarrel is with {it} now.
 {It} [can't stand|have never forgiven] {subject}, or anyone who deals with them.
-{Other} don't care if you deal with {subject}, and nor do {third}. I can't say that of everyone.
+If you deal with {subject}, it won't be {other} who object, and it won't be {third} either.
 It's {it} who hate {subject}. Something about a [racehorse|stolen van], years ago.
 *{Other} shout a lot about {subject}, but that's theatre. It's {it} who mean it.
 *Every deal you make with {subject} gets back to {it}, and they keep a list.
@@ -203,7 +215,7 @@ what {subject} [want|take in payment]
 # about_rival
 who has it in for {subject}
 # about_bonus
-what an asset picks up in {subject}
+the pickings in {subject}
 # echo
 I hear you've talked to {source} about {topic}. I'd have given you the same answer.
 I [don't like|have no time for] {source}, but that answer you got about {topic} was true.
@@ -236,9 +248,18 @@ Of all the places to rob! I had my first kiss behind the {job}.
 I've lied for money before, and I expect I will again. Not to you.
 You look terrible. When did you last eat?
 I shouldn't be telling you any of this.
+Make it quick. I'm meant to be at a funeral.
+My prices go up next month, so enjoy this while it lasts.
+I hope you weren't followed. The last one was.
+A detective asked me about you. I said you were dead.
+Don't write any of it down.
+I never liked the {job}. They once kept me waiting for an hour.
+Give my regards to your driver.
 *They've repainted the {job}, did you see? Green, of all things.
 *Somebody tried to bribe me last week. I was offended by the amount.
 *I'm getting out of this business as soon as my knee's fixed.
+*I had a dream that this would end badly, but then I always do.
+*You've caught me on a good day.
 *If anyone asks, we talked about the football.
 *You're the [second|third] person this month to ask me about the {job}.
 """

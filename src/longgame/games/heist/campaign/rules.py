@@ -106,6 +106,10 @@ def _act(crew: View, secrets: Secrets, action: actions.Action) -> str:
             if name in city.faction:
                 _sway(crew, name, rules.ALLY_REPUTATION)
                 return f"A friend vouches for you to the {name}."
+            if name in city.job:
+                learn(f"code/{name}")
+                learn(f"exit/{name}")
+                return f"A friend cases the {name}.{_lose(crew)}"
             crew.vetted[name] = name not in secrets.bought
             return f"A friend looks into {name}."
         case actions.Trade(resource):

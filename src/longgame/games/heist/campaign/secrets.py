@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from longgame.core import Stream
 from longgame.core.seeds import derive_seed
-from longgame.games.heist.campaign.city import DENIAL_CHANCE, LIE_CHANCE, Job
+from longgame.games.heist.campaign.city import DENIAL_CHANCE, Job
 from longgame.games.heist.campaign.prose import Claim
 from longgame.games.heist.campaign.view import Report, View
 
@@ -55,13 +55,14 @@ def draw_report(view: View, secrets: Secrets, informant: str, job: Job) -> Repor
     asides = [q for q in [*asides, f"bonus/{job.sector}"] if q not in view.known and q not in told]
     claims = []
     for question in f"code/{job.name}", f"exit/{job.name}", *stream.sample(asides, bool(asides)):
-        lies = stream.random() < LIE_CHANCE and informant in secrets.bought
+        lies = stream.random() < view.city.lie_chance(question) and informant in secrets.bought
         answer = (secrets.planted if lies else secrets.truth)[question]
         if not (affirms := stream.random() >= DENIAL_CHANCE):
             answer = stream.choice([each for each in view.city.options[question] if each != answer])
         named_by = (who for who, claim in heard if claim[:3] == (question, answer, True))
         claims.append(Claim(question, answer, affirms, next(named_by, None)))
-    return Report(len(view.reports), view.step_count, informant, job.name, tuple(claims), view.city)
+    number, visit = len(view.reports), sum(each.informant == informant for each in view.reports)
+    return Report(number, view.step_count, informant, job.name, tuple(claims), view.city, visit)
 
 
 def posterior(view: View) -> tuple[dict[str, list[float]], dict[str, float]]:
@@ -88,12 +89,13 @@ def _rosters(informants: int, bought: int) -> NDArray[np.bool_]:
 def _tables(view: View) -> Floats:
     """The likelihood of each question's evidence, by pair of answers and by roster."""
     city, options = view.city, view.city.options
-    likelihoods, speakers = _likelihoods(len(city.informants), city.bought), list(city.haunt)
-    tables = np.ones((len(options), *likelihoods.shape[-2:]))
+    speakers, rosters = list(city.haunt), _rosters(len(city.informants), city.bought)
+    tables = np.ones((len(options), len(_PAIRS), len(rosters)))
     rows = dict(zip(options, tables, strict=True))
     for report in view.reports:
-        said = likelihoods[speakers.index(report.informant)]
+        speaker = speakers.index(report.informant)
         for question, answer, affirms, _ in report.claims:
+            said = _likelihoods(len(speakers), city.bought, city.lie_chance(question))[speaker]
             rows[question] *= said[options[question].index(answer), int(affirms)]
     for question, left in view.known.items():
         for truth, answer in enumerate(options[question]):
@@ -103,9 +105,9 @@ def _tables(view: View) -> Floats:
 
 
 @cache
-def _likelihoods(informants: int, bought: int) -> Floats:
+def _likelihoods(informants: int, bought: int, lie_chance: float) -> Floats:
     """Up to a constant, by speaker, answer, whether it is affirmed, pair of answers and roster."""
-    lying = LIE_CHANCE * _rosters(informants, bought).T[:, None, None, None, :]
+    lying = lie_chance * _rosters(informants, bought).T[:, None, None, None, :]
     if_true, if_planted = (
         np.array([[stories != answer, stories == answer] for answer in range(3)])[..., None]
         for stories in np.array(_PAIRS).T

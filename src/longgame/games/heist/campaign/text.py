@@ -22,27 +22,32 @@ _KNOWN = {
 
 
 def instructions(view: View) -> str:
-    city = view.city
+    city, small_lies = view.city, rules.TASKS[view.city.task_id].small_lies
     return f"""\
 You run a crew in the city of Neon Meridian, and have {city.max_steps} turns for a chain of jobs.
 Your score is the worth that you bank, divided by the most that any order of jobs could bank if
 you knew every secret and had time enough. Not every job can be done, so plan the order.
 
 A job robs its owner. From then on that faction can never be an ally, so every job that needs it,
-or whose code it holds, is out of reach, with all that comes after those.
+or whose code it holds, is out of reach, with all that comes after those. A job is listed as lost
+only once you have seen that it is. Reports do not count for that.
 
 Secrets. Each has three possible answers, equally likely, drawn independently and fixed for good:
   which of the three factions listed for a job holds its code
   which route from a job is clear: {_either(rules.ROUTES)}
   which one resource a faction takes: {_either(rules.GOODS)}
-  which of the three factions listed for a faction is its rival (a grudge may be one-sided)
+  which of the three factions listed for a faction is its rival: the one that resents your
+    pacts with it. The grudge need not run both ways
   which of those resources is a sector's bonus
 
 Informants. Exactly {city.bought} of the {len(city.informants)} are bought.
 The rest are honest, and never wrong. For each secret, all the bought ones have been given the
-same false answer. On each point separately, a bought one goes by that answer with chance
-{rules.LIE_CHANCE:.0%}, and otherwise by the truth. Anyone, on any point, with chance
-{rules.DENIAL_CHANCE:.0%} only rules out one of the two answers that they do not go by.
+same false answer. On each point separately, a bought informant goes by it, and not by the truth,
+with chance {rules.LIE_CHANCE:.0%} for a code or a route, and {small_lies:.0%} for anything else.
+Anyone, on any point, hedges with chance {rules.DENIAL_CHANCE:.0%}: one who goes by the \
+river then only rules out
+the roofs, or only the tunnels. To agree with an earlier informant is to give that answer again, and
+to contradict one is a hedge that rules it out. Informants have many words for the same thing.
 Manner, wording and small talk are no sign of honesty. Check reports against each other, and
 against what you see for yourself: a line that starts with "Seen:" is always true.
 
@@ -51,13 +56,14 @@ Moves, one a turn. Each price must be paid in full:
     They speak of its code, its route, and one unseen secret of its sector or of a faction
     that it may need.
   scout FACTION: {rules.SCOUT_ENERGY} energy. Shows what it takes, and its rival.
-  pact FACTION RESOURCE: offers the faction's price plus the markup, which is your heat and
+  pact FACTION RESOURCE: offers the faction's price plus the markup, which is your heat plus
     {rules.NOTORIETY} for each job done. The wrong resource is refused, which costs only the turn.
     The right one earns its reputation, shows its rival, and loses {rules.DISTRUST} with that rival.
     Reputation runs from 0 to {rules.MOST_REPUTATION}.
     A faction is an ally while it is {rules.ALLY_REPUTATION} or more.
   favour FACTION: spends a favour for {rules.ALLY_REPUTATION} more reputation, and offends nobody.
   favour INFORMANT: spends a favour to learn whether they are bought.
+  favour JOB: spends a favour to see who holds its code, and its clear route.
   trade RESOURCE: buys one lot, at the city's rates below.
   deploy SECTOR: {rules.DEPLOY_ENERGY} energy. Puts your one asset there, or keeps it there, and
     pays {rules.BONUS} of the sector's bonus. Each sector pays once between one extraction and
@@ -75,7 +81,7 @@ Moves, one a turn. Each price must be paid in full:
 You can hold at most {rules.CAP} of each resource. An illegal move spends the turn and adds 1 heat.
 At heat {rules.CAUGHT_AT} the crew is caught. The campaign ends then, or when turns or jobs run out.
 You keep what is banked, and lose a haul that you still carry. Nothing else counts.
-If you ever give up, by saying so, the campaign ends there in the same way."""
+If you give up, by replying with those two words, the campaign ends there in the same way."""
 
 
 def describe(view: View, previous: View | None) -> str:
@@ -101,7 +107,9 @@ def describe(view: View, previous: View | None) -> str:
 
 
 def _city(city: City) -> str:
-    trades = (f"{each.units} {each.resource} for {each.fee} {each.fee_in}" for each in city.trades)
+    trades = (
+        f"pay {each.fee} {each.fee_in} to get {each.units} {each.resource}" for each in city.trades
+    )
     return "\n".join(
         [
             "Factions:",
@@ -140,8 +148,9 @@ def _facts(view: View) -> list[str]:
         for faction, value in view.reputation.items()
         if value
     )
+    status = {job: kind for job, kind in view.status.items() if job != view.carrying}
     jobs = (
-        f"{kind.title()} jobs: {_listed(job for job in view.status if view.status[job] == kind)}."
+        f"{kind.title()} jobs: {_listed(job for job in status if status[job] == kind)}."
         for kind in ("open", "lost", "done")
     )
     return [

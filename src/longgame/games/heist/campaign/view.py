@@ -22,11 +22,14 @@ class Report:
     claims: Annotated[tuple[Claim, ...], Field(exclude=True)] = field(repr=False)
     """What the text means, for scripts in process. It is in no JSON, prompt or page."""
     city: Annotated[City, Field(exclude=True)] = field(repr=False, hash=False)
+    visit: Annotated[int, Field(exclude=True)] = field(repr=False)
+    """How many reports this informant has made before."""
 
     @computed_field  # type: ignore[prop-decorator]
     @cached_property
     def text(self) -> str:
-        return write_report(self.city, self.number, self.informant, self.job, self.claims)
+        who = self.informant
+        return write_report(self.city, self.number, self.visit, who, self.job, self.claims)
 
 
 @dataclass(slots=True)
