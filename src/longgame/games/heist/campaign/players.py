@@ -1,6 +1,6 @@
 """Scripted players. They are one planner, with different beliefs and different horizons."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -265,7 +265,7 @@ class _Planner:
 
     def test(self, job: Job) -> str | None:
         """The faction on which a look would check the most claims of the job's doubtful sources."""
-        view, honesty, stakes = self.view, self.beliefs.honesty, Counter[str]()
+        view, honesty, stakes = self.view, self.beliefs.honesty, defaultdict[str, float](float)
         for report in view.reports:
             doubt = min(honesty[report.informant], 1 - honesty[report.informant])
             for question, *_ in report.claims:
@@ -273,7 +273,8 @@ class _Planner:
                 if kind in ("price", "rival") and len(view.possible(question)) > 1:
                     weight = 1 if report.informant in job.sources else 0.4
                     stakes[name] += weight * doubt * view.city.lie_chance(question)
-        return next((name for name, stake in stakes.most_common(1) if stake > WORTH_A_LOOK), None)
+        worthwhile = (name for name, stake in stakes.items() if stake > WORTH_A_LOOK)
+        return max(worthwhile, key=stakes.__getitem__, default=None)
 
     def preparation(self, job: Job) -> Action:
         view, beliefs = self.view, self.beliefs
