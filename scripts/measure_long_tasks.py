@@ -12,11 +12,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import bootstrap
+from tokenizers import Tokenizer
 
 import longgame
 from longgame.agents import make_agent
-from longgame.core import Agent, AnyGame, Episode, Player, Tally, held_out_seeds
+from longgame.agents.language.chats import replayed_calls
+from longgame.core import Agent, AnyGame, Episode, Tally, held_out_seeds
 from longgame.core.intervals import estimate_mean
+from longgame.evaluate import play
 from longgame.match import Match, play_matches
 from longgame.match.record import episode_bytes
 
@@ -31,6 +34,8 @@ RIVALS = {
     REVIEW: ("heuristic", "word_classifier", "free_fields"),
 }
 SIZED_EPISODES = 20
+TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CHAT_TEMPLATE = "<|im_start|>{role}\n{content}<|im_end|>\n"
 
 Scores = NDArray[np.float64]
 
@@ -92,19 +97,13 @@ def exploits(task: str, seeds: Sequence[int]) -> None:
 
 
 def sizes(task: str, seeds: Sequence[int]) -> None:
-    game, episodes, chats = GAMES[task], [], []
-    seat = game.seats[0]
-    for seed in seeds[:SIZED_EPISODES]:
-        match = Match(game, task, seed, record=True)
-        rules = game.instructions(match.view(seat))
-        play_matches([match], seated(game, seat, "reference"))
-        episodes.append(match.episode({each: Player("reference") for each in game.seats}))
-        chats.append(
-            [rules, *(f"{t.saw.text}\nMove: {t.move}" for t in match.turns if t.seat == seat)]
-        )
-    turns, longest = [len(chat) - 1 for chat in chats], max(sum(map(len, chat)) for chat in chats)
-    print(f"  {np.mean(turns):.0f} moves on average, and {max(turns)} at most")
-    print(f"  the longest chat has {longest:,} characters")
+    game, tokenizer = GAMES[task], Tokenizer.from_pretrained(TOKENIZER)
+    episodes = [play(game, "reference", task=task, seed=seed) for seed in seeds[:SIZED_EPISODES]]
+    chats = [[*replayed_calls(game, e, game.seats[0], history=10**6)] for e in episodes]
+    moves = [len(chat) for chat in chats]
+    texts = ("".join(map(CHAT_TEMPLATE.format_map, chat[-1].messages)) for chat in chats)
+    print(f"  {np.mean(moves):.0f} moves on average, and {max(moves)} at most")
+    print(f"  the longest chat has {max(len(tokenizer.encode(text)) for text in texts):,} tokens")
     print(f"  the largest record has {max(len(episode_bytes(e)) for e in episodes):,} bytes")
     for unit, is_memory in ("CPU microseconds", False), ("kB allocated", True):
         thirds = zip(*(turn_costs(game, e, is_memory) for e in episodes), strict=True)
