@@ -22,7 +22,7 @@ from longgame.suite.sizes import Size
 
 sys.path.append("tests")
 MOCKS = ["random", *(f"py:support.skills:{name}" for name in ("Poor", "Good", "Sharp"))]
-POOL, SUITES = 200, 1000
+POOL, SUITES = 200, 500
 
 size, shipped = Size.named("quick", 0), read_suite(SHIPPED / "quick.json")
 specs, seeds = ["floor", "reference", *MOCKS], held_out_seeds(1, POOL)
@@ -67,4 +67,5 @@ print(f"{len(draws)} of {SUITES} suites were scored.")
 for name, truth in truths.items():
     covered = np.mean([draw[name].low <= truth.mean <= draw[name].high for draw in draws])
     reach = np.median([draw[name].high - draw[name].mean for draw in draws])
-    print(*name, f"{truth.mean:.1f} ±{reach:.1f}, covered {covered:.1%}")
+    error = np.mean([(draw[name].mean - truth.mean) ** 2 for draw in draws]) ** 0.5
+    print(*name, f"{truth.mean:.1f} ±{reach:.1f}, covered {covered:.1%}, RMS error {error:.1f}")

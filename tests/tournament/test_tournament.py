@@ -116,9 +116,10 @@ def test_a_providers_fault_is_no_loss_to_either_side(cards):
     ("game", "agents", "more", "message"),
     [
         ("heist", ["random"], {}, "two free seats"),
-        ("negotiation", ["reference"], {}, "number of agents"),
+        ("negotiation", ["reference"], {}, "meet the anchor, reference"),
         ("negotiation", ["linear"], {"task": "nope"}, "simple_saas"),
         ("ad-fraud", ["bayes"], {}, "bayes"),
+        ("ad-fraud", ["heuristic"], {}, "heuristic plays only the investigator"),
     ],
 )
 def test_a_wrong_call_is_refused(game, agents, more, message):

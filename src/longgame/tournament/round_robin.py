@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.agents import AgentSpec, fill_seats
-from longgame.core import UsageError, held_out_seeds
+from longgame.core import AnyPlayable, UsageError, held_out_seeds
 from longgame.core.agent import Lost
 from longgame.core.errors import LostEpisodeError, require_between
 from longgame.core.intervals import estimate_mean, estimate_share
@@ -58,6 +58,7 @@ def tournament(
         if anchor is None:
             anchor = "reference" if all(map(env.has_reference, seats)) else "random"
         specs = distinct_specs([anchor, *([agents] if isinstance(agents, str) else agents)])
+        _require_rivals(env, specs, seats)
         require_between("The number of agents, with the anchor,", len(specs), 2, MAX_AGENTS)
         jobs = {
             (a, b): Job(env, task, first, table | {first: specs[a], second: specs[b]}, seeds)
@@ -113,6 +114,18 @@ def tournament(
             result.write(Path(out, RESULT_FILE))
     runner.close()
     return runner.cache.saves.finish(result)
+
+
+def _require_rivals(env: AnyPlayable, specs: Sequence[str], seats: Sequence[str]) -> None:
+    if len(specs) == 1:
+        raise UsageError(f"Name an agent to meet the anchor, {specs[0]}.")
+    for spec in specs:
+        own = [seat for seat in seats if spec in {*env.baselines(seat), *env.exploits(seat)}]
+        if len(own) == 1 and spec != "random":
+            raise UsageError(
+                f"{spec} plays only the {own[0]}, and each agent in this tournament must play "
+                f"both the {' and the '.join(seats)}."
+            )
 
 
 def _play(
