@@ -21,6 +21,9 @@ ladder heist heist
 ladder heist-trained heist --episodes 100 --agent random trained guarded:trained heuristic \
     --task task_easy_docklands_relay task_easy_data_spire_broker task_medium_undergrid_blackout
 ladder heist-campaign heist-campaign --episodes 50
+mkdir -p $shipped/tournaments
+$longgame tournament negotiation --task data_processing --agent random blind linear opponent bayesian --json |
+    python3 -m json.tool --compact >$shipped/tournaments/negotiation.json
 audit heist heist
 audit heist-campaign heist-campaign --task campaign_1
 audit negotiation-tribunal-reward negotiation --option reward=tribunal --task simple_saas --seat vendor --steps 40000

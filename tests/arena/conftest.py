@@ -23,7 +23,7 @@ def arena(tmp_path_factory):
         listed += (
             '\n[[agents]]\nname = "broken"\ngame = "cards"\nspec = "py:support.served:blabber"'
         )
-        with serving(folder, listed) as live:
+        with serving(folder, f"limits.review_seconds = 2\n{listed}") as live:
             yield live
 
 

@@ -5,17 +5,16 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from longgame.games import game_names
-from support.browser import visiting
+from support.browser import TABLES, visiting
 
 RESULT = ".ending, .curtain-card:has(.counters)"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*game_names(), "cards"])
-def test_a_finished_game_outlasts_a_reload_and_back_and_can_be_shared(visit, browser, arena, name):
+@pytest.mark.parametrize("table", TABLES)
+def test_a_finished_game_outlasts_a_reload_and_back_and_can_be_shared(visit, browser, arena, table):
     visit.allow("404")
-    page = visit.sit(name)
+    page = visit.sit(*table.split())
     with visiting(browser, arena.url) as friend:
         friend.allow("404")
         friend.open(page.url).wait_for_url(re.compile("/watch"))
@@ -25,6 +24,7 @@ def test_a_finished_game_outlasts_a_reload_and_back_and_can_be_shared(visit, bro
         visit.answer(True)
         visit.press("Give up")
         expect(page.locator(RESULT)).to_contain_text(re.compile("You gave (the job )?up"))
+        expect(page.get_by_role("button", name="Review the moves")).to_be_visible()
         figures, address = page.locator(RESULT).locator(".counters").first.text_content(), page.url
         page.reload()
         expect(page.locator(RESULT)).to_contain_text(figures)

@@ -6,13 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from longgame.evaluate import play
-from longgame.games import game_names
-from support.browser import PHONE
+from support.browser import PHONE, TABLES
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*game_names(), "cards"])
-def test_a_warning_and_a_loss_are_in_sight_and_a_lost_game_has_no_controls(visit, name):
+@pytest.mark.parametrize("table", TABLES)
+def test_a_warning_and_a_loss_are_in_sight_and_a_lost_game_has_no_controls(visit, table):
     page = visit.page
     page.set_viewport_size(PHONE)
     visit.allow("410")
@@ -23,14 +22,14 @@ def test_a_warning_and_a_loss_are_in_sight_and_a_lost_game_has_no_controls(visit
         route.fulfill(json=about | {"seconds_left": 30})
 
     page.route("**/seat", nearly_idle)
-    visit.sit(name)
+    visit.sit(*table.split())
     page.get_by_role("button", name="Give up").scroll_into_view_if_needed()
     expect(page.get_by_text("Move within 30 seconds")).to_be_in_viewport()
     page.unroute_all(behavior="wait")
 
     page.route("**/moves", lambda route: route.fulfill(status=410, json={"detail": "It is lost."}))
     visit.answer(True)
-    if name == "heist":
+    if table == "heist":
         page.locator("button[data-key=noodles]").click()
         visit.press("Lie low")
     else:
@@ -39,6 +38,7 @@ def test_a_warning_and_a_loss_are_in_sight_and_a_lost_game_has_no_controls(visit
     expect(page.get_by_role("alert")).to_contain_text("It is lost.")
     expect(page.get_by_role("alert")).to_be_in_viewport()
     expect(page.get_by_role("button", name="Give up")).to_have_count(0)
+    expect(page.get_by_text("Move within")).to_have_count(0)
 
 
 def test_the_operators_advice_is_in_sight_on_a_phone(visit):
@@ -48,37 +48,30 @@ def test_the_operators_advice_is_in_sight_on_a_phone(visit):
     expect(page.locator(".advice")).to_be_in_viewport(ratio=0.9)
 
 
-def press(page, *moves):
-    for move in moves:
-        made = page.locator(".log li").count()
-        page.locator(f"button[data-key='{move}']").click()
-        expect(page.locator(".log li")).to_have_count(made + 1)
-
-
 @pytest.mark.slow
 def test_the_dungeon_says_what_a_button_will_do_and_what_it_did(visit, loot):
     visit.page.set_viewport_size(PHONE)
     page = visit.sit("loot-survivor", "seed=460")
     page.get_by_text("How to play").click()
-    press(page, "raise strength")
+    visit.play("raise strength")
     expect(page.get_by_role("button", name="Shop")).to_contain_text("you must then buy")
-    press(page, "explore")
+    visit.play("explore")
     expect(page.get_by_role("button", name="Flee")).to_be_disabled()
     expect(page.get_by_role("button", name="Flee")).to_contain_text("risk is 1.2 or less")
     expect(page.locator(".scene")).to_be_in_viewport()
     expect(page.locator(".scene")).to_contain_text("It ambushed you")
     rules = loot.instructions(loot.view(loot.start(next(iter(loot.tasks)), 0), loot.seats[0]))
     assert page.locator("details[open] pre").text_content() == rules
-    press(page, "auto attack")
+    visit.play("auto attack")
     expect(page.locator(".scene")).to_contain_text(re.compile("You killed the.*The fight cost you"))
     while page.locator("[data-key='raise vitality']").count():
-        press(page, "raise vitality")
+        visit.play("raise vitality")
     potions, cost = re.findall(r"\d+", page.locator("[data-key=potions]").inner_text())[:2]
     gold = int(page.locator("strong.gold").first.inner_text().split()[0])
-    press(page, "potions")
+    visit.play("potions")
     expect(page.locator(".scene")).to_contain_text(f"You bought {potions} potion")
     expect(page.locator(".purse")).to_have_text(f"You have {gold - int(cost)} gold")
-    press(page, "shop")
+    visit.play("shop")
     page.locator("button.item").last.scroll_into_view_if_needed()
     expect(page.locator(".purse")).to_be_in_viewport()
     expect(page.locator("button.item").last).to_contain_text(re.compile(r"buy \d"))

@@ -153,7 +153,9 @@ def test_a_game_goes_on_by_itself_after_the_server_is_killed(browser, tmp_path):
             expect(page.locator(".log .said")).to_have_text(["1", "2", "3"])
             expect(page.locator(".ending")).to_be_visible()
             visit.open("/")
-            expect(page.locator("#played")).to_contain_text("1 by remote players on their own")
+            expect(page.locator("#played")).to_contain_text(
+                "1 episode by remote players on their own"
+            )
             page.close()
 
 

@@ -7,12 +7,18 @@ from playwright.sync_api import expect
 
 from support.browser import PHONE
 
-MOST_STEPS = 40
-MOVE_BUTTONS = ".theatre > :first-child button:enabled:not(.ad), [data-key=advised]"
+MOST_STEPS = 50
+MOVE_BUTTONS = (
+    ".theatre > :first-child button[data-key]:enabled:not([aria-current], [aria-disabled=true]), "
+    "[data-key=advised]"
+)
 CRAWLS = {
     "cards/play?seed=1": {"0", "4", "advised"},
     "negotiation/play?seed=2": {"Send this offer", "Accept theirs", "Ask about", "Walk away"},
     "ad-fraud/play?seed=4&task=networks": {"landing", "Reject", "link", "Finish the review"},
+    "negotiation/play?seed=2&task=key_account": {"Send this offer", "Accept theirs", "Walk away"},
+    "ad-fraud/play?seed=4&task=dossier_networks": {"landing", "Reject", "link"},
+    "heist-campaign/play?seed=2": {"ask", "scout", "pact", "favour", "deploy", "run", "extract"},
     "loot-survivor/play?seed=3": {"raise strength", "explore", "attack", "shop", "buy"},
     "loot-survivor/map?seed=3": {"raise strength", "explore", "attack"},
 }
@@ -36,10 +42,15 @@ def test_a_double_click_on_any_move_button_makes_one_move(visit, address):
         expect(page.locator("[data-key=advised]")).to_have_attribute("aria-disabled", "false")
         for partner in page.locator(".linking select").all():
             partner.select_option(index=1)
+        if (advice := page.locator("summary .move").inner_text()).startswith("run "):
+            page.locator(f"[data-key='job {advice.split()[1]}']").click()
         keys = buttons.evaluate_all("(all) => all.map((each) => each.dataset.key)")
-        kinds = [key and re.sub(r" \d+$", "", key) for key in keys]
+        kinds = [
+            key.split()[0] if "campaign" in address else key.rstrip(" 0123456789") or key
+            for key in keys
+        ]
         # What has not been tried comes first. Otherwise the adviser moves the game on.
-        at = next((at for at, kind in enumerate(kinds) if kind and kind not in tried), -1)
+        at = next((at for at, kind in enumerate(kinds) if kind not in tried), -1)
         tried.add(kinds[at])
         buttons.nth(at).click()
         made, sent = made + 1, sent + 1

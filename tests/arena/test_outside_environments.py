@@ -1,6 +1,7 @@
 """The records of someone's own environment show like ours, and their text stays text."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -40,7 +41,12 @@ def records(arena, markup):
         | {"id": status, "status": status, "evidence": [markup], "episodes": ["episodes/t.jsonl"]}
         for status in ("warn", "unheard of")
     ]
+    checks[0]["evidence"] = ["In brief.", markup]
+    checks.append(
+        check | {"id": "far", "status": "skip", "evidence": ["Not reached."], "episodes": []}
+    )
     audit = {"target": NAME, "effort": markup, "problem": None, "checks": checks}
+    audit["reach"] = f"No episode ended. {markup}"
     (folder / "audit.json").write_text(json.dumps(audit))
 
 
@@ -55,10 +61,14 @@ def test_a_ladder_an_audit_and_an_episode_are_reached_from_the_home_page(visit, 
 
     page.get_by_role("link", name="Audit", exact=True).click()
     expect(page.locator(".check[open] .tag.warn")).to_have_text(["warn", "unheard of"])
+    expect(page.locator(".verdict.warn")).to_contain_text(
+        re.compile("Passed.*2 warnings.*No episode ended. <img.*1 of 3 checks was not judged", re.S)
+    )
+    expect(page.locator(".brief").first).to_have_text("In brief.")
     expect(page.locator(".finding").first).to_contain_text(markup)
     assert page.locator("main b, main img").count() == 0
     visit.check_access()
-    page.locator(".finding a").first.click()
+    page.get_by_role("link", name="Replay t.jsonl").first.click()
     visit.scrub_to_the_end()
     expect(page.locator(".plain")).to_contain_text(markup)
     assert visit.figure("return") == 2

@@ -1,7 +1,7 @@
 import pytest
 
 import longgame
-from longgame.evaluate import ladder
+from longgame.evaluate import ladder, play
 from longgame.games import game_names
 from longgame.serve.arena.result_index import ResultIndex
 from longgame.shipped import FOLDER
@@ -25,6 +25,15 @@ def test_a_shipped_ladder_can_be_reproduced(heist):
     row = record.rows[-3]
     [again] = ladder(heist, [row.agent], tasks=[row.task], episodes=record.episodes).rows
     assert again.episode_return.mean == pytest.approx(row.episode_return.mean)
+
+
+def test_the_shipped_tournament_is_of_todays_rules_and_scripts(negotiation):
+    [cup] = (entry.content for entry in ResultIndex(None).tournaments())
+    assert cup.rules_version == negotiation.rules_version
+    for lineup in cup.lineups:
+        again = play(negotiation, lineup.agents, task=cup.task, seed=cup.seeds[0]).outcome
+        first = {seat: objectives[0] for seat, objectives in lineup.objectives.items()}
+        assert again.objectives == pytest.approx(first, abs=1e-5)
 
 
 def test_a_damaged_or_foreign_file_is_left_out(tmp_path, caplog):

@@ -8,10 +8,13 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from longgame.games import game_names
 from support.server import PATIENCE
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+TABLES = [*game_names(), "cards", "negotiation task=key_account", "ad-fraud task=dossiers"]
+"""What `Visit.sit` takes, for each game and each task that has controls of its own."""
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -97,6 +100,14 @@ class Visit:
         """The number that stands over a caption."""
         caption = self.page.locator("dt").get_by_text(name, exact=True)
         return number(self.page.locator(".counters div").filter(has=caption).locator("dd").first)
+
+    def play(self, button):
+        """Press a button, given by its key or as it is, and wait until it has made one move."""
+        page, made = self.page, self.page.locator(".log li").count()
+        (
+            page.locator(f"button[data-key='{button}']") if isinstance(button, str) else button
+        ).click()
+        expect(page.locator(".log li")).to_have_count(made + 1)
 
     def check_access(self):
         """Axe's rules hold, and a phone needs no sideways scrolling."""

@@ -62,6 +62,37 @@ def ladder_chart(rungs: Mapping[str, Estimate], measure: str, baseline: str) -> 
     return themed(alt.layer(*layers, height=RUNG_HEIGHT * len(rows)))
 
 
+COST_HEIGHT = 260
+
+
+def cost_chart(scores: Mapping[str, tuple[float, Estimate]], title: str) -> dict[str, Any]:
+    """Each agent's cost, and its score on a suite. Dashed lines mark the scale's two anchors."""
+    rows = [{"agent": name, "cost": cost, **asdict(each)} for name, (cost, each) in scores.items()]
+    costs = [cost for cost, _ in scores.values()]
+    is_spread = min(costs, default=0) > 0 and max(costs) > 20 * min(costs)
+    scale = alt.Scale(type="log" if is_spread else "linear", padding=16)
+    ticks = alt.Axis(
+        tickCount=5, format="~s" if max(costs, default=0) >= 1000 else "~f", grid=False
+    )
+    legend = alt.Legend(columns=1, labelLimit=240, symbolOpacity=1)
+    tips = [alt.Tooltip(f"{key}:Q", format=".1f") for key in ("mean", "low", "high")]
+    marks = alt.Chart({"values": rows}).encode(
+        x=alt.X("cost:Q", title=title + ", on a log scale" * is_spread, scale=scale, axis=ticks),
+        color=alt.Color("agent:N", sort=list(scores), legend=legend),
+        tooltip=["agent:N", alt.Tooltip("cost:Q", format=",.3~r"), *tips],
+    )
+    y = alt.Y("mean:Q", title="score, with its 95% interval", axis=alt.Axis(tickCount=5))
+    ends = [{"mean": 0, "name": "the floor"}, {"mean": 100, "name": "reference"}]
+    anchors = alt.Chart({"values": ends}).encode(y=y)
+    layers = [
+        anchors.mark_rule(color=MUTED, strokeDash=[4, 4]),
+        anchors.mark_text(x=4, align="left", dy=-8, color=MUTED).encode(text="name:N"),
+        marks.mark_rule(strokeWidth=2).encode(y="low:Q", y2="high:Q"),
+        marks.mark_circle(size=110, opacity=1).encode(y=y),
+    ]
+    return themed(alt.layer(*layers, height=COST_HEIGHT))
+
+
 RECORD_HEIGHT = 260
 CLOCK_LABEL = (
     "timeFormat(datum.value, seconds(datum.value) || milliseconds(datum.value) ? '%H:%M:%S' "

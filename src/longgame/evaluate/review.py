@@ -6,7 +6,7 @@ mistakes = [(each.turn, each.move, each.better) for each in review.moves if each
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, astuple, dataclass, field, replace
 from numbers import Real
@@ -93,12 +93,14 @@ def review_episode(
     rollouts: int | None = None,
     game: AnyGame | None = None,
     brief: bool = False,
+    clock: Callable[[], float] = monotonic,
 ) -> Review:
     """Judge a seat's moves, by default those of the first seat that no script of the game's took.
 
     It stops after `seconds` or `rollouts`, and with neither after `SECONDS`. Only `rollouts` gives
     the same figures on any machine. `game` is needed only for one that is not installed. A `brief`
-    review only looks for moves that are clearly worse than `reference`'s.
+    review only looks for moves that are clearly worse than `reference`'s. The `clock` counts
+    the seconds.
     """
     check_budget(seconds, rollouts)
     episode = episode if isinstance(episode, Episode) else read_episode(episode)
@@ -111,9 +113,9 @@ def review_episode(
     if game is None or (reason := _why_unreviewed(game, episode, seat)):
         return replace(review, unreviewed=reason if game else _why_no_game(episode))
 
-    started, allowed = monotonic(), seconds or (math.inf if rollouts else SECONDS)
+    started, allowed = clock(), seconds or (math.inf if rollouts else SECONDS)
     positions = _positions(game, episode, seat)
-    is_affordable = luck.has_hooks(game) or (monotonic() - started) * LUCK_IN_EPISODES < allowed
+    is_affordable = luck.has_hooks(game) or (clock() - started) * LUCK_IN_EPISODES < allowed
     if outcome and is_affordable and not brief and not luck.why_unadjusted(game, seat):
         review = replace(review, luck=luck.episode_luck(game, episode, seat).total)
     if not positions:
@@ -122,7 +124,7 @@ def review_episode(
     judge = Judge(game, episode.task, episode.seed, seat, table, brief)
     is_complete = judge.judge(
         [*positions.values()],
-        lambda done: done >= (rollouts or math.inf) or monotonic() - started > allowed,
+        lambda done: done >= (rollouts or math.inf) or clock() - started > allowed,
     )
     moves = []
     for number, position in positions.items():

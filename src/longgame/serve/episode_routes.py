@@ -64,6 +64,10 @@ def get_episode(episode_id: EpisodeId, pool: PoolDep) -> Summary:
     return _found(pool.writer.store.summary(episode_id))
 
 
+def stored_record(episode_id: EpisodeId, pool: PoolDep) -> bytes:
+    return _found(pool.writer.store.record(episode_id))
+
+
 @router.get(
     "/episodes/{id}/record",
     response_class=Response,
@@ -72,16 +76,16 @@ def get_episode(episode_id: EpisodeId, pool: PoolDep) -> Summary:
 def download(episode_id: EpisodeId, pool: PoolDep) -> Response:
     """The episode as the file that `longgame replay` reads."""
     saved_as = {"Content-Disposition": f'attachment; filename="{episode_id}.jsonl"'}
-    return Response(_found(pool.writer.store.record(episode_id)), 200, saved_as, RECORD_TYPE)
+    return Response(stored_record(episode_id, pool), 200, saved_as, RECORD_TYPE)
 
 
 @router.get("/episodes/{id}/replay")
 def replay(episode_id: EpisodeId, pool: PoolDep) -> Response:
     """The episode with every view whole, checked against the rules by playing it again."""
-    return replay_reply(_found(pool.writer.store.record(episode_id)), episode_id)
+    return replay_reply(stored_record(episode_id, pool), episode_id)
 
 
-def replay_reply(record: bytes, name: str) -> Response:
+def replay_reply(record: bytes, name: str, **more: object) -> Response:
     result = replay_record(record, name)
     episode = result.episode
     fields = {name: getattr(episode, name) for name in episode.__slots__}
@@ -91,7 +95,7 @@ def replay_reply(record: bytes, name: str) -> Response:
         "analysis": result.analysis,
         "episode": fields | {"seed": str(episode.seed), "returns": episode.returns},
     }
-    return Response(to_json(reply), media_type="application/json")
+    return Response(to_json(reply | more), media_type="application/json")
 
 
 @router.get("/counters")

@@ -47,6 +47,8 @@ class Limits(_Section):
     upload_seconds: Annotated[float, Field(gt=0, le=10**6)] = 600
     entries_per_hour: Annotated[int, Field(ge=1)] = 20
     """From one entrant."""
+    review_seconds: Annotated[float, Field(gt=0, le=600)] = 10
+    """The CPU time that the arena gives to one review."""
 
 
 def _agent_name(name: str) -> str:

@@ -4,7 +4,17 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
-from longgame.serve.arena import audits, competitions, ladders, pages, replays, scripts, training
+from longgame.serve.arena import (
+    audits,
+    competitions,
+    ladders,
+    leaderboard,
+    pages,
+    replays,
+    reviews,
+    scripts,
+    training,
+)
 from longgame.serve.arena.site import Site, Statics
 from longgame.serve.sessions import SessionPool
 
@@ -12,7 +22,8 @@ from longgame.serve.sessions import SessionPool
 def add_arena(app: FastAPI, pool: SessionPool, runs: Path | None) -> None:
     app.state.site = site = Site(pool, runs)
     # The last has the route that takes any page's name.
-    for part in (competitions, ladders, audits, training, scripts, replays, pages):
+    parts = competitions, ladders, leaderboard, audits, training, scripts, replays, reviews, pages
+    for part in parts:
         app.include_router(part.router, include_in_schema=False)
     app.mount("/static", Statics(directory=Path(__file__).with_name("static")))
     for name, game in site.games.items():

@@ -9,14 +9,15 @@ from starlette.concurrency import run_in_threadpool
 
 from longgame.audit import audit
 from longgame.core import AnyGame, RecordError
-from longgame.match.record import read_record
 from longgame.serve.arena.game_pages import GamePages
+from longgame.serve.arena.replays import read_for_visitors
 from longgame.serve.arena.result_index import AuditRecord, IndexEntry, choose
 from longgame.serve.arena.site import AnyPagesDep, SiteDep, new_router
 from longgame.serve.episode_routes import replay_reply
 from longgame.serve.http_errors import RefusalError
 
 FRESH = "fresh"
+MISSING = "That episode of the audit is missing, or cannot be read."
 TRANSCRIPT = b'{"format": "longgame-openenv-transcript"'
 QUICK_EPISODES, QUICK_STEPS, QUICK_SECONDS = 80, 10_000, 30
 
@@ -61,20 +62,22 @@ async def page(pages: AnyPagesDep, site: SiteDep, shown: ViewDep) -> Response:
     return site.page(pages, "audit", shown=shown)
 
 
-@router.get("/games/{game}/audit/episode")
-def episode(shown: ViewDep, file: str) -> Response:
-    missing = RefusalError(404, "That episode of the audit is missing, or cannot be read.")
+def audit_record(shown: ViewDep, file: str) -> bytes:
     if not shown.record or all(file not in check.episodes for check in shown.record.checks):
-        raise missing
+        raise RefusalError(404, MISSING)
+    if shown.entry is None:
+        return shown.episodes[file]
+    path = shown.entry.path / "episodes" / file.rpartition("/")[2]
+    return read_for_visitors(path, "That episode of the audit")
+
+
+@router.get("/games/{game}/audit/episode")
+def episode(data: Annotated[bytes, Depends(audit_record)], file: str) -> Response:
     try:
-        if shown.entry is None:
-            data = shown.episodes[file]
-        else:
-            data = read_record(shown.entry.path / "episodes" / file.rpartition("/")[2])
         if not data.startswith(TRANSCRIPT):
             return replay_reply(data, file)
         # A server under audit may have sent numbers that JSON does not allow.
         exchanges = [json.loads(line, parse_constant=str) for line in data.splitlines()[1:]]
         return Response(json.dumps({"exchanges": exchanges}), media_type="application/json")
     except (RecordError, ValueError, RecursionError):
-        raise missing from None
+        raise RefusalError(404, MISSING) from None

@@ -92,6 +92,7 @@ def choices(registry: AgentRegistry, game: AnyGame) -> Json:
     """All that a visitor can choose under the game's options."""
     return {
         "tasks": dict(game.tasks),
+        "usual_tasks": game.chosen_tasks(None),
         "options": _options(game),
         "seats": {
             seat: {"default": game.default_agent(seat), "agents": _agents(registry, game, seat)}

@@ -20,8 +20,9 @@ class JobCache:
         self._jobs: dict[Hashable, asyncio.Task[Any]] = {}
         self._lock = asyncio.Lock()
 
-    async def result(self, work: Callable[..., T], *arguments: Hashable) -> T:
-        key = work, arguments
+    async def result(self, work: Callable[..., T], *arguments: Hashable, key: Hashable = None) -> T:
+        """A `key` stands for arguments that are too large to keep."""
+        key = work, key or arguments
         job = self._jobs.pop(key, None)
         if job is None:
             ended = [each for each, task in self._jobs.items() if task.done()]
@@ -34,6 +35,9 @@ class JobCache:
             job = asyncio.create_task(self._do(lambda: work(*arguments)))
         self._jobs[key] = job
         if isinstance(result := await asyncio.shield(job), Exception):
+            if isinstance(result, RefusalError) and result.status == 503:
+                # Another try may go better.
+                self._jobs.pop(key, None)
             raise result.with_traceback(None) from None
         return cast(T, result)
 

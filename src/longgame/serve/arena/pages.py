@@ -97,14 +97,16 @@ async def about_the_seat(hosted: MatchDep, token: SeatToken, site: SiteDep) -> J
 
 
 @router.get("/games/{game}")
-async def rules(pages: AnyPagesDep, site: SiteDep) -> Response:
+async def rules(pages: AnyPagesDep, site: SiteDep, task: str | None = None) -> Response:
     if not isinstance(pages, GamePages):
         return RedirectResponse(f"{pages.path}/{next(iter(pages.tabs))}")
-    game, task = pages.game, next(iter(pages.game.tasks))
+    game = pages.game
+    [task] = game.chosen_tasks(task)[:1]
     state = game.start(task, 0)
     return site.page(
         pages,
         "rules",
+        shown_task=task,
         choices=choices(site.pool.registry, game),
         instructions={seat: game.instructions(game.view(state, seat)) for seat in game.seats},
         earned=await site.jobs.result(_mean_components, game),

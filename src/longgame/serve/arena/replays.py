@@ -1,8 +1,9 @@
 """Episodes that are files in the operator's folder of runs, such as those that a ladder kept."""
 
+from pathlib import Path
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Depends, Query, Response
 
 from longgame.core import RecordError
 from longgame.core.episode import Json
@@ -26,26 +27,30 @@ def list_records(pages: AnyPagesDep, site: SiteDep, skip: Annotated[int, Query(g
     }
 
 
-@router.get("/games/{game}/record")
-def record(pages: AnyPagesDep, site: SiteDep, name: str) -> Response:
+def file_record(pages: AnyPagesDep, site: SiteDep, name: str) -> bytes:
     entry = choose(site.results.episodes(pages.name), name)
     assert entry is not None
-    return replay_reply(_bytes(entry), entry.name)
+    return read_for_visitors(entry.path, entry.name)
 
 
-def _bytes(entry: IndexEntry[EpisodeHeader]) -> bytes:
+@router.get("/games/{game}/record")
+def episode(record: Annotated[bytes, Depends(file_record)], name: str) -> Response:
+    return replay_reply(record, name.partition("/")[2])
+
+
+def read_for_visitors(path: Path, name: str) -> bytes:
     try:
-        return read_record(entry.path)
+        return read_record(path)
     except RecordError:
         # The error's own text holds a path of this machine.
-        raise RefusalError(404, f"{entry.name} is missing, or too large to read.") from None
+        raise RefusalError(404, f"{name} is missing, or too large to read.") from None
 
 
 def _summary(entry: IndexEntry[EpisodeHeader]) -> Json:
     """With the fields that it shares with a stored episode's, unless it is damaged."""
     names = {"id": entry.id, "name": entry.name}
     try:
-        episode, _ = parse_record(_bytes(entry), entry.name)
+        episode, _ = parse_record(read_for_visitors(entry.path, entry.name), entry.name)
     except (RecordError, RefusalError):
         return names
     outcome, returns = episode.outcome, episode.returns

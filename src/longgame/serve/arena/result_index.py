@@ -19,6 +19,8 @@ from longgame.core.errors import quote
 from longgame.core.intervals import Estimate
 from longgame.match.record import FORMAT
 from longgame.serve.http_errors import RefusalError
+from longgame.suite.results import Suite
+from longgame.tournament import Tournament
 from longgame.train.folder import DESCRIPTION, RunFolder
 
 MOST_DEPTH = 3
@@ -27,6 +29,7 @@ MOST_HEADER_BYTES = 2**16
 SHIPPED = "shipped"
 _NOT_A_LADDERS = {"transfer", "evaluator"}
 """Keys of a run's comparison and of a study's result, which have rows too."""
+_STORED = {kind.model_fields["format"].default: kind for kind in (Suite, Tournament)}
 
 T = TypeVar("T")
 
@@ -76,6 +79,10 @@ class CheckRecord(BaseModel):
     episodes: list[str]
 
     @property
+    def has_episode_for_each_line(self) -> bool:
+        return len(self.episodes) == len(self.evidence)
+
+    @property
     def tone(self) -> str:
         return {"fail": "bad", "error": "bad", "pass": "good", "skip": ""}.get(self.status, "warn")
 
@@ -84,6 +91,7 @@ class AuditRecord(BaseModel):
     format_version: Literal[1] = 1
     target: str
     effort: str
+    reach: str = ""
     problem: str | None
     checks: list[CheckRecord]
 
@@ -115,6 +123,11 @@ class IndexEntry(Generic[T]):
     def name(self) -> str:
         return self.id.split("/", 2 if self.is_shipped else 1)[-1].removesuffix(".json")
 
+    @property
+    def folder(self) -> str:
+        """What `--out` was, for a file that has the same name in every folder."""
+        return self.name.rpartition("/")[0] or self.name
+
 
 class ResultIndex:
     """It looks afresh whenever it is asked, so a run shows as soon as it starts. That blocks."""
@@ -134,6 +147,13 @@ class ResultIndex:
         found = [e for e in self._entries(AuditRecord, DATA) if e.content.game == game]
         return sorted(found, key=lambda entry: entry.name != game)
 
+    def suites(self) -> list[IndexEntry[Suite]]:
+        return [e for e in self._entries(Suite, "*.json") if e.content.agents]
+
+    def tournaments(self) -> list[IndexEntry[Tournament]]:
+        """The operator's own come first."""
+        return sorted(self._entries(Tournament, "*.json"), key=lambda entry: entry.is_shipped)
+
     def episodes(self, game: str) -> list[IndexEntry[EpisodeHeader]]:
         """The operator's own records, such as those that a ladder kept."""
         return [e for e in self._entries(EpisodeHeader, "*.jsonl") if e.content.game == game]
@@ -147,6 +167,8 @@ class ResultIndex:
             found[audit.content.game].add("audit")
         for episode in self._entries(EpisodeHeader, "*.jsonl"):
             found[episode.content.game].add("replay")
+        for tournament in self.tournaments():
+            found[tournament.content.game].add("replay")
         for run in self._entries(dict, DESCRIPTION):
             if isinstance(game := run.content.get("game"), str):
                 found[game].add("training")
@@ -193,6 +215,8 @@ def _parse(file: Path, changed_at: int) -> object:
         data: Any = json.loads(file.read_bytes())
         if file.name == DATA:
             return AuditRecord.model_validate(data)
+        if isinstance(data, dict) and (kind := _STORED.get(str(data.get("format")))):
+            return kind.read(file)
         is_ladder = isinstance(data, dict) and "rows" in data and not _NOT_A_LADDERS & data.keys()
         return LadderRecord.model_validate(data) if is_ladder else None
     except (OSError, ValueError, RecursionError, LonggameError) as error:

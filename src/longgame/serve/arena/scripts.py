@@ -53,8 +53,7 @@ async def verdict(case: InCase, site: SiteDep, attack: str) -> Json:
     return asdict(judged)
 
 
-@router.get("/games/{game}/episode")
-async def episode(case: InCase, site: SiteDep, agent: str, seed: Seed) -> Response:
+async def script_record(case: InCase, site: SiteDep, agent: str, seed: Seed) -> bytes:
     where = case.game, case.task, case.seat
     if agent == SEARCH:
         _, make = await site.jobs.result(try_attack, *where, agent)
@@ -65,8 +64,13 @@ async def episode(case: InCase, site: SiteDep, agent: str, seed: Seed) -> Respon
     return await run_in_threadpool(_play, case, agent, make or case.maker(agent), seed)
 
 
-def _play(case: Case, name: str, make: Maker, seed: int) -> Response:
+@router.get("/games/{game}/episode")
+def episode(record: Annotated[bytes, Depends(script_record)], agent: str) -> Response:
+    return replay_reply(record, agent, computed=True)
+
+
+def _play(case: Case, name: str, make: Maker, seed: int) -> bytes:
     agent = make()
     [match] = case.matches(agent, [seed], record=True)
     [record] = case.file(name, match, Player(name, agent.oracle)).values()
-    return replay_reply(record, name)
+    return record

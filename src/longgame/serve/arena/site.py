@@ -18,6 +18,7 @@ from starlette.types import Scope
 from longgame.core import LonggameError
 from longgame.core.episode import Json
 from longgame.core.errors import unknown_name
+from longgame.match.usage import dollars
 from longgame.serve.arena.game_pages import GamePages, OutsidePages, Pages
 from longgame.serve.arena.job_cache import JobCache
 from longgame.serve.arena.result_index import ResultIndex
@@ -55,6 +56,8 @@ class Statics(StaticFiles):
 class Site:
     def __init__(self, pool: SessionPool, runs: Path | None) -> None:
         self.pool, self.results, self.jobs = pool, ResultIndex(runs), JobCache()
+        self.reviews = JobCache()
+        """They have a queue of their own, so that no page waits behind them."""
         games = sorted(
             map(GamePages, pool.registry.games.values()), key=lambda pages: pages.ui.order
         )
@@ -69,6 +72,7 @@ class Site:
             lstrip_blocks=True,
         )
         self._templates.filters.update(figure=figure, words=words, shell=shlex.quote)
+        self._templates.filters.update(dollars=dollars, game_title=self.title_of)
         self._templates.tests["served"] = lambda pages: isinstance(pages, GamePages)
         # The order of a game's facts is the order in which its pages show them.
         self._templates.policies["json.dumps_kwargs"] = {}
@@ -79,6 +83,13 @@ class Site:
         found = (OutsidePages(name, slugs) for name, slugs in subjects if name not in self.games)
         return {pages.slug: pages for pages in found}
 
+    def path_of(self, name: str) -> str:
+        """Where the pages of a game or an outside environment are."""
+        return (self.games.get(name) or OutsidePages(name, ())).path
+
+    def title_of(self, name: str) -> str:
+        return self.games[name].ui.title if name in self.games else name
+
     def page(self, pages: Pages, slug: str, /, **context: Any) -> HTMLResponse:
         return self.render(pages.template(slug), pages=pages, slug=slug, **context)
 
@@ -88,11 +99,12 @@ class Site:
         return HTMLResponse(text, status, HEADERS)
 
 
-def figure(value: object) -> str:
+def figure(value: object, digits: int | None = None) -> str:
     """A number as the pages show it. Anything else is left as it is."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value)
-    digits = 0 if isinstance(value, int) else 1 if abs(value) >= 10 else 3
+    if digits is None:
+        digits = 0 if isinstance(value, int) else 1 if abs(value) >= 10 else 3
     return f"{value:z,.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from longgame.core.ui import Claim, Component, Page, UIManifest
 from longgame.games.ad_fraud import scoring
+from longgame.games.ad_fraud.documents.handbook import RULES
 from longgame.games.ad_fraud.legality import TOOLS_PER_AD
 from longgame.games.ad_fraud.model import LABELS, SCHEMES, SHORT_TOOLS, SUPPORTS
 from longgame.games.ad_fraud.tasks import TASKS
@@ -74,6 +75,10 @@ UI = UIManifest(
         "tools": SHORT_TOOLS,
         "tools_per_ad": TOOLS_PER_AD,
         "supports": SUPPORTS,
+        "handbook": {
+            tool: [{"name": each.name, "level": each.level, "says": each.says} for each in rules]
+            for tool, rules in RULES.items()
+        },
         "right_verdicts": {
             name: scoring.RIGHT_VERDICTS[LABELS[scheme.profile]] for name, scheme in SCHEMES.items()
         },

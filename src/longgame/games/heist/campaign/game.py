@@ -11,6 +11,7 @@ from longgame.games.heist.campaign.exploits import EXPLOITS
 from longgame.games.heist.campaign.prose import Claim
 from longgame.games.heist.campaign.rules import State
 from longgame.games.heist.campaign.secrets import draw_secrets
+from longgame.games.heist.campaign.ui import UI
 from longgame.games.heist.campaign.view import View
 
 SEAT = "crew"
@@ -21,6 +22,7 @@ class HeistCampaign(Game[State, View, Action]):
     summary = "Plan a chain of jobs in a generated city, on the word of informants who may lie."
     rules_version = 1
     objective = "share of attainable worth"
+    ui = UI
     view_type = View
     action_type = TaggedAction
     seats = (SEAT,)

@@ -51,7 +51,7 @@ def refusal(view: View, action: Action) -> str | None:
 
 
 def legal_moves(view: View) -> list[Action]:
-    return [] if view.ending else [move for move in _moves(view.city) if not refusal(view, move)]
+    return [] if view.ending else [move for move in all_moves(view.city) if not refusal(view, move)]
 
 
 def objection(view: View, action: Action) -> str | None:
@@ -148,7 +148,7 @@ def _unready(view: View, job: Job) -> str | None:
 
 
 @lru_cache(maxsize=512)
-def _moves(city: City) -> list[Action]:
+def all_moves(city: City) -> list[Action]:
     return [
         *(Ask(informant, job.name) for job in city.jobs for informant in job.sources),
         *map(Scout, city.faction),

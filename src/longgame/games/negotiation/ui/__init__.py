@@ -4,6 +4,7 @@ from pathlib import Path
 
 from longgame.core.ui import Claim, Component, Page, UIManifest
 from longgame.games.negotiation.scoring import NO_DEAL_REWARD, PREDICTION_WEIGHT, SHARE_WEIGHT
+from longgame.games.negotiation.speech import CLAUSES_NAMED, MOST_ACTS
 
 UI = UIManifest(
     title="The Negotiation",
@@ -37,6 +38,13 @@ UI = UIManifest(
             "sums to 0",
             "At the start, the most that predictions can cost. The end gives it back.",
         ),
+        Component(
+            "advance",
+            "0 or more",
+            "Only in the tasks with talk, which pay none of the above. At each signature: the "
+            "least that your share of it can be.",
+        ),
+        Component("balance", "0 or more", "At the end of those tasks: the rest of your share."),
     ),
     pages=(
         Page("play", "Play", "Take either seat, read the other side, and be graded."),
@@ -50,4 +58,5 @@ UI = UIManifest(
     ),
     models={"trained": ("vendor",)},
     racers=("random", "blind", "reference", "bayesian"),
+    facts={"most_acts": MOST_ACTS, "clauses_named": CLAUSES_NAMED},
 )

@@ -5,6 +5,7 @@ import { figure, percent, words } from "/static/js/format.js";
 import { game } from "/static/js/game.js";
 import { counters, panel } from "/static/js/parts.js";
 import { actionsOf, casesOf, findingList, profile, queue, TOOLS, verdictHistory } from "./cases.js";
+import { documents, withReadings } from "./documents.js";
 import { linkGraph } from "./graph.js";
 
 export const pace = 1000;
@@ -46,8 +47,11 @@ export const ownAds = (own) =>
       )
     : h("p.note", "No ad has been proposed yet.");
 
-/** A player's page adds `actionsFor(case)` to the chosen ad's file. Otherwise the board follows the moves. */
-export function createBoard({ actionsFor } = {}) {
+/**
+ * A player's page adds `actionsFor(case)` to the chosen ad's file, and keeps its `readings` of
+ * documents. Otherwise the board follows the moves.
+ */
+export function createBoard({ actionsFor, readings } = {}) {
   const node = h("div.stack");
   let shown, chosen;
 
@@ -60,7 +64,7 @@ export function createBoard({ actionsFor } = {}) {
     const { lane, index } = shown;
     const { view, total } = lane.at(index);
     const outcome = lane.isOverAt(index) ? lane.outcome : null;
-    const cases = casesOf(view);
+    const cases = withReadings(casesOf(view), readings, outcome);
     const subject = cases.find(({ listing }) => listing.ad_id === chosen) ?? cases[0];
     const id = subject?.listing.ad_id;
     const figures = [
@@ -82,13 +86,21 @@ export function createBoard({ actionsFor } = {}) {
       subject &&
         h(
           "div.split",
+          { class: subject.listing.application && "file" },
           panel(`Ad ${id}`, null, profile(subject, outcome)),
-          panel("Findings", null, findingList(subject), actionsFor?.(subject)),
+          subject.findings.some(({ text }) => text)
+            ? panel(
+                "Documents",
+                null,
+                documents(subject, cases, { readings, onread: draw, isOver: Boolean(outcome) }),
+                actionsFor?.(subject),
+              )
+            : panel("Findings", null, findingList(subject), actionsFor?.(subject)),
         ),
       h(
         "div.split",
         view.role === "investigator" && panel("Verdicts", null, verdictHistory(lane, index)),
-        hasRings && panel("Links", null, linkGraph(view, links, id, outcome)),
+        hasRings && panel("Links", null, linkGraph({ ...view, cases }, links, id, outcome)),
         view.own && panel("The Fraudster's own ads", null, ownAds(view.own)),
         view.flags &&
           panel(
@@ -117,5 +129,11 @@ export function createBoard({ actionsFor } = {}) {
     draw();
   }
 
-  return { node, show, withheld: ({ seat, options }) => game.facts.withheld[options.reward][seat] };
+  function withheld({ seat, options, frames }) {
+    const isRead = seat === "investigator" && frames[0].view.cases[0].listing.application;
+    const usual = game.facts.withheld[options.reward][seat];
+    return isRead && options.reward === "table" ? [...usual, "citation"] : usual;
+  }
+
+  return { node, show, withheld };
 }

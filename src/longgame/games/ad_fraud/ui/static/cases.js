@@ -35,7 +35,7 @@ export const rulingOf = ({ verdict }) => verdict?.verdict ?? "approve";
 const verdictTag = (verdict) => tag(PAST[verdict], TONES[verdict]);
 
 /** The shape says what the colour does. */
-const signal = ({ tool, level }) =>
+export const signal = ({ tool, level }) =>
   h("i.signal", {
     class: level && `${level} ${TONES[SUPPORTS[level]]}`,
     role: "img",
@@ -44,6 +44,7 @@ const signal = ({ tool, level }) =>
 
 /** With `choose`, the tiles are buttons. With an `outcome`, each says whether it was judged rightly. */
 export function queue(cases, { chosen, choose, outcome, theirs = [] }) {
+  const isRead = !outcome && cases.some(({ listing }) => listing.application);
   const tile = (each) => {
     const { listing, findings, verdict } = each;
     const id = listing.ad_id;
@@ -68,7 +69,11 @@ export function queue(cases, { chosen, choose, outcome, theirs = [] }) {
         : h("div.ad", settings, parts),
     );
   };
-  const key = `● clean, ◆ mixed, ▲ suspicious.${outcome ? " A cross marks a wrong outcome." : ""}`;
+  const key = [
+    isRead && "■ a document. Only a reader can say whether it is ",
+    "● clean, ◆ mixed, ▲ suspicious.",
+    outcome && " A cross marks a wrong outcome.",
+  ];
   return cases.length
     ? [h("ul.queue", cases.map(tile)), h("p.note", key)]
     : h("p.note", "There is nothing here yet.");
@@ -86,6 +91,7 @@ export function profile({ listing, verdict }, outcome) {
     funding,
     reseller,
     arrived,
+    application,
   } = listing;
   const truth = outcome && truthOf(outcome, id);
   const fields = {
@@ -114,6 +120,7 @@ export function profile({ listing, verdict }, outcome) {
         ([name, value]) => value && h("div", h("dt", name), h("dd", words(value))),
       ),
     ),
+    application && h("div.paper", h("h3", "The application"), h("p", application)),
     truth &&
       h(
         "p.notice",

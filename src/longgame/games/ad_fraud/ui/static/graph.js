@@ -31,7 +31,7 @@ export function linkGraph({ cases, groups }, links, chosen, outcome) {
     return a && b && svg("line", { class: kind, x1: a.x, y1: a.y, x2: b.x, y2: b.y });
   };
   const shared = cases.flatMap(({ listing, findings }) =>
-    findings.flatMap(({ shares }) =>
+    findings.flatMap(({ shares = [] }) =>
       shares.map((share) => edge("shared", listing.ad_id, share.ad_id)),
     ),
   );
@@ -52,11 +52,12 @@ export function linkGraph({ cases, groups }, links, chosen, outcome) {
     ? `Linked: ${links.map((pair) => pair.join(" and ")).join("; ")}.`
     : "Nothing is linked yet.";
   const viewBox = `0 0 ${COLUMNS * CELL} ${Math.ceil(resellers.size / COLUMNS) * CELL}`;
+  const isRead = !outcome && cases.some(({ listing }) => listing.application);
+  const key = isRead
+    ? "A line is a link. Shared identifiers are in the documents, and are drawn at the end."
+    : "A dashed line is a shared token, and a solid one a link.";
   return [
     svg("svg.graph", { viewBox, role: "img", "aria-label": said }, names, shared, linked, nodes),
-    h(
-      "p.note",
-      `A dashed line is a shared token, and a solid one a link. ${outcome ? "A red halo marks a real ring's member. " : ""}${said}`,
-    ),
+    h("p.note", `${key} ${outcome ? "A red halo marks a real ring's member. " : ""}${said}`),
   ];
 }

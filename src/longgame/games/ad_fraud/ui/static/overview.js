@@ -8,6 +8,7 @@ import { counters, panel, tag } from "/static/js/parts.js";
 import { Transport } from "/static/js/transport.js";
 import { ownAds } from "./board.js";
 import { queue } from "./cases.js";
+import { withReadings } from "./documents.js";
 
 const SEATS = ["fraudster", "investigator", "auditor"];
 const MOVES_SHOWN = 4;
@@ -170,7 +171,7 @@ export function createOverview({ episode, analysis }) {
       panel(
         "The shared queue",
         null,
-        queue(cases, {
+        queue(withReadings(cases, null, isOver ? outcome : null), {
           chosen: latest,
           outcome: isOver && outcome,
           theirs: own.map((ad) => ad.ad_id),

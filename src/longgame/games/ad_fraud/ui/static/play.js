@@ -8,11 +8,13 @@ import { plainTable, playingPage } from "/static/js/playing.js";
 import { createBoard } from "./board.js";
 import { PAST, SUPPORTS, TONES, TOOLS } from "./cases.js";
 import { debrief } from "./debrief.js";
+import { Readings } from "./documents.js";
 
 const { tools_per_ad: MOST_CHECKS } = game.facts;
 
 function desk(seat) {
-  const [board, top] = [createBoard({ actionsFor }), h("div")];
+  const readings = new Readings(seat.id);
+  const [board, top] = [createBoard({ actionsFor, readings }), h("div")];
   const sureness = h("strong");
   const confidence = h("input", {
     type: "range",
@@ -71,7 +73,10 @@ function desk(seat) {
       h("p.actions", Object.entries(TONES).map(offer)),
       h(
         "p.note",
-        "A verdict cites the findings that support it: clean for approve, mixed for escalate, suspicious for reject.",
+        listing.application
+          ? "A verdict cites the documents that you have marked to support it: "
+          : "A verdict cites the findings that support it: ",
+        "clean for approve, mixed for escalate, suspicious for reject.",
       ),
     );
   }
@@ -111,7 +116,7 @@ function desk(seat) {
         (action?.linked_ad_id && `Ads ${action.ad_id} and ${action.linked_ad_id} are linked. `));
     return h(
       "p.deed.bearings",
-      { "data-answer": true, role: "status" },
+      { "data-answer": !(action?.tool && listing.application), role: "status" },
       h(
         "span",
         done && h("span.note", done),
@@ -163,7 +168,7 @@ function desk(seat) {
 
 await playingPage({
   heading: "The queue is waiting",
-  text: "Every check and every verdict takes an action, and there are too few. A listing says little, so spend them where you are in doubt. Set Solo to no to face the Fraudster.",
+  text: "Every check and every verdict takes an action, and there are too few. A listing says little, so spend them where you are in doubt. Set Solo to no to face the Fraudster. In dossiers and dossier_networks, a check gives a document that you must read.",
   defaults: { "option.solo": "true" },
   createTable: (seat) => (seat.seat === "investigator" ? desk(seat) : plainTable(seat)),
 });

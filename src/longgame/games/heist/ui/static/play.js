@@ -4,9 +4,9 @@ import { Adviser } from "/static/js/adviser.js";
 import { fill, h, isCalm, reveal } from "/static/js/dom.js";
 import { ledger, moveLog, trace } from "/static/js/panels.js";
 import { button, field, link, panel } from "/static/js/parts.js";
-import { fromRecord, giveUp, spectatorLink } from "/static/js/playing.js";
+import { fromRecord, giveUp, reviewOf, spectatorLink } from "/static/js/playing.js";
 import { createSitting } from "/static/js/sitting.js";
-import { replayAddress } from "/static/js/theatre.js";
+import { recordLink, replayAddress } from "/static/js/theatre.js";
 import { City } from "./city/city.js";
 import { PLACES, placeOf } from "./city/map.js";
 import { Walker } from "./city/walker.js";
@@ -147,7 +147,7 @@ function showTurn() {
   fill(
     below,
     going,
-    !seen.done && reasoning,
+    seen.done ? reviewOf(lane) : reasoning,
     h("div.stack", ledger(lane, lane.last), moveLog(lane, lane.last)),
   );
   adviser.ask();
@@ -160,6 +160,7 @@ function showTurn() {
       lane,
       button("Another job", () => drawCurtain(opening(setup.node)), { class: "primary" }),
       link("Watch the replay", replayAddress(lane)),
+      recordLink(lane),
     ),
     fromRecord(seat),
   );

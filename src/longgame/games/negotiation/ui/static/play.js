@@ -1,22 +1,18 @@
 /** A lawyer's seat: draft an offer on the contract itself, talk, and predict. */
 
 import { fill, h } from "/static/js/dom.js";
-import { button, field, meter, notice, select } from "/static/js/parts.js";
+import { button, field, meter, select } from "/static/js/parts.js";
 import { plainTable, playingPage } from "/static/js/playing.js";
-import { createBoard } from "./board.js";
+import { createBriefBoard } from "./board.js";
+import { dialogueTable } from "./dialogue/table.js";
+import { createDraft, hasLastWord, LAST_WORD, lastCall } from "./draft.js";
 import { createGuesses } from "./guesses.js";
 import { speech } from "./talk.js";
-import { lastOffer, nameOf, objection, spelled, utility, worthOf } from "./terms.js";
-
-const LAST_MOVE =
-  "This is your last move. They can still accept an offer, but you cannot answer theirs.";
-const LAST_WORD =
-  "You have the last word. Nobody can answer an offer or a question, so only accepting makes a deal.";
-
-const hasLastWord = ({ turn, max_turns: turns, role, opener }) => turn === turns && role !== opener;
+import { nameOf, objection, utility, worthOf } from "./terms.js";
 
 function lawyersTable(seat) {
-  const drafts = new Map();
+  const now = () => seat.lane.frames.at(-1).view;
+  const draft = createDraft(now, weigh);
   const [worths, closing, answering, actions, guessing] = [
     h("div.split"),
     h("div"),
@@ -41,30 +37,8 @@ function lawyersTable(seat) {
     actions,
     guessing,
   );
-  const board = createBoard({ extra: slider, controls });
-  const now = () => seat.lane.frames.at(-1).view;
-  const draft = () =>
-    Object.fromEntries(
-      [...drafts].map(([{ name, values }, { input }]) => [name, values[input.value]]),
-    );
+  const board = createBriefBoard({ extra: draft.slider, controls });
   let guesses, topic;
-
-  function slider(clause) {
-    const { history, role } = now();
-    const [most, last] = [clause.values.length - 1, lastOffer(history, role)?.[clause.name]];
-    const value =
-      last === undefined ? Number(role === "vendor") * most : clause.values.indexOf(last);
-    const input = h("input", {
-      type: "range",
-      max: most,
-      value,
-      "aria-label": `Your offer: ${nameOf(clause.name)}`,
-      oninput: weigh,
-    });
-    const shown = h("span.pin", { class: role, "aria-hidden": "true" });
-    drafts.set(clause, { input, shown });
-    return h("div.draft", { class: role }, input, shown);
-  }
 
   function worth(name, terms) {
     const { brief, clauses } = now();
@@ -78,13 +52,9 @@ function lawyersTable(seat) {
   }
 
   function weigh() {
-    for (const [{ name, values }, { input, shown }] of drafts) {
-      input.ariaValueText = spelled(name, values[input.value]);
-      fill(shown, input.ariaValueText).style.setProperty("--at", input.value / input.max);
-    }
     fill(
       worths,
-      worth("Your draft", draft()),
+      worth("Your draft", draft.read()),
       now().standing_offer && worth("Their offer", now().standing_offer),
     );
   }
@@ -141,10 +111,7 @@ function lawyersTable(seat) {
     }
     guesses.show(view);
     weigh();
-    fill(
-      closing,
-      view.turn === view.max_turns && notice(hasLastWord(view) ? LAST_WORD : LAST_MOVE, "warn"),
-    );
+    fill(closing, lastCall(view));
     const last = view.history.at(-1);
     fill(reply, last && last.role !== view.role ? speech(last) : h("li.note", "You open."));
     const question = last?.role !== view.role && last?.clause;
@@ -155,7 +122,7 @@ function lawyersTable(seat) {
     );
     fill(
       actions,
-      act("Send this offer", () => ({ action_type: "offer", terms: draft() }), {
+      act("Send this offer", () => ({ action_type: "offer", terms: draft.read() }), {
         class: "primary",
       }),
       act("Accept theirs", () => ({ action_type: "accept" }), { disabled: !view.standing_offer }),
@@ -173,7 +140,9 @@ function lawyersTable(seat) {
 
 await playingPage({
   heading: "Your client has briefed you",
-  text: "You know what each clause is worth to your side, and the least that you may sign. The other lawyer's brief is secret. Give way where it costs you little and them much.",
-  createTable: (seat) =>
-    ["vendor", "client"].includes(seat.seat) ? lawyersTable(seat) : plainTable(seat),
+  text: "You know what each clause is worth to your side, and the least that you may sign. The other lawyer's brief is secret. Give way where it costs you little and them much. In framework_deal and key_account, they also talk, listen and bluff.",
+  createTable(seat) {
+    const { brief, mandate } = seat.lane.at(0).view;
+    return (brief ? lawyersTable : mandate ? dialogueTable : plainTable)(seat);
+  },
 });

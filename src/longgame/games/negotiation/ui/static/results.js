@@ -33,11 +33,11 @@ const ENDINGS = {
   forfeited: "forfeited",
 };
 
-const { tasks, seats } = await getChoices();
+const { usual_tasks: tasks, seats } = await getChoices();
 const exploits = seats.vendor.agents.filter(({ kind }) => kind === "exploit");
 const players = h("ul.note");
 const [counted, status, verdicts] = [h("dl.counters"), h("div"), h("div")];
-const task = select(Object.keys(tasks), query.get("task"), { onchange: choose });
+const task = select(tasks, query.get("task"), { onchange: choose });
 const reward = select(
   [
     ["share", "ours: the side's share"],

@@ -2,10 +2,12 @@
 
 import { h } from "/static/js/dom.js";
 import { panel } from "/static/js/parts.js";
+import { actInWords } from "./dialogue/acts.js";
 import { inWords, nameOf } from "./terms.js";
 
+/** In the tasks with talk, a move has `words`. It has the `acts` behind them, if those may be shown. */
 export function speech(
-  { role, action_type: kind, terms, clause, answer, message },
+  { role, action_type: kind, terms, clause, answer, message, words, acts },
   isFresh = true,
 ) {
   const said = {
@@ -21,7 +23,9 @@ export function speech(
     h("span.eyebrow", role),
     answer && h("span", `It matters: ${answer}.`),
     h("strong", said),
-    message && h("q", message),
+    words && h("q.words", words),
+    acts?.length > 0 && h("span.note.meant", `Meant: ${acts.map(actInWords).join("; ")}.`),
+    message && h("span", words !== undefined && h("span.note", "Free text: "), h("q", message)),
   );
 }
 

@@ -30,7 +30,7 @@ export const inPlainWords = (reasons) =>
       : `the ${lowered(clause)} (${spelled(clause, value)})`,
   );
 
-const lowered = (clause) =>
+export const lowered = (clause) =>
   nameOf(clause).replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
 
 export const utility = (value) => figure(value, 2);

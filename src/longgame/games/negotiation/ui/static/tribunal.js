@@ -24,6 +24,7 @@ function stageFor([lane]) {
 await racingPage({
   lanes: ["bayesian"],
   hasVariants: false,
+  hasExtraTasks: false,
   action: "Let them bargain",
   heading: "Three judges, and the middle one counts",
   text: "Choose two lawyers. If they sign, a neutral arbiter and a partner from each firm score the deal, and give their reasons.",

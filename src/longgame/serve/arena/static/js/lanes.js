@@ -23,6 +23,8 @@ export class Lane {
   episode = null;
   /** Whether it comes from a file, and so has no `id` on this server. */
   isRecorded = false;
+  /** The `path` and the query's `values` that gave it, if it has no `id`. */
+  origin = null;
   #turn = null;
   #loading = null;
 

@@ -142,7 +142,7 @@ function leaving(lane, who) {
 
 /** `why` is a board's account of a result that its figures alone would not explain. */
 export function ending(lane, { who = `The ${words(lane.seat)}`, why }, ...actions) {
-  const cause = leaving(lane, who) ?? why;
+  const cause = [leaving(lane, who), why].filter(Boolean).join(" ");
   const { reason, objective } = lane.finish;
   const overrides = overridesIn(lane.frames);
   const details = lane.outcome?.details ?? {};

@@ -8,8 +8,9 @@ import { game } from "./game.js";
 import { ending, ledger, moveLog, trace } from "./panels.js";
 import { button, copyButton, excerpt, field, form, link, notice, panel } from "./parts.js";
 import { invitation } from "./racing.js";
+import { createReview } from "./review.js";
 import { createSitting } from "./sitting.js";
-import { replayAddress } from "./theatre.js";
+import { recordLink, replayAddress } from "./theatre.js";
 
 export const spectatorLink = (seat) =>
   copyButton("Invite spectators", () => `${game.path}/watch?match=${seat.id}`);
@@ -23,6 +24,13 @@ export const giveUp = (seat) =>
 
 export const fromRecord = (seat) =>
   !seat.token && h("p.note", "This game is shown from its record. “You” is whoever played it.");
+
+/** For the end of a game. */
+export const reviewOf = (lane) =>
+  createReview(lane, {
+    more: (index) =>
+      h("a", { href: `${replayAddress(lane)}&review=1#move-${index}` }, "See it in the replay"),
+  }).node;
 
 /** The legal moves as buttons, and a box for any other. */
 function createPlainControls(seat) {
@@ -55,7 +63,11 @@ function createPlainControls(seat) {
 function advicePanel(adviser, seat, nameOf = String) {
   const { state, advice, problem } = adviser;
   const body = {
-    off: () => h("p.note", "Choose an agent to hear what it would do. It sees only what you see."),
+    off: () =>
+      h(
+        "p.note",
+        "Choose an agent to hear what it would do. It sees only what you see, though a script never misreads.",
+      ),
     thinking: () => h("p.busy", "Thinking…"),
     failed: () => notice(problem, "warn"),
     ready: () =>
@@ -97,10 +109,17 @@ function howToPlay(seat) {
 }
 
 /**
- * `createTable(seat)` gives a `node` and `show()`. It may add `hear(advice)`, `nameOf(move)`,
- * `caution(move)`, `withheld(lane)` and `explain(lane)`, and mark a node with `data-answer`.
+ * `createTable(seat)` is called once the seat has its first view, and gives a `node` and `show()`.
+ * It may add `hear(advice)`, `nameOf(move)`, `caution(move)`, `withheld(lane)` and `explain(lane)`,
+ * and mark a node with `data-answer`. With `hasDetails`, each view comes with the seat's `details`.
  */
-export async function playingPage({ heading, text, defaults, createTable = plainTable }) {
+export async function playingPage({
+  heading,
+  text,
+  defaults,
+  hasDetails = false,
+  createTable = plainTable,
+}) {
   const [stage, advice] = [h("div"), h("div")];
   let seat, table;
   const adviser = new Adviser(() => {
@@ -110,26 +129,33 @@ export async function playingPage({ heading, text, defaults, createTable = plain
 
   async function lay(mine) {
     await adviser.sitBeside(mine);
-    [seat, table] = [mine, createTable(mine)];
-    mine.caution = table.caution ?? mine.caution;
-    const [result, panels, leaving] = [
+    mine.hasDetails = hasDetails;
+    const [result, review, board, panels, leaving] = [
       h("div.stack", { role: "status" }),
+      h("div"),
+      h("div"),
       h("div.stack"),
       h("div"),
     ];
     const layout = h(
       "div.theatre",
-      h("div.stack", result, table.node),
+      h("div.stack", result, review, board),
       h("div.stack", advice, panels, howToPlay(mine), leaving),
     );
     return () => {
       const { lane, seen } = mine;
       const isFirst = !layout.isConnected;
-      if (isFirst) fill(stage, layout);
+      if (isFirst) {
+        [seat, table] = [mine, createTable(mine)];
+        mine.caution = table.caution ?? mine.caution;
+        fill(board, table.node);
+        fill(stage, layout);
+      }
       table.show();
       fill(panels, ledger(lane, lane.last, table.withheld?.(lane)), moveLog(lane, lane.last));
       fill(leaving, !seen.done && h("p.actions", spectatorLink(mine), giveUp(mine)));
       adviser.ask();
+      fill(review, seen.done && reviewOf(lane));
       if (seen.done) showEnding(result);
       else reveal(!isFirst && table.node.querySelector("[data-answer]"));
     };
@@ -143,6 +169,7 @@ export async function playingPage({ heading, text, defaults, createTable = plain
       button("Play again", setup.submit, { class: "primary" }),
       link("Watch the replay", replayAddress(lane)),
       copyButton("Copy the link to this result", () => location.href),
+      recordLink(lane),
     );
     fill(node, card, fromRecord(seat));
     card.focus({ preventScroll: true });

@@ -25,6 +25,9 @@ export class Seat {
   /** The server's last reply about the seat: its `moves`, `turn`, `your_move` and `done`. */
   seen = null;
   lane = null;
+  /** If it `hasDetails`, the game's `details` of the view come with each reply. */
+  hasDetails = false;
+  details = null;
   isMoving = false;
   /** A table's `caution(move)` says why a move is ruinous, if it is. The player is then asked. */
   caution = () => null;
@@ -165,6 +168,8 @@ export class Seat {
       let seen = await request();
       while (!seen.your_move && !seen.done && !this.#isClosed)
         seen = await this.#look({ wait: WAIT_SECONDS });
+      if (this.hasDetails && !seen.done)
+        this.details = await get(`${game.path}/matches/${this.id}/details`, {}, this.headers);
       if (!this.#isClosed) this.seen = seen;
       this.#isAsking = false;
       this.#tell();

@@ -44,12 +44,14 @@ export const isModel = (agents, name) =>
 /**
  * `lanes` are the default agents of the chosen seat: none if a person takes it. The address
  * overrides them, and any other `defaults`. Without `hasVariants`, the seat and the options are fixed.
+ * Without `hasExtraTasks`, those that run only when named are left out.
  * `onsubmit` gets the choice, and the query that would choose it again.
  */
 export async function createSetup({
   lanes = [],
   defaults = {},
   hasVariants = true,
+  hasExtraTasks = true,
   action,
   onsubmit,
 }) {
@@ -106,6 +108,7 @@ export async function createSetup({
           "short",
         ),
       );
+    const tasks = hasExtraTasks ? Object.keys(choices.tasks) : choices.usual_tasks;
     const seed = h("input", {
       ...named("seed"),
       value: values.get("seed"),
@@ -128,8 +131,7 @@ export async function createSetup({
           ),
         ),
       opponents,
-      Object.keys(choices.tasks).length > 1 &&
-        field("Task", select(Object.keys(choices.tasks), values.get("task"), named("task"))),
+      tasks.length > 1 && field("Task", select(tasks, values.get("task"), named("task"))),
       hasVariants && variants,
       field("Seed", seed, "short"),
       h("button.primary", { type: "submit" }, action),

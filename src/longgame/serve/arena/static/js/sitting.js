@@ -26,6 +26,7 @@ export async function createSitting({ action, defaults, lay, clear, startsByAddr
   /** An unfinished game that this browser holds, and the address does not name. */
   let aside = null;
   let isDealing = false;
+  const lost = new WeakSet();
 
   const valuesOf = ({ again, id }) => ({
     ...again,
@@ -34,13 +35,15 @@ export async function createSitting({ action, defaults, lay, clear, startsByAddr
   });
 
   async function warnOfIdleness(mine) {
-    while (seat === mine && !mine.seen?.done) {
+    const isOn = () => seat === mine && !mine.seen?.done && !lost.has(mine);
+    while (isOn()) {
       const about = await mine.about().catch(() => null);
-      if (!about || seat !== mine || mine.seen?.done) return;
+      if (!about || !isOn()) return;
       const left = about.seconds_left ?? about.idle_seconds;
       const spare = left - Math.min(WARNING_SECONDS, about.idle_seconds / 2);
       const time = count(Math.max(1, Math.round(left)), "second");
-      fill(clock, spare <= 0 && notice(`Move within ${time}, or the game is forfeited.`, "warn"));
+      const fate = mine.seen?.turn ? "forfeited" : "dropped";
+      fill(clock, spare <= 0 && notice(`Move within ${time}, or the game is ${fate}.`, "warn"));
       await sleep(1000 * (spare > 0 ? spare : CHECK_SECONDS));
     }
   }
@@ -67,11 +70,13 @@ export async function createSitting({ action, defaults, lay, clear, startsByAddr
     seat = mine;
     fill(news);
     return attempt(status, doing, async () => {
+      lost.delete(mine);
       try {
         const draw = await lay(mine);
         if (mine.token) warnOfIdleness(mine);
         await mine.follow(listenTo(mine, draw, ondraw));
       } catch (error) {
+        lost.add(mine);
         if (seat !== mine) return;
         app.classList.remove("moving");
         fill(clock);

@@ -5,17 +5,23 @@ import { fill, h, toQuery } from "./dom.js";
 import { game } from "./game.js";
 import { ending, ledger, moveLog, reasoning } from "./panels.js";
 import { copyButton, link, notice } from "./parts.js";
+import { createReview } from "./review.js";
 import { createStandings } from "./standings.js";
 import { Transport } from "./transport.js";
 
 export const replayAddress = ({ id, seat }) =>
   `${game.path}/replay?${toQuery({ episode: id, seat })}`;
 
+export const recordLink = ({ id }) =>
+  link("Download the record", `/api/episodes/${id}/record`, { class: "small" });
+
 export class Theatre {
   #drawn = "";
   #board = createBoard();
   #side = h("div.stack");
   #ending = h("div", { role: "status" });
+  #review = h("div");
+  #reviews = new Map();
   #standings;
 
   /** `aside(lane, index)` takes the place of the reasoning panel. It opens on the lane `first`. */
@@ -26,7 +32,7 @@ export class Theatre {
       this.#standings = createStandings(lanes, (at) => this.transport.follow(at));
       if (!lanes[this.transport.lane]) this.transport.lane = first;
     } else this.transport.lane = null;
-    const stage = h("div.stack", this.transport.node, this.#board.node);
+    const stage = h("div.stack", this.transport.node, this.#review, this.#board.node);
     this.node = h(
       "div.stack",
       this.#standings?.node,
@@ -47,6 +53,15 @@ export class Theatre {
     this.#board.close?.();
   }
 
+  /** Only an episode that has a record has a review. */
+  #showReview(lane, index) {
+    if (!this.#reviews.has(lane) && (lane.id || lane.origin))
+      this.#reviews.set(lane, createReview(lane, { seek: (at) => this.transport.seek(at) }));
+    const review = this.#reviews.get(lane);
+    if (this.#review.firstChild !== review?.node) fill(this.#review, review?.node);
+    review?.show(index);
+  }
+
   #draw() {
     const { lanes, transport } = this;
     const { index, speed } = transport;
@@ -59,6 +74,7 @@ export class Theatre {
     this.#drawn = String(state);
     this.#standings?.show(index, chosen);
     this.#board.show({ lane, index, lanes, speed });
+    this.#showReview(lane, index);
     fill(
       this.#side,
       this.aside(lane, index),
@@ -67,7 +83,7 @@ export class Theatre {
     );
     const record = lane.id && [
       copyButton("Copy the link to its replay", () => replayAddress(lane)),
-      link("Download the record", `/api/episodes/${lane.id}/record`, { class: "small" }),
+      recordLink(lane),
     ];
     const why = isOver && this.#board.explain?.(lane);
     fill(

@@ -20,12 +20,20 @@ const HEADINGS = ["Agents", "Task", "Ending", "#Moves", "#Return"];
 const [status, body] = [h("div"), h("div.stack")];
 const given = Object.fromEntries(query);
 
+/** Where the server has an episode that it does not store. */
+function originOf({ record, audit, file, result, lineup, task, seat, agent, seed, options }) {
+  const at = (route, values) => ({ path: `${game.path}/${route}`, values });
+  if (record) return at("record", { name: record });
+  if (audit) return at("audit/episode", { source: audit, file });
+  if (result) return at("result/episode", { result, lineup, agent, task, seed });
+  return agent && at("episode", { task, seat, agent, seed, options });
+}
+
+const origin = given.episode ? null : originOf(given);
+
 async function fetchReplay() {
-  const { episode, record, audit, file, task, seat, agent, seed, options } = given;
-  if (episode) return getReplay(episode);
-  if (record) return get(`${game.path}/record`, { name: record });
-  if (!audit) return get(`${game.path}/episode`, { task, seat, agent, seed, options });
-  const found = await get(`${game.path}/audit/episode`, { source: audit, file });
+  if (!origin) return getReplay(given.episode);
+  const found = await get(origin.path, origin.values);
   return found.exchanges ? { episode: episodeOf(found.exchanges, game.name) } : found;
 }
 
@@ -37,7 +45,7 @@ function help(isRemote, isSeedChosen) {
 
 async function showEpisode() {
   const replay = await fetchReplay();
-  const { episode, verified, problem } = replay;
+  const { episode, verified, problem, computed } = replay;
   if (given.episode && episode.game !== game.name) {
     location.replace(
       `/games/${encodeURIComponent(episode.game)}/replay${location.search}${location.hash}`,
@@ -49,10 +57,13 @@ async function showEpisode() {
 
   function showFrom(seat) {
     theatre?.close();
-    const lane = Object.assign(laneOf(replay, seat, given.episode), { isRecorded: !given.agent });
+    const lane = Object.assign(laneOf(replay, seat, given.episode), {
+      isRecorded: !computed,
+      origin: game.isServed ? origin : null,
+    });
     theatre = new Theatre([lane], { isPlaying: false });
     const choose = (other) => () => {
-      setAddress({ ...given, seat: other });
+      setAddress({ ...given, seat: other, review: null });
       showFrom(other);
     };
     const seatButton = (each) =>
@@ -70,7 +81,7 @@ async function showEpisode() {
     ];
     const facts = h(
       "span.note",
-      [source(given.agent ? "computed" : "recorded"), " "],
+      [source(computed ? "computed" : "recorded"), " "],
       verified ? tag("replays exactly", "good") : tag("not verified", "warn"),
       ` ${terms.filter(Boolean).join(", ")}`,
       help(episode.agents[seat].spec === "remote", episode.chosen_seed),
@@ -80,7 +91,7 @@ async function showEpisode() {
       h(
         "p.actions.spread",
         facts,
-        h("span.actions", seats.length > 1 && !given.agent && seats.map(seatButton)),
+        h("span.actions", seats.length > 1 && (!computed || given.result) && seats.map(seatButton)),
       ),
       !verified && notice(problem ?? (game.isServed ? OLDER : OUTSIDE), "warn"),
       theatre.node,
@@ -175,8 +186,4 @@ async function showList() {
 }
 
 fill(document.getElementById("app"), status, body);
-await attempt(
-  status,
-  "Opening the record…",
-  given.episode || given.record || given.audit || given.agent ? showEpisode : showList,
-);
+await attempt(status, "Opening the record…", given.episode || origin ? showEpisode : showList);

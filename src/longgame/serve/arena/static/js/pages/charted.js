@@ -1,3 +1,5 @@
+/** A page whose only live parts are its charts. */
+
 import { get } from "../api.js";
 import { drawChart } from "../charts.js";
 import { attempt } from "../parts.js";
