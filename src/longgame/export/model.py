@@ -1,6 +1,7 @@
 """A run's adapter merged into its base model, as a folder that any server or converter takes."""
 
 import json
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -75,6 +76,9 @@ def write_model(
         merged.save(draft)
         adapters.store_settings(draft, kept)
         (draft / "README.md").write_bytes(f"---\n{about}\n---\n\n{card}{results}".encode())
+        for weights in draft.glob("*.safetensors"):
+            # The library leaves them to their owner alone, and a server is often another user.
+            shutil.copymode(draft / "README.md", weights)
         draft.replace(place)
     return Exported(str(out), 1, 0, {})
 

@@ -51,6 +51,7 @@ def test_an_exported_model_is_its_adapter_with_no_peft(quantize, recipes, tmp_pa
     torch.testing.assert_close(merged, adapted, atol=1e-3, rtol=1e-3)
     assert not torch.allclose(merged, base, atol=0.1)
     assert not (out / "adapter_config.json").exists()
+    assert (out / "model.safetensors").stat().st_mode == (out / "config.json").stat().st_mode
     played = make_agent(f"hf:{out}", longgame.make("favourite")).settings
     assert (played.style, played.max_tokens, played.quantize) == ("compact", 3, "none")
     card = (out / "README.md").read_text()
