@@ -15,6 +15,7 @@ from longgame.train.language.plan import Plan
 from longgame.train.plots import plots
 from longgame.train.recipe import load_recipe
 from support.models import mock_model
+from support.networks import tiny_model
 
 
 @pytest.mark.slow
@@ -107,3 +108,24 @@ def test_a_recipes_teacher_has_a_legal_move_after_any_mistakes(recipe):
                 decision = Decision(stream.choice([label] * 4 + [blunder, "nonsense"]))
             match.play(mover, decision)
     assert labels > 50
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe", ["heist-dagger", "negotiation-dagger", "ad-fraud-dagger"])
+def test_a_recipe_resumes_in_dagger_and_reaches_its_comparison(recipe, tmp_path):
+    def stop(status):
+        if status.doing.startswith("DAgger") and status.step == dagger.end:
+            raise KeyboardInterrupt
+
+    tiny_model("llama", model := tmp_path / "model")
+    settings = {"model": str(model), "patience": 1, "steps": 1, "checkpoint_every": 1}
+    settings |= {"warm_start.episodes": 1, "dagger.batch": 1, "evaluation_episodes": 2}
+    settings |= {"max_tokens": 128, "comparison.episodes": 2, "comparison.transfer_episodes": 0}
+    settings |= {"dagger.episodes": [2 * bool(n) for n in load_recipe(recipe).dagger.episodes]}
+    *_, dagger, _ = Plan.of(load_recipe(recipe, settings)).phases
+    with pytest.raises(KeyboardInterrupt):
+        train(recipe, tmp_path / "run", settings, progress=stop)
+    trained = train(recipe, tmp_path / "run", settings)
+    assert trained.resumed_from == dagger.start + 1
+    stages = [row["stage"] for row in trained.comparison if row["decoding"] == "greedy"]
+    assert stages == ["untrained", "warm start", "DAgger", "RL"]
