@@ -36,6 +36,15 @@ def test_dagger_teaches_what_follows_a_mistake_and_is_a_stage_of_its_own(recipes
     assert sum(episodes[:12]) < 8
 
 
+@pytest.mark.slow
+def test_as_many_more_demonstrations_do_not_teach_it(recipes, tmp_path):
+    settings = {"game": "apology", "warm_start.episodes": 180, "comparison.episodes": 24}
+    rows = train(recipes["sft"], tmp_path, settings).comparison
+    (row,) = (r for r in rows if (r["stage"], r["decoding"]) == ("warm start", "greedy"))
+    assert row["illegal_rate"] < 0.1
+    assert row["objective"]["mean"] < 0.5
+
+
 REPLIES = st.lists(st.integers(1, 2), min_size=1, max_size=2)
 
 
