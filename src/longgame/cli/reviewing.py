@@ -63,7 +63,7 @@ def _show_episode(review: "Review") -> None:
         print_text(f"No move is judged: {review.unreviewed}")
         return
     rows = [
-        (str(m.turn), m.move, as_range(m.loss) if m.rollouts else "", m.better or "")
+        (str(m.turn), m.move or m.kind, as_range(m.loss) if m.rollouts else "", m.better or "")
         for m in review.moves
     ]
     _table(("turn", "move", "loss", "clearly better"), rows)
@@ -97,7 +97,7 @@ def _show_folder(review: "FolderReview") -> None:
         rows = []
         for entry in each.worst:
             move = entry.costliest
-            mistake = f"turn {move.turn}: {move.move}" if move else ""
+            mistake = f"turn {move.turn}: {move.move or move.kind}" if move else ""
             rows.append((entry.file, _figure(entry.objective), entry.ending, mistake))
         _table(("worst episodes", "objective", "ending", "costliest mistake"), rows)
         print()
