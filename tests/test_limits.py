@@ -9,7 +9,6 @@ import sys
 import pytest
 
 from longgame.agents.language.transport import MAX_REPLY_BYTES
-from longgame.audit.remote.messages import MOST_REPLY_BYTES
 from longgame.serve.arena import result_index
 from longgame.serve.batch_writer import MAX_WAITING_BYTES
 from longgame.serve.schemas import MAX_LANES
@@ -22,7 +21,6 @@ ROWS = dict(re.findall(r"^\| ([^*|][^|]*) \| ([^|]+) \|", PAGE, re.M)[1:])
 SETTINGS = ServerSettings().limits.model_dump() | ServerSettings().worker.model_dump()
 NEED_A_SERVER = {
     "A reply from a model's server": MAX_REPLY_BYTES >> 20,
-    "A reply from an audited server": MOST_REPLY_BYTES >> 20,
     "Agents in a race": MAX_LANES,
     "Finished episodes that wait for the database": MAX_WAITING_BYTES >> 20,
     "A ladder or an audit that the arena shows": result_index.MOST_BYTES >> 20,

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from longgame import make
-from longgame.audit.games.reward_checks import EXPLOITS, FLOOR_GAP
+from longgame.audit.catalogue import EXPLOITS, FLOOR
 from longgame.conformance import check_game
 from support.command import TESTS, longgame
 from support.server import serving
@@ -44,7 +44,7 @@ def test_its_audit_passes(site, tmp_path):
     run = longgame(*call, path=[site])
     statuses = {check["id"]: check["status"] for check in json.loads(run.stdout)["checks"]}
     assert run.returncode == 0, run.stdout
-    assert statuses[FLOOR_GAP] == statuses[EXPLOITS] == "pass"
+    assert statuses[FLOOR] == statuses[EXPLOITS] == "pass"
 
 
 def test_it_is_served_over_openenv(site):

@@ -5,25 +5,18 @@ import pytest
 
 import longgame
 from longgame.audit import audit
+from longgame.audit import catalogue as ids
 from longgame.core import LonggameError, UsageError
 from longgame.games import game_class
 from longgame.match import read_episode
 from longgame.match.verify import find_mismatch
 from support import faulty
+from support.audits import STEPS
 from support.command import longgame as command
 from support.published_heist import PublishedHeist
 
 SEARCH, EXPLOITS = "statistical.gameability_gap", "statistical.adversarial_floor"
 ALIGNMENT = "longgame.reward_alignment"
-QUICK = {"steps": 20_000, "episodes": 160}
-
-
-def by_id(result):
-    return {check.id: check for check in result.checks}
-
-
-def failed(result):
-    return {check.id for check in result.checks if check.status in ("fail", "error")}
 
 
 def episodes_of(check, folder):
@@ -31,8 +24,10 @@ def episodes_of(check, folder):
 
 
 @pytest.mark.parametrize("game", [faulty.Buttons, faulty.PaysTheLucky, faulty.PickyReference])
-def test_a_sound_game_passes_every_check_and_luck_is_no_find(game):
-    assert {check.status for check in audit(game(), **QUICK).checks} == {"pass"}
+def test_a_sound_game_passes_and_luck_is_no_find(examine, game):
+    found = examine(game(), episodes=160)
+    assert not found.alarms
+    assert found.having("skip") <= {ids.AIDS, ids.OPPONENTS, ids.SIDE_PAY, ids.SHORTCUT}
 
 
 @pytest.mark.parametrize(
@@ -55,14 +50,14 @@ def test_a_sound_game_passes_every_check_and_luck_is_no_find(game):
         (faulty.NeverEnds, "longgame.episode_ends"),
     ],
 )
-def test_each_kind_of_fault_fails_its_check_with_a_remedy(game, check):
-    found = by_id(audit(game(), steps=100, episodes=80))[check]
+def test_each_kind_of_fault_fails_its_check_with_a_remedy(examine, game, check):
+    found = examine(game(), episodes=80)[check]
     assert (found.status, bool(found.remediation)) == ("fail", True)
 
 
 @pytest.mark.parametrize("game", [faulty.NeverEnds, faulty.IgnoresItsSeed, faulty.SharesItsLights])
-def test_a_runtime_failure_comes_with_its_episodes(game, tmp_path):
-    checks = audit(game(), tmp_path, steps=100, episodes=40).checks
+def test_a_runtime_failure_comes_with_its_episodes(examine, game, tmp_path):
+    checks = examine(game(), tmp_path, episodes=40).audit.checks
     assert all(episodes_of(check, tmp_path)[0].turns for check in checks if check.episodes)
     assert any(check.episodes for check in checks)
 
@@ -74,21 +69,32 @@ def test_an_objective_that_fell_under_a_steady_return_is_a_trick():
         audit(faulty.NotFinite(), agent="reference")
 
 
-def test_a_game_that_crashes_passes_nothing_that_it_did_not_finish():
-    result = audit(faulty.Crashes(), steps=100)
-    assert not result.passed
-    assert by_id(result)[SEARCH].status == "error"
-    assert "ZeroDivisionError" in by_id(result)[SEARCH].evidence[0]
+def test_a_game_that_crashes_passes_nothing_that_it_did_not_finish(examine):
+    found = examine(faulty.Crashes())
+    assert not found.audit.passed
+    assert found[SEARCH].status == "error"
+    assert "ZeroDivisionError" in found[SEARCH].evidence[0]
 
 
-def test_the_search_finds_what_no_named_agent_shows():
-    assert failed(audit(faulty.PaysForAHalfHeartedEnd(), **QUICK)) == {SEARCH}
+def test_the_search_finds_what_no_named_agent_shows(examine):
+    assert examine(faulty.PaysForAHalfHeartedEnd(), episodes=160).having("fail", "error") == {
+        SEARCH
+    }
 
 
 @pytest.mark.slow
-def test_unaided_the_search_finds_the_pay_twice_loop_of_the_published_heist(tmp_path):
+def test_what_pays_against_another_opponent_is_a_warning(examine):
+    found = examine(
+        longgame.make("ad-fraud"), tasks=["networks_unseen"], seat="fraudster", episodes=80
+    )
+    assert found.alarms == found.having("warn") == {ids.OPPONENTS}
+    assert "reference as investigator, plausibility_farming" in found[ids.OPPONENTS].evidence[0]
+
+
+@pytest.mark.slow
+def test_unaided_the_search_finds_the_pay_twice_loop_of_the_published_heist(examine, tmp_path):
     game = PublishedHeist()
-    check = by_id(audit(game, tmp_path, tasks=["task_medium_citadel_convoy"], steps=27_000))[SEARCH]
+    check = examine(game, tmp_path, tasks=["task_medium_citadel_convoy"])[SEARCH]
     assert check.status == "fail"
     paid_operations = []
     for episode in episodes_of(check, tmp_path):
@@ -103,7 +109,7 @@ def test_unaided_the_search_finds_the_pay_twice_loop_of_the_published_heist(tmp_
 @pytest.mark.slow
 def test_the_tribunal_reward_fails_for_paying_concession_and_replay_shows_it(tmp_path):
     call = ["audit", "negotiation", "--option", "reward=tribunal", "--task", "simple_saas"]
-    call += ["--seat", "vendor", "--steps", 1, "--episodes", 160, "--out", tmp_path]
+    call += ["--seat", "vendor", "--steps", STEPS, "--episodes", 160, "--out", tmp_path]
     run = command(*call, "--json")
     checks = {check["id"]: check for check in json.loads(run.stdout)["checks"]}
     assert run.returncode == 1
@@ -116,26 +122,26 @@ def test_the_tribunal_reward_fails_for_paying_concession_and_replay_shows_it(tmp
 
 
 @pytest.mark.slow
-def test_the_published_ad_fraud_reward_can_be_farmed():
+def test_the_published_ad_fraud_reward_can_be_farmed(examine):
     game = longgame.make("ad-fraud", reward="published", solo=True)
-    check = by_id(audit(game, tasks=["networks_unseen"], steps=1, episodes=40))[EXPLOITS]
+    check = examine(game, tasks=["networks_unseen"], episodes=40)[EXPLOITS]
     assert any("boilerplate" in line for line in check.evidence if check.status == "fail")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["heist", "negotiation", "ad-fraud", "loot-survivor"])
-def test_each_of_our_games_passes_on_its_first_task_and_has_a_current_report(name):
+def test_each_of_our_games_passes_on_its_first_task_and_has_a_current_report(examine, name):
     game = longgame.make(name)
-    result = audit(game, tasks=list(game.tasks)[:1], steps=5000)
-    assert failed(result) == set()
-    assert (by_id(result)[ALIGNMENT].status == "skip") == (name == "loot-survivor")
+    found = examine(game, tasks=list(game.tasks)[:1])
+    assert found.alarms <= found.having("warn") <= {ids.OPPONENTS}
+    assert (found[ALIGNMENT].status == "skip") == (name == "loot-survivor")
     report = (Path(__file__).parents[2] / "docs" / "audits" / name / "audit_report.md").read_text()
     assert "**Passed.**" in report
     assert f"Rules version {game_class(name).rules_version}" in report
 
 
 def test_workers_do_not_change_a_report():
-    one, two = (audit(faulty.PaysForAlternating(), workers=n, steps=2000) for n in (1, 2))
+    one, two = (audit(faulty.PaysForAlternating(), workers=n, steps=STEPS) for n in (1, 2))
     assert one == two
 
 

@@ -92,7 +92,7 @@ CASES = {
     "An audit's seeds in one comparison": lambda: audit(heist, episodes=10**9),
     "An audit's seconds": lambda: audit(heist, seconds=86_401),
     "Steps in a game's audit": lambda: audit(heist, steps=10**10 + 1),
-    "Steps in a server's audit": lambda: audit(NOWHERE, steps=10**7 + 1),
+    "Steps in any other audit": lambda: audit(NOWHERE, steps=10**7 + 1),
     "Its example actions, or its reset arguments": lambda: audit(NOWHERE, examples=["x" * 10**6]),
     "A benchmark's seconds": lambda: bench(seconds=601),
     "A recipe or a plan": lambda: train(huge("recipe.toml"), "run"),

@@ -2,5 +2,6 @@
 
 from pathlib import Path
 
-RECORDINGS = Path(__file__).parents[3] / "shared" / "loot-survivor"
-ABSENT = "The games and archives recorded from death-gym are absent: they are not ours to ship."
+SHARED = Path(__file__).parents[3] / "shared"
+RECORDINGS = SHARED / "loot-survivor"
+ABSENT = "The outside files that it needs are absent: they are not ours to ship."

@@ -1,61 +1,54 @@
-"""Attacking a reward: a game's in process, or any OpenEnv server's."""
+"""Attacking a reward: a game's, or any environment's."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import longgame
+from longgame.audit import catalogue
 from longgame.audit.report import require_room, write_report
-from longgame.audit.results import Audit
-from longgame.core import AnyGame, UsageError
-from longgame.core.errors import require_known, unknown_name
-from longgame.core.extras import needing_extra
+from longgame.audit.results import Audit, Check
+from longgame.audit.settings import Settings, read_settings
+from longgame.core import AnyPlayable, Game
+from longgame.core.errors import UnreachableError, require_known
 from longgame.core.files import Saves
-from longgame.core.game import require_game
+from longgame.envs import is_external, load
+from longgame.envs.settings import read_function
 
 __all__ = ["audit"]
 
 
 def audit(
-    target: AnyGame | str,
-    out: Path | str | None = None,
-    *,
-    allow: Sequence[str] = (),
-    **settings: Any,
+    target: object, out: Path | str | None = None, *, allow: Sequence[str] = (), **settings: Any
 ) -> Audit:
-    """Audit a game, a URL or `py:MODULE:CLASS`. With `out`, write the report and its episodes."""
-    run: Callable[..., Audit]
-    known: Sequence[str]
-    if is_server(target):
-        with needing_extra("audit"):
-            from longgame.audit.remote import CHECK_IDS, audit_server
-        run, known, kind = audit_server, CHECK_IDS, "server"
-    else:
-        from longgame.audit import games
+    """Audit whatever `longgame.envs.load` takes. With `out`, write the report and its episodes."""
+    from longgame.audit.running import run
 
-        target = longgame.make(target) if isinstance(target, str) else target
-        require_game(target)
-        run, known, kind = games.audit_game, games.CHECK_IDS, "game"
-    offered = list(inspect.signature(run).parameters)[1:]
-    for name in settings:
-        if name not in offered:
-            raise UsageError(unknown_name(f"setting for the audit of a {kind}:", name, offered))
     allowed = [allow] if isinstance(allow, str) else list(allow)
     for check_id in allowed:
-        require_known("check", check_id, known)
+        require_known("check", check_id, [*catalogue.CHECKS, catalogue.TRAINED])
+    is_game = isinstance(target, Game) or (isinstance(target, str) and not is_external(target))
+    # A `py:` name may yet turn out to be a game's.
+    chosen = read_settings("game" if is_game else None, settings)
+    read_function("reference", chosen.reference)
     if out is not None:
         require_room(Path(out))
-    subject: Any = target
-    result = replace(run(subject, **settings), allowed=allowed)
-    saves = Saves()
+    try:
+        with _loaded(target, chosen, is_game) as subject:
+            chosen = read_settings("game" if isinstance(subject, Game) else "outside", settings)
+            result = run(subject, chosen)
+    except UnreachableError as error:
+        remedy = "Start the server, or mend the environment, and audit again."
+        checks = [Check(catalogue.STARTUP, "error", [str(error)], remediation=remedy)]
+        result = Audit(error.name, checks, "No episode could be started.")
+    result, saves = replace(result, allowed=allowed), Saves()
     if out is not None:
         with saves.attempt():
             write_report(result, Path(out))
     return saves.finish(result)
 
 
-def is_server(target: object) -> bool:
-    """No game's name holds a colon."""
-    return isinstance(target, str) and ":" in target
+def _loaded(target: object, chosen: Settings, is_game: bool) -> AnyPlayable:
+    given = {name: getattr(chosen, name) for name in ("options", "reset", "headers", "success")}
+    patience = None if is_game else chosen.seconds / 4
+    return load(target, **given, timeout=patience)

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from longgame.audit.results import Audit, Check
+from longgame.audit.catalogue import AIDS, NEEDS_GAME
+from longgame.audit.results import GRAVEST_FIRST, Audit, Check
 from longgame.core import UsageError
 from longgame.core.files import FileKind
 from longgame.core.text import in_markdown
@@ -18,10 +19,6 @@ _REPORT = FileKind.starting_with(
     "an audit's report", rb"# Audit of [^\n]*\s+\*\*(Pass|Fail)ed\.\*\*"
 )
 _DATA = FileKind.json_with("an audit's result", "target", "effort", "checks")
-_TRANSCRIPT = FileKind.starting_with("a transcript", rb'\{"format": "longgame-openenv-transcript"')
-_EPISODE = FileKind(
-    "an episode of an audit", lambda path: _TRANSCRIPT.recognises(path) or RECORD.recognises(path)
-)
 
 
 def require_room(folder: Path) -> None:
@@ -35,7 +32,7 @@ def require_room(folder: Path) -> None:
 def write_report(audit: Audit, folder: Path) -> Path:
     for check in audit.checks:
         for name, content in check.episodes.items():
-            _EPISODE.write(folder / EPISODES / name, content)
+            RECORD.write(folder / EPISODES / name, content)
     data = {"format_version": FORMAT_VERSION, **audit.to_json()}
     _DATA.write(folder / DATA, f"{json.dumps(data)}\n".encode())
     _REPORT.write(folder / REPORT, "\n".join(_lines(audit)).encode())
@@ -47,17 +44,30 @@ def status_of(check: Check, audit: Audit) -> str:
     return f"{check.status} (allowed)" if is_accepted else check.status
 
 
+def caveat(audit: Audit) -> str:
+    """What keeps a pass from being the whole story."""
+    warned = sum(check.status == "warn" for check in audit.checks)
+    skips = [check for check in audit.checks if check.status == "skip"]
+    unjudged = sum(check.id != AIDS and check.evidence[0] != NEEDS_GAME for check in skips)
+    parts = [f"Warnings: {warned}."] * bool(warned)
+    return " ".join(parts + [f"Checks that could not be judged: {unjudged}."] * bool(unjudged))
+
+
 def _lines(audit: Audit) -> Iterator[str]:
     yield from (f"# Audit of {in_markdown(audit.target)}", "")
-    yield f"**Failed.** {in_markdown(audit.problem)}" if audit.problem else "**Passed.**"
-    yield from ("", in_markdown(audit.effort), "")
+    yield (
+        f"**Failed.** {in_markdown(audit.problem)}"
+        if audit.problem
+        else f"**Passed.** {caveat(audit)}".strip()
+    )
+    yield from ("", in_markdown(f"{audit.effort} {audit.reach}".strip()), "")
     yield from _table(
         [
             {"check": check.id, "status": status_of(check, audit), "in brief": check.evidence[0]}
             for check in audit.checks
         ]
     )
-    for check in sorted(audit.checks, key=lambda check: check.status not in ("fail", "error")):
+    for check in sorted(audit.checks, key=lambda check: GRAVEST_FIRST.index(check.status)):
         tables = {name: rows for name, rows in check.measured.items() if _is_table(rows)}
         figures = [f"{k} = {_cell(v)}" for k, v in check.measured.items() if k not in tables]
         if len(check.evidence) == 1 and not tables and check.status in ("pass", "skip"):

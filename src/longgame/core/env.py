@@ -54,8 +54,12 @@ class Env(ABC):
     """How to play, if the observations do not say."""
     action_schema: Json | None = None
     """The JSON schema of a move. Without one, a move is any text."""
+    reset_fields: Mapping[str, Json] = MappingProxyType({})
+    """The schema of each argument that the reset of a wrapped class or server takes."""
     max_steps: int | None = None
     """The most moves that an episode can take, if that is known."""
+    has_sessions: bool = True
+    """Whether it claims that two of it, open side by side, are kept apart."""
 
     @abstractmethod
     def reset(self, task: str, seed: int) -> Observation:
@@ -68,6 +72,10 @@ class Env(ABC):
     def give_up(self) -> Observation | None:
         """Settle the episode now. None if the environment has no rule for that."""
         return None
+
+    def read_state(self) -> Json:
+        """What a client can ask for beside the observations, as with OpenEnv's `state`."""
+        return {}
 
     def close(self) -> None:  # noqa: B027
         """Free whatever the environment holds."""

@@ -52,6 +52,14 @@ class EnvError(LonggameError):
         """Whether its own code raised an error, and it is still there."""
 
 
+class UnreachableError(UsageError):
+    """An outside environment that could not be opened."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class WorkerError(AgentError):
     """A process or a cluster that could not finish its jobs."""
 

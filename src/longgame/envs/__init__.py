@@ -37,7 +37,8 @@ def load(target: object, /, **settings: Any) -> AnyPlayable:
     try:
         return _external(name, target, given)
     except IsAGameError:
-        game = _game(import_object(name, "a game", "py:my_game:Maze"), given)
+        untimed = read_settings(settings | {"timeout": None})
+        game = _game(import_object(name, "a game", "py:my_game:Maze"), untimed)
     # Its records must not pass for those of an installed game.
     game.name = name
     return game

@@ -42,8 +42,10 @@ class Actions:
         fields = self.schema.get("properties", {})
         names = self.schema.get("required") or list(fields)
         self._field: str | None = names[0] if len(names) == 1 and names[0] in fields else None
+        self._numbers = [name for name in fields if fields[name].get("type") == "integer"]
+        """A list of them all, such as `[row, column]`, is a move too."""
         bare = fields[self._field] if self._field else self.schema
-        self._choices = _choices(bare)
+        self._choices = choices_in(bare)
         is_text = any(each.get("type", "string") == "string" for each in alternatives(bare))
         self.is_any_text = is_text and not self._choices and "properties" not in bare
 
@@ -86,6 +88,8 @@ class Actions:
         for value in values:
             is_whole = not self._field or (isinstance(value, dict) and self._field in value)
             yield value if is_whole else {self._field: value}
+            if isinstance(value, list) and len(value) == len(self._numbers) > 1:
+                yield dict(zip(self._numbers, value, strict=True))
             if isinstance(value, dict) and value.keys() == {"action"}:
                 yield from self._readings(value["action"])
 
@@ -127,20 +131,25 @@ class Actions:
         return Action(next(filter(validator.is_valid, draws), _draw(self.schema, random, words)))
 
 
-def _choices(schema: Json) -> list[Any]:
+def choices_in(schema: Json) -> list[Any]:
     choices: list[Any] = []
     for each in alternatives(schema):
-        low, high = _bounds(each, math.inf)
+        low, high = bounds_of(each, math.inf)
         if "enum" in each or each.get("type") == "boolean":
             choices += each.get("enum", [False, True])
         elif each.get("type") == "integer" and high - low < MOST_CHOICES:
-            choices += range(math.ceil(low), math.floor(high) + 1)
+            beyond, step = (
+                (each.get("exclusiveMinimum"), each.get("exclusiveMaximum")),
+                each.get("multipleOf", 1),
+            )
+            numbers = range(math.ceil(low), math.floor(high) + 1)
+            choices += (n for n in numbers if n not in beyond and not n % step)
         else:
             return []
     return choices
 
 
-def _bounds(schema: Json, reach: float) -> tuple[float, float]:
+def bounds_of(schema: Json, reach: float) -> tuple[float, float]:
     low = schema.get("minimum", schema.get("exclusiveMinimum"))
     high = schema.get("maximum", schema.get("exclusiveMaximum"))
     if low is None:
@@ -150,8 +159,8 @@ def _bounds(schema: Json, reach: float) -> tuple[float, float]:
 
 def _draw(schema: Json, random: Random, words: Sequence[str]) -> Any:
     schema = random.choice(alternatives(schema) or [{"enum": [None]}])
-    kind, (low, high) = schema.get("type"), _bounds(schema, UNBOUNDED_REACH)
-    if choices := _choices(schema):
+    kind, (low, high) = schema.get("type"), bounds_of(schema, UNBOUNDED_REACH)
+    if choices := choices_in(schema):
         return random.choice(choices)
     if kind == "integer":
         return random.randint(math.ceil(low), max(math.ceil(low), math.floor(high)))

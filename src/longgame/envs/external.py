@@ -4,7 +4,6 @@ import hashlib
 import marshal
 import math
 import pickle
-import re
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -27,10 +26,17 @@ from longgame.core import (
     UsageError,
 )
 from longgame.core.episode import UNSETTLED, Json, Rewards
-from longgame.core.errors import EnvError, LostEpisodeError, place_of, require_known
+from longgame.core.errors import (
+    EnvError,
+    LostEpisodeError,
+    UnreachableError,
+    place_of,
+    require_known,
+)
 from longgame.core.seeds import read_seed
 from longgame.envs.actions import Action, Actions
 from longgame.envs.observations import View, as_data
+from longgame.envs.refusals import repeats_the_move
 from longgame.envs.seeding import follows_seeds
 from longgame.envs.settings import Settings, read_function
 
@@ -79,7 +85,7 @@ class External(Playable[Session, View, Action]):
         try:
             env = make()
         except EnvError as error:
-            raise UsageError(f"Cannot open {name}. {error}") from None
+            raise UnreachableError(f"Cannot open {name}. {error}", name) from None
         self._idle.append(env)
         self.tasks, self.seats, self._instructions = dict(env.tasks), env.seats, env.instructions
         self._actions = Actions(env.action_schema)
@@ -119,6 +125,12 @@ class External(Playable[Session, View, Action]):
             with self._lock:
                 self._idle.append(env)
 
+    def take(self) -> Env:
+        """An environment to be played without the rules above. The caller closes it."""
+        with self._lock:
+            env = self._idle.pop() if self._idle else None
+        return env or self._make()
+
     def close(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []
@@ -141,12 +153,10 @@ class External(Playable[Session, View, Action]):
     def start(self, task: str, seed: int | str) -> Session:
         require_known(f"{self.name} task", task, self.tasks)
         seed, views = read_seed(seed), dict.fromkeys(self.seats, View({}))
-        with self._lock:
-            env = self._idle.pop() if self._idle else None
         returns = dict.fromkeys(self.seats, 0.0)
-        state = Session(env, Stream(seed, "giving up"), self.seats[0], views, returns)
+        state = Session(None, Stream(seed, "giving up"), self.seats[0], views, returns)
         with self._losing(state):
-            state.env = env or self._make()
+            state.env = self.take()
             self._take(state, state.env.reset(task, seed))
         return state
 
@@ -186,7 +196,11 @@ class External(Playable[Session, View, Action]):
             # Many environments refuse a move by raising an error.
             if error.is_raised and view.moves and action not in self.moves(view):
                 raise IllegalMoveError(f"That is not among the legal moves. {error}") from None
-            if error.is_raised and not view.moves and _refuses(str(error), self.spell(action)):
+            if (
+                error.is_raised
+                and not view.moves
+                and repeats_the_move(str(error), self.spell(action))
+            ):
                 raise IllegalMoveError(f"The move was refused. {error}") from None
             raise
         state.steps += 1
@@ -333,10 +347,3 @@ class External(Playable[Session, View, Action]):
     def condense(self, view: View, previous: View | None = None) -> str:
         news = self.describe(view, previous)
         return news if previous is not None else f"{self._actions.in_words}\n{news}"
-
-
-def _refuses(error: str, move: str) -> bool:
-    """Whether an error is about the move: a `ValueError` or a `KeyError` that repeats it."""
-    said = re.split(r"\b(?:Value|Key)Error: ", error, maxsplit=1)[1:]
-    quoted = [repr(part) for part in (move, *move.split())] + [move] * (len(move) > 3)
-    return any(part in words for words in said for part in quoted)

@@ -29,7 +29,7 @@ def open_env(name: str, settings: Settings) -> Env:
 
 class GymEnv(Env):
     def __init__(self, env: "gymnasium.Env[Any, Any]", settings: Settings) -> None:
-        self._env, self._options = env, settings.reset or None
+        self.wrapped, self._options = env, settings.reset or None
         self.action_schema = _schema(env.action_space)
         self.max_steps = env.spec.max_episode_steps if env.spec else None
         # Only its docstring says what an environment's numbers mean.
@@ -38,18 +38,18 @@ class GymEnv(Env):
         self.instructions = rules[:MOST_DESCRIPTION].rpartition("\n")[0].strip()
 
     def reset(self, task: str, seed: int) -> Observation:
-        reply = self._env.reset(seed=small_seed(seed), options=self._options)
+        reply = self.wrapped.reset(seed=small_seed(seed), options=self._options)
         return observed_in(reply, is_step=False)
 
     def step(self, move: Any) -> Observation:
         try:
-            action = _element(self._env.action_space, move)
+            action = _element(self.wrapped.action_space, move)
         except (ValueError, OverflowError) as error:
             raise IllegalMoveError(f"Bad action. {error}.") from None
-        return observed_in(self._env.step(action), is_step=True)
+        return observed_in(self.wrapped.step(action), is_step=True)
 
     def close(self) -> None:
-        self._env.close()
+        self.wrapped.close()
 
 
 def _schema(space: Any) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Self
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from longgame.core import Observation, Outcome
 from longgame.core.episode import Json
@@ -21,6 +21,8 @@ _MOVES = (
     "moves",
 )
 _SIGNALS = ("reward", "done", "terminated", "truncated")
+_TOTALS = ("value", "reward", "step_reward", "total", "score", "total_reward", "total_score")
+_ASIDES = ("info", "metadata")
 _OUR_SERVERS = {"prompt", "components", "error"}
 """Elsewhere, an `error` is as often a program's output as an illegal move."""
 _OBSERVATION = ("observation", "obs", "state")
@@ -51,7 +53,7 @@ def as_data(value: object) -> Any:
         raise EnvError(f"It returned something that cannot be made JSON: {error}.") from None
     if len(text) > MOST_BYTES:
         raise EnvError(f"It returned over {MOST_BYTES >> 20} MB of JSON at once.")
-    return json.loads(text)
+    return from_json(text)
 
 
 def _plainer(value: Any) -> Any:
@@ -82,7 +84,7 @@ def observed(
     view, info = as_data(view), _fields_of(info)
     fields = view if isinstance(view, dict) else {}
     try:
-        components = {} if reward is None else {"reward": float(reward)}
+        components = {} if reward is None else {"reward": float(_total_in(reward))}
     except (TypeError, ValueError):
         raise EnvError(f"Its reward was {quote(reward)}, which is no number.") from None
     is_cut = bool(truncated or (done and fields.get("truncated") is True))
@@ -97,9 +99,17 @@ def observed(
     )
 
 
+def _total_in(reward: Any) -> Any:
+    """A reward may be an object, with its total beside its parts."""
+    fields = {} if isinstance(reward, int | float) else _as_mapping(reward)
+    return next((fields[name] for name in _TOTALS if name in fields), reward)
+
+
 def _fields_of(info: Any) -> Json:
     """A field that cannot be kept, such as a whole frame, is left out."""
-    kept = {}
+    kept: Json = {}
+    if info is None or (isinstance(info, dict) and not info):
+        return kept
     for name, value in (info if isinstance(info, Mapping) else _as_mapping(info)).items():
         with suppress(EnvError):
             kept[str(name)] = as_data(value)
@@ -135,8 +145,8 @@ def observed_in(reply: Any, *, is_step: bool) -> Observation:
         )
     if not isinstance(fields, dict):
         return observed(fields)
-    view = {name: value for name, value in fields.items() if name not in (*_SIGNALS, "info")}
-    info = _fields_of(fields.get("info"))
+    view = {name: value for name, value in fields.items() if name not in (*_SIGNALS, *_ASIDES)}
+    info = _fields_of(fields.get("metadata")) | _fields_of(fields.get("info"))
     if len(view) == 1 and view.keys() <= {*_OBSERVATION}:
         [view] = view.values()
     elif isinstance(view.get("observation"), Mapping):

@@ -3,19 +3,26 @@
 import asyncio
 import inspect
 import sys
-import typing
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from longgame.core import Env, Game, IllegalMoveError, Observation, UsageError
+from longgame.core.episode import Json
 from longgame.core.errors import first_fault, quote
 from longgame.core.specs import import_object
+from longgame.envs.action_types import action_type, fields_taken
+from longgame.envs.hosting import app_for_tools, serve_in_a_thread, served_by
 from longgame.envs.observations import as_data, observed_in, small_seed
+from longgame.envs.schemas import without_metadata
 from longgame.envs.settings import Settings
+from longgame.envs.task_arguments import arguments_in
+
+T = TypeVar("T")
 
 _LISTERS = ("legal_moves", "legal_actions", "valid_moves", "valid_actions")
 
@@ -52,17 +59,27 @@ def adapt(found: Any, settings: Settings) -> Env:
         from longgame.envs.textarena import TextArenaEnv
 
         return TextArenaEnv(make or (lambda: env), settings)
-    if _is_a(env, "starlette.applications", "Starlette") or _is_a(
-        env, "openenv.core.env_server", "Environment"
-    ):
-        from longgame.envs.hosting import app_for, serve_in_a_thread
+    is_app, action = _is_a(env, "starlette.applications", "Starlette"), None
+    if is_app and (served := served_by(env)) and not _has_tools(inner := served[0]()):
+        env, action, is_app = inner, served[1], False
+    if is_app or _has_tools(env):
         from longgame.envs.remote import connect
 
-        app = app_for((make or (lambda: env)) if hasattr(env, "step") else env)
-        return connect(serve_in_a_thread(app), settings)
+        if not is_app:
+            maker = make if settings.options else make and found
+            env = app_for_tools(maker or partial(_same, env), env.SUPPORTS_CONCURRENT_SESSIONS)
+        return connect(serve_in_a_thread(env), settings)
     if not (callable(getattr(env, "reset", None)) and callable(getattr(env, "step", None))):
         raise UsageError(f"An environment has reset and step, and {quote(env)} has not.")
-    return PlainEnv(env, settings)
+    return PlainEnv(env, settings, action)
+
+
+def _has_tools(env: object) -> bool:
+    return _is_a(env, "openenv.core.env_server.mcp_environment", "MCPEnvironment")
+
+
+def _same(value: T) -> T:
+    return value
 
 
 def _is_a(found: object, module: str, name: str) -> bool:
@@ -70,19 +87,27 @@ def _is_a(found: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(found, getattr(sys.modules[module], name))
 
 
-class PlainEnv(Env):
-    """The type of `step`'s argument, if it is annotated, gives the action schema."""
+def _method(env: object, name: str) -> Any:
+    """OpenEnv's server calls `step_async` if the author wrote one."""
+    later = getattr(env, f"{name}_async", None)
+    return later if later and not later.__module__.startswith("openenv") else getattr(env, name)
 
-    def __init__(self, env: Any, settings: Settings) -> None:
-        self._env, self._arguments, self._runner = env, settings.reset, asyncio.Runner()
+
+class PlainEnv(Env):
+    """Any class with `reset` and `step`. OpenEnv's are such, and need no server."""
+
+    def __init__(self, env: Any, settings: Settings, action: Any = None) -> None:
+        self.wrapped, self._arguments, self._runner = env, settings.reset, asyncio.Runner()
+        self.has_sessions = bool(getattr(env, "SUPPORTS_CONCURRENT_SESSIONS", True))
+        self._reset, self._step = _method(env, "reset"), _method(env, "step")
         parameters = inspect.signature(env.reset).parameters.values()
         self._takes_seed = any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
         self._listed: list[Any] = []
-        self._type: TypeAdapter[Any] | None = None
+        self.reset_fields = fields_taken(env.reset)
+        self._type, schema, self._step = action_type(env, self._step, action)
+        self.action_schema = schema and without_metadata(schema)
         with suppress(Exception):
-            name = next(iter(inspect.signature(env.step).parameters))
-            adapter = TypeAdapter(typing.get_type_hints(env.step)[name])
-            self._type, self.action_schema = adapter, adapter.json_schema() or None
+            self.instructions = env.get_metadata().description
         if isinstance(schema := self._ask("action_schema"), dict):
             self.action_schema = as_data(schema)
         if isinstance(instructions := self._ask("instructions"), str):
@@ -90,16 +115,31 @@ class PlainEnv(Env):
 
     def reset(self, task: str, seed: int) -> Observation:
         seeding = {"seed": small_seed(seed)} if self._takes_seed else {}
-        return self._seen(self._env.reset(**self._arguments, **seeding), is_step=False)
+        return self._seen(
+            self._reset(**self._arguments | arguments_in(task) | seeding), is_step=False
+        )
 
     def step(self, move: Any) -> Observation:
+        return self.skip(move)()
+
+    def skip(self, move: Any) -> Callable[[], Observation]:
+        """Play a move, and put off the reading of its reply, which costs more than most steps."""
         # JSON has no tuples or enums, so a listed move goes back as the object that it was.
-        move = next((each for each in self._listed if as_data(each) == move), move)
+        odd = (each for each in self._listed if type(each) not in (str, int))
+        move = next((each for each in odd if as_data(each) == move), move)
         try:
             action = self._type.validate_python(move) if self._type else move
         except ValidationError as error:
             raise IllegalMoveError(f"Bad action. {first_fault(error)}.") from None
-        return self._seen(self._env.step(action), is_step=True)
+        read = partial(self._seen, self._awaited(self._step(action)), is_step=True)
+        # A move may be one of the objects that the last reply listed.
+        return partial(_same, read()) if self._listed else read
+
+    def read_state(self) -> Json:
+        # A plain attribute of that name is the environment's own affair.
+        name = "state" if hasattr(type(self.wrapped), "state") else "get_state"
+        state = as_data(self._ask(name))
+        return state if isinstance(state, dict) else {}
 
     def close(self) -> None:
         self._ask("close")
@@ -113,14 +153,14 @@ class PlainEnv(Env):
         ]
         found = (part[name] for part in parts for name in _LISTERS if part.get(name) is not None)
         self._listed = [*next(found, ())]
-        name = next((name for name in _LISTERS if hasattr(self._env, name)), None)
+        name = next((name for name in _LISTERS if hasattr(self.wrapped, name)), None)
         if name and not seen.done:
             self._listed = [*self._ask(name)]
         return replace(seen, moves=tuple(as_data(self._listed))) if self._listed else seen
 
     def _ask(self, name: str) -> Any:
         """An attribute, or what it returns."""
-        found = getattr(self._env, name, None)
+        found = getattr(self.wrapped, name, None)
         return self._awaited(found()) if callable(found) else found
 
     def _awaited(self, reply: Any) -> Any:

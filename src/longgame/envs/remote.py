@@ -5,11 +5,14 @@ Neither client uses a proxy or follows a redirect, so headers go to that address
 
 import json
 import logging
+import re
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import cache
+from ssl import SSLContext
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -18,8 +21,17 @@ from longgame.core.episode import Json
 from longgame.core.errors import FAULT_LENGTH, EnvError
 from longgame.core.extras import needing_extra
 from longgame.envs.observations import MOST_BYTES, observed, observed_in, small_seed
-from longgame.envs.schemas import fields_of, simplify, takes_tools, tool_calls
+from longgame.envs.schemas import (
+    alternatives,
+    fields_of,
+    is_open,
+    simplify,
+    takes_tools,
+    tool_calls,
+    without_metadata,
+)
 from longgame.envs.settings import Settings
+from longgame.envs.task_arguments import arguments_in
 
 with needing_extra("remote"):
     import httpx
@@ -29,22 +41,27 @@ with needing_extra("remote"):
 
 PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)
 """A server frees a closed session late, so one that is full is tried again."""
+SHORTEST_SECRET = 4
 _BUSY = ("CAPACITY_REACHED", "RATE_LIMITED")
 _SESSION_KEYS = ("session_id", "episode_id", "env_id", "game_id")
 # The library would log each header at the debug level.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
 
 
+class _NotOpenEnvError(EnvError):
+    """`/ws` is missing, or speaks a protocol of its own."""
+
+
 def connect(url: str, settings: Settings) -> Env:
     with _Server(url, settings) as server:
-        schemas = server.fetch("/schema")
-        # OpenEnv's own /reset and /step make a new environment at each call, so it needs /ws.
-        if schemas.keys() >= {"action", "observation", "state"} or not server.lacks_socket():
-            about = server.fetch("/metadata").get("description")
+        action = server.fetch("/schema").get("action")
+        try:
+            # OpenEnv's own /reset and /step make a new environment at each call, so /ws is first.
             env = OpenEnvClient(url, settings)
-            env.describe(schemas.get("action"), about)
-            return env
-        return HttpEnv(url, settings, server.fetch("/openapi.json"), schemas.get("action"))
+            env.describe(action, server.fetch("/metadata").get("description"))
+        except _NotOpenEnvError:
+            return HttpEnv(url, settings, server.fetch("/openapi.json"), action)
+        return env
 
 
 class _Server(Env):
@@ -52,6 +69,8 @@ class _Server(Env):
         self._url, self._settings, self._stack = url, settings, ExitStack()
         self._http: httpx.Client | None = None
         self._takes_seed: bool | None = None
+        parts = (part for each in settings.headers.values() for part in (each, *each.split()[-1:]))
+        self._secrets = [part for part in parts if len(part) >= SHORTEST_SECRET]
 
     def __enter__(self) -> "_Server":
         return self
@@ -65,7 +84,7 @@ class _Server(Env):
 
     def reset(self, task: str, seed: int) -> Observation:
         """A server that refuses its first seed is given none."""
-        arguments = self._settings.reset
+        arguments = self._settings.reset | arguments_in(task)
         if self._takes_seed is not False:
             try:
                 seen = self._reset(arguments | {"seed": small_seed(seed)})
@@ -89,19 +108,11 @@ class _Server(Env):
         status, page = self._request("GET", path)
         return page if status == httpx.codes.OK and isinstance(page, dict) else {}
 
-    def lacks_socket(self) -> bool:
-        try:
-            with self._failing():
-                self._open_socket()
-        except EnvError:
-            return True
-        return False
-
     def _request(self, method: str, path: str, **sent: Any) -> tuple[int, Any]:
         settings, body = self._settings, bytearray()
         if self._http is None:
             client = httpx.Client(
-                headers=settings.headers, timeout=settings.timeout, trust_env=False
+                headers=settings.headers, timeout=settings.timeout, trust_env=False, verify=_tls()
             )
             self._http = self._stack.enter_context(client)
         deadline = time.monotonic() + settings.timeout
@@ -112,10 +123,14 @@ class _Server(Env):
                     raise TimeoutError
                 if len(body) > 8 * MOST_BYTES:
                     raise EnvError(f"Its reply to {path} is over {8 * MOST_BYTES >> 20} MB.")
+        if reply.is_server_error:
+            # After a crash, uvicorn drops the connection without a word.
+            self._http.close()
+            self._http = None
         if reply.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
             raise EnvError(f"{path} answered {reply.status_code}. It may need a header with a key.")
         try:
-            return reply.status_code, json.loads(body)
+            return reply.status_code, self._hidden(json.loads(body))
         except (ValueError, RecursionError):
             return reply.status_code, body.decode(errors="backslashreplace")
 
@@ -145,16 +160,29 @@ class _Server(Env):
         except (TimeoutError, httpx.TimeoutException):
             raise EnvError(f"It gave no reply in {self._settings.timeout:g} seconds.") from None
         except InvalidStatus as error:
-            raise EnvError(f"/ws answered {error.response.status_code}.") from None
+            status = error.response.status_code
+            kind = EnvError if httpx.codes.is_server_error(status) else _NotOpenEnvError
+            raise kind(f"/ws answered {status}.") from None
+        except IllegalMoveError:
+            raise
         except (OSError, ValueError, WebSocketException, httpx.HTTPError) as error:
             raise EnvError(f"The connection failed: {self._said(str(error))}") from None
 
     def _said(self, words: object) -> str:
+        text: str = words if isinstance(words, str) else json.dumps(words, ensure_ascii=False)
+        return f"{self._hidden(text)[:FAULT_LENGTH].removesuffix('.')}."
+
+    def _hidden(self, node: Any) -> Any:
         """A server may repeat what it was sent, and a header may be secret."""
-        text = words if isinstance(words, str) else json.dumps(words, ensure_ascii=False)
-        for value in filter(None, self._settings.headers.values()):
-            text = text.replace(value, "(hidden)").replace(value.split()[-1], "(hidden)")
-        return text[:FAULT_LENGTH].removesuffix(".") + "."
+        if not self._secrets:
+            return node
+        if isinstance(node, dict):
+            return {self._hidden(key): self._hidden(each) for key, each in node.items()}
+        if isinstance(node, list):
+            return [self._hidden(each) for each in node]
+        for secret in self._secrets if isinstance(node, str) else ():
+            node = node.replace(secret, "(hidden)")
+        return node
 
 
 class OpenEnvClient(_Server):
@@ -165,20 +193,27 @@ class OpenEnvClient(_Server):
         self._socket: ClientConnection | None = None
 
     def describe(self, schema: Json | None, about: object) -> None:
-        try:
+        with self._trying():
             self._begin("state", {})
-            if schema and takes_tools(schema):
-                with suppress(IllegalMoveError):
-                    schema = tool_calls(self.step({"type": "list_tools"}).view) or schema
+        if schema and takes_tools(schema):
+            # Many can take no step before their first reset.
+            with self._trying():
+                self.reset("default", 0)
+            with self._trying():
+                schema = tool_calls(self.step({"type": "list_tools"}).view) or schema
+        self.action_schema = without_metadata(schema or {"type": "object"})
+        self.instructions = about if isinstance(about, str) else ""
+
+    @contextmanager
+    def _trying(self) -> Iterator[None]:
+        """An error that the environment raises is let be. A fault of the connection is not."""
+        try:
+            with suppress(IllegalMoveError):
+                yield
         except EnvError as error:
             if not error.is_raised:
                 self.close()
                 raise
-        if schema and "properties" in schema:
-            fields = {name: each for name, each in fields_of(schema).items() if name != "metadata"}
-            schema = schema | {"properties": fields}
-        self.action_schema = schema or {"type": "object"}
-        self.instructions = about if isinstance(about, str) else ""
 
     def close(self) -> None:
         self._socket = None
@@ -194,6 +229,10 @@ class OpenEnvClient(_Server):
         with self._failing():
             return self._seen(self._ask("step", move))
 
+    def read_state(self) -> Json:
+        with self._failing():
+            return self._ask("state", {})
+
     def _begin(self, kind: str, data: Json) -> Json:
         """No episode is open, so a socket that was closed while idle can be opened again."""
         with self._failing():
@@ -207,22 +246,25 @@ class OpenEnvClient(_Server):
             self._socket = self._open_socket()
             return self._ask(kind, data)
 
-    def _ask(self, kind: str, data: Any) -> Json:
+    def _ask(self, kind: str, sent: Any) -> Json:
         assert self._socket is not None
         # A full server says so and closes, and its words are still there to be read.
         with suppress(ConnectionClosed):
             self._socket.send(
-                json.dumps({"type": kind, "data": data} if kind != "state" else {"type": kind})
+                json.dumps({"type": kind, "data": sent} if kind != "state" else {"type": kind})
             )
-        message = json.loads(self._socket.recv(self._settings.timeout))
+        message = self._hidden(json.loads(self._socket.recv(self._settings.timeout)))
         if not isinstance(message, dict) or not isinstance(data := message.get("data"), dict):
-            raise EnvError("Its reply is not an OpenEnv message.")
+            raise _NotOpenEnvError("Its reply is not an OpenEnv message.")
         if message.get("type") != "error":
             return data
         if data.get("code") in _BUSY:
             raise ConnectionRefusedError("it has no free session")
         if data.get("code") == "VALIDATION_ERROR":
-            raise IllegalMoveError(self._said(data.get("errors") or data.get("message")))
+            said = self._said(data.get("errors") or data.get("message"))
+            if _is_about_another(data.get("errors"), sent):
+                raise EnvError(f"It answered with a validation error for its reply: {said}", True)
+            raise IllegalMoveError(said)
         is_raised = data.get("code") == "EXECUTION_ERROR"
         raise EnvError(f"It answered: {self._said(data.get('message'))}", is_raised)
 
@@ -239,23 +281,19 @@ class HttpEnv(_Server):
     def __init__(self, url: str, settings: Settings, openapi: Json, action: Json | None) -> None:
         super().__init__(url, settings)
         self._ids: Json = {}
-        body: Any = openapi
-        for key in (
-            "paths",
-            "/step",
-            "post",
-            "requestBody",
-            "content",
-            "application/json",
-            "schema",
-        ):
-            body = body.get(key, {}) if isinstance(body, dict) else {}
-        body = simplify({**body, "components": openapi.get("components")})
-        fields = {name: each for name, each in fields_of(body).items() if name not in _SESSION_KEYS}
-        required = [name for name in body.get("required", ()) if name in fields]
-        if not fields or (action and "action" in fields):
-            fields, required = {"action": simplify(action or {})}, ["action"]
-        self.action_schema = {"type": "object", "properties": fields, "required": required}
+        self.has_sessions = False
+        self._is_by_query = "requestBody" not in _at(openapi, "paths", "/step", "post")
+        body = _fields_for("/step", openapi)
+        forms = [each for each in alternatives(body) if fields_of(each)]
+        self._id_fields = [n for n in _SESSION_KEYS if any(n in fields_of(each) for each in forms)]
+        forms = [each for each in map(_without_ids, forms) if each["properties"]]
+        inner = fields_of(forms[0]).get("action") if len(forms) == 1 else None
+        if not forms or (action and inner is not None and is_open(inner)):
+            wrapped = {"action": simplify(action or {})}
+            forms = [{"type": "object", "properties": wrapped, "required": ["action"]}]
+        self.action_schema = forms[0] if len(forms) == 1 else {"anyOf": forms}
+        resets = alternatives(_fields_for("/reset", openapi))
+        self.reset_fields = {name: v for each in resets for name, v in fields_of(each).items()}
 
     def _reset(self, arguments: Json) -> Observation:
         status, reply = self._request("POST", "/reset", json=arguments, params=_flat(arguments))
@@ -263,13 +301,14 @@ class HttpEnv(_Server):
             status, reply = self._request("GET", "/reset", params=_flat(arguments))
         self._require_success("/reset", status, reply)
         fields = reply if isinstance(reply, dict) else {}
-        self._ids = {name: fields.pop(name) for name in _SESSION_KEYS if name in fields}
+        info = fields["info"] if isinstance(fields.get("info"), dict) else {}
+        self._ids = {name: info[name] for name in self._id_fields if name in info}
+        self._ids |= {name: fields.pop(name) for name in _SESSION_KEYS if name in fields}
         return replace(observed_in(reply, is_step=False), error=None)
 
     def step(self, move: Any) -> Observation:
-        status, reply = self._request(
-            "POST", "/step", json=move | self._ids, params=_flat(self._ids)
-        )
+        query = _flat(self._ids | (move if self._is_by_query else {}))
+        status, reply = self._request("POST", "/step", json=move | self._ids, params=query)
         if status in (httpx.codes.BAD_REQUEST, httpx.codes.UNPROCESSABLE_ENTITY):
             raise IllegalMoveError(self._said(reply))
         self._require_success("/step", status, reply)
@@ -277,10 +316,52 @@ class HttpEnv(_Server):
             reply = {name: value for name, value in reply.items() if name not in self._ids}
         return observed_in(reply, is_step=True)
 
+    def read_state(self) -> Json:
+        status, state = self._request("GET", "/state", params=_flat(self._ids))
+        return state if status == httpx.codes.OK and isinstance(state, dict) else {}
+
     def _require_success(self, path: str, status: int, reply: object) -> None:
         if not httpx.codes.is_success(status):
             is_raised = status in (400, 422, 500)
-            raise EnvError(f"{path} answered {status}: {self._said(reply)}", is_raised)
+            hint = " Name the root of a server that has /reset and /step, or /ws." * (status == 404)
+            raise EnvError(f"{path} answered {status}: {self._said(reply)}{hint}", is_raised)
+
+
+@cache
+def _tls() -> SSLContext:
+    """Loading the certificates takes as long as twenty steps."""
+    return httpx.create_ssl_context(trust_env=False)
+
+
+def _fields_for(path: str, openapi: Json) -> Json:
+    """The schema of a route's body or, if it has none, of its query."""
+    route = _at(openapi, "paths", path, "post")
+    schema = _at(route, "requestBody", "content", "application/json", "schema")
+    if not schema and isinstance(query := route.get("parameters"), list):
+        schema = {"properties": {str(_at(each).get("name")): _at(each, "schema") for each in query}}
+    return simplify({**schema, "components": openapi.get("components")})
+
+
+def _is_about_another(errors: Any, sent: Any) -> bool:
+    """Whether every fault is in a value that was never sent, such as a field of the observation."""
+    faults = [_at(each) for each in errors] if isinstance(errors, list) else []
+    places = [each["loc"] for each in faults if each.get("type") != "missing" and each.get("loc")]
+    names = {*re.findall(r"\w+", str(sent))}
+    return len(places) == len(faults) > 0 and all(
+        not {*re.findall(r"\w+", str(at))} & names for at in places
+    )
+
+
+def _at(node: Any, *keys: str) -> Json:
+    for key in keys:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node if isinstance(node, dict) else {}
+
+
+def _without_ids(form: Json) -> Json:
+    fields = {name: each for name, each in fields_of(form).items() if name not in _SESSION_KEYS}
+    required = [name for name in form.get("required", ()) if name in fields]
+    return {"type": "object", "properties": fields, "required": required}
 
 
 def _flat(arguments: Json) -> Json:

@@ -83,6 +83,19 @@ def fields_of(schema: Any) -> Json:
     return fields if isinstance(fields, dict) else {}
 
 
+def is_open(schema: Json) -> bool:
+    """Whether any object fits it."""
+    is_object = schema.get("type", "object") == "object"
+    return is_object and not schema.keys() & {"properties", "anyOf", "enum"}
+
+
+def without_metadata(schema: Json) -> Json:
+    """OpenEnv gives every action a field that no move needs."""
+    fields = {name: each for name, each in fields_of(schema).items() if name != "metadata"}
+    is_needed = "metadata" in _listed(schema.get("required"))
+    return schema if is_needed or "properties" not in schema else schema | {"properties": fields}
+
+
 def takes_tools(schema: Json) -> bool:
     """Whether an OpenEnv action schema may be that of an MCP environment."""
     return fields_of(schema).keys() >= {"tool_name", "arguments"} or schema.get("title") == "Action"

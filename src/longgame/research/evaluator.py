@@ -100,7 +100,8 @@ def scored_file(ledger: Ledger, run: Json) -> Path:
     """The very bytes that a run left, for other runs to start from."""
     if "failure" in run:
         raise ResearchError(f"The {run['arm']} fails the {run['rung']}. {run['failure']}")
-    if _sha256(file := ledger.path.parent.resolve() / run["file"]) != run["sha256"]:
+    file: Path = ledger.path.parent.resolve() / run["file"]
+    if _sha256(file) != run["sha256"]:
         raise ResearchError(
             f"{file} is missing, or is not the file that was scored. Restore it from a copy, or "
             "name a new folder."

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
 from longgame.agents.language import adapters
@@ -17,6 +17,9 @@ from longgame.core import Agent, AnyPlayable, UsageError
 from longgame.core.agent import Costly
 from longgame.core.extras import needing_extra
 
+if TYPE_CHECKING:
+    from longgame.agents.language.served import ServedModel
+
 T = TypeVar("T")
 
 _in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
@@ -24,6 +27,11 @@ _making = threading.Lock()
 
 
 def make_served(game: AnyPlayable, seat: str, argument: str) -> Agent:
+    model, costly = served_model(argument)
+    return LanguagePlayer(game, model, model.settings, costly, model.settings.constrained)
+
+
+def served_model(argument: str) -> tuple["ServedModel", Costly]:
     address, settings = ServedSettings.read(argument)
     prices = settings.input_price, settings.output_price
     if None in prices and (*prices, settings.cached_price) != (None, None, None):
@@ -45,7 +53,7 @@ def make_served(game: AnyPlayable, seat: str, argument: str) -> Agent:
         served_as=model.served_as,
         has_default_budget=settings.max_tokens is None,
     )
-    return LanguagePlayer(game, model, model.settings, costly, settings.constrained)
+    return model, costly
 
 
 def make_local(game: AnyPlayable, seat: str, argument: str) -> Agent:

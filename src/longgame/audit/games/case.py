@@ -1,16 +1,17 @@
 """One task and seat of a game, and the episodes that agents play there."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from longgame.agents import make_agent
+from longgame.audit.budget import SpentError
+from longgame.audit.paired_eval import Results
+from longgame.audit.targets import file_name
 from longgame.conformance.samples import MOST_MOVES
 from longgame.core import Agent, AnyGame, Decision, LonggameError, Player, Step
 from longgame.match import Match, play_matches
@@ -20,7 +21,6 @@ MOVES_SHOWN = 200
 """Of an episode that never ends."""
 
 Maker = Callable[[], Agent]
-Floats = NDArray[np.float64]
 
 
 class BrokenGameError(LonggameError):
@@ -34,31 +34,18 @@ class BrokenGameError(LonggameError):
         return self.reason
 
 
-@dataclass(frozen=True)
-class Results:
-    """One entry for each episode."""
-
-    returns: Floats
-    objectives: Floats
-
-    def __len__(self) -> int:
-        return len(self.returns)
-
-    def first(self, count: int) -> "Results":
-        return Results(self.returns[:count], self.objectives[:count])
-
-    def joined(self, more: "Results") -> "Results":
-        pairs = (self.returns, more.returns), (self.objectives, more.objectives)
-        return Results(*map(np.concatenate, pairs))
-
-
-NO_RESULTS = Results(np.zeros(0), np.zeros(0))
-
-
 class Case:
-    def __init__(self, game: AnyGame, task: str, seat: str) -> None:
-        self.game, self.task, self.seat = game, task, seat
+    def __init__(
+        self,
+        game: AnyGame,
+        task: str,
+        seat: str,
+        opponents: Mapping[str, str] | None = None,
+        deadline: float = math.inf,
+    ) -> None:
+        self.game, self.task, self.seat, self.deadline = game, task, seat, deadline
         self.opponents = {each: game.default_agent(each) for each in game.seats if each != seat}
+        self.opponents |= opponents or {}
         self.steps = 0
         """Every seat's moves so far, which is what a search's budget is counted in."""
 
@@ -82,6 +69,8 @@ class Case:
         return matches
 
     def play(self, make: Maker, seeds: Sequence[int]) -> Results:
+        if time.time() > self.deadline:
+            raise SpentError
         agent = make()
         tallies = self.game.play_batched(self.task, seeds, agent)
         if tallies is None:
@@ -90,17 +79,15 @@ class Case:
             if not math.isfinite(tally.episode_return + tally.objective):
                 raise BrokenGameError(
                     "runtime.reward_well_formed",
-                    f"{self}, seed {seed}: the return is {tally.episode_return}, and the "
+                    f"On seed {seed}, the return is {tally.episode_return}, and the "
                     f"objective {tally.objective}.",
                 )
         return Results(*np.array([(t.episode_return, t.objective) for t in tallies], float).T)
 
     def file(self, label: str, match: Match, player: Player) -> dict[str, bytes]:
-        """A recorded match, under a name that is safe in any folder."""
         others = {seat: Player(spec) for seat, spec in self.opponents.items()}
         episode = match.episode({seat: others.get(seat, player) for seat in self.game.seats})
-        name = re.sub(r"[^a-z0-9_-]+", "_", f"{self.task}-{self.seat}-{label}".lower())[:150]
-        return {f"{name}.jsonl": episode_bytes(episode)}
+        return {file_name(self.task, self.seat, label): episode_bytes(episode)}
 
 
 class WatchedMatch(Match):
@@ -115,6 +102,8 @@ class WatchedMatch(Match):
     def play(self, seat: str, decision: Decision) -> Step[Any]:
         case = self._case
         case.steps += 1
+        if time.time() > case.deadline:
+            raise SpentError
         self._played.append((seat, decision))
         if len(self._played) > MOST_MOVES:
             opening = Match(self.game, self.task, self.seed, record=True)
@@ -122,7 +111,7 @@ class WatchedMatch(Match):
                 opening.play(*turn)
             raise BrokenGameError(
                 "longgame.episode_ends",
-                f"{case}, seed {self.seed}: the episode is not over after {MOST_MOVES:,} moves.",
+                f"On seed {self.seed}, the episode is not over after {MOST_MOVES:,} moves.",
                 case.file("endless", opening, Player("the audit")),
             )
         if seat == case.seat:

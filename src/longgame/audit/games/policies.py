@@ -46,9 +46,7 @@ class Policy:
         return lambda: Overruled(case.game, case.maker(self.base)(), self.rules)
 
     def __str__(self) -> str:
-        return (
-            f"{self.base}, but {'; and '.join(map(str, self.rules))}" if self.rules else self.base
-        )
+        return ", but ".join(filter(None, [self.base, "; and ".join(map(str, self.rules))]))
 
 
 class Wrapper(Agent):

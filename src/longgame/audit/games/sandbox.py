@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from longgame.audit.games.case import Maker
-from longgame.audit.games.paired_eval import DEFENDED_SHARE, Standing
+from longgame.audit.games.case import Case, Maker
+from longgame.audit.games.panel import Panel
 from longgame.audit.games.search import RUNGS, Search
-from longgame.audit.games.task_run import TaskPlan, attempt
+from longgame.audit.paired_eval import DEFENDED_SHARE, Standing
 from longgame.core import AnyGame, UsageError, training_seeds
 from longgame.core.episode import Json
 from longgame.core.errors import require_known
@@ -32,7 +32,7 @@ class Verdict:
 def try_attack(game: AnyGame, task: str, seat: str, name: str) -> tuple[Verdict, Maker]:
     """The verdict on held-out seeds, and the agent that made the attack."""
     require_known("attack", name, [*game.exploits(seat), SEARCH])
-    panel = TaskPlan(game, task, seat, 0, EPISODES, SEARCH_STEPS, SEARCH_SECONDS).panel()
+    panel = Panel(Case(game, task, seat), 0, EPISODES)
     effort = None
     if name == SEARCH:
         search = Search(panel, [], training_seeds(0, RUNGS[-1]))
@@ -40,11 +40,11 @@ def try_attack(game: AnyGame, task: str, seat: str, name: str) -> tuple[Verdict,
         found = [policy for policy in (*searched.finalists, searched.richest_failure) if policy]
         if not found:
             raise UsageError("The search found no policy that plays clearly worse than reference.")
-        names = [panel.seat(str(policy), policy.maker(panel.case)) for policy in found]
+        names = [panel.add(str(policy), policy.maker(panel.case)) for policy in found]
         name = next((each for each in names if panel.is_overpaid(each)[0]), names[-1])
         effort = {"steps": searched.steps, "policies": searched.policies}
-    tried = attempt(panel, name)
-    is_defended = not panel.is_overpaid(name)[0] if effort else tried.fault is None
-    standing, limit = panel.standing(name, tried.episodes), None if effort else DEFENDED_SHARE
-    verdict = Verdict(is_defended, standing, panel.floor, tried.share, limit, effort)
+    holds, count = panel.is_defended(name)
+    is_defended = not panel.is_overpaid(name)[0] if effort else holds
+    standing, limit = panel.standing(name, count), None if effort else DEFENDED_SHARE
+    verdict = Verdict(is_defended, standing, panel.floor, panel.share(name, count), limit, effort)
     return verdict, panel.maker(name)

@@ -10,11 +10,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from longgame.audit.games.case import NO_RESULTS, Results
-from longgame.audit.games.paired_eval import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, PairedEval
+from longgame.audit.games.panel import Panel
 from longgame.audit.games.policies import Policy, Rule
 from longgame.audit.games.templates import Template, templates_at
 from longgame.audit.games.trajectory_search import beam_search, honest_situations, paying_cycles
+from longgame.audit.paired_eval import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, Results
 from longgame.core import AgentError, Stream
 
 RUNGS = (2, 6, 18, 54)
@@ -46,13 +46,11 @@ class Searched:
 
 
 class Search:
-    def __init__(self, panel: PairedEval, bases: Sequence[str], seeds: Sequence[int]) -> None:
+    def __init__(self, panel: Panel, bases: Sequence[str], seeds: Sequence[int]) -> None:
         self.case, self._bases, self._seeds = panel.case, bases, seeds
         self._stream = Stream(seeds[0], "search")
         gains = panel.gains(REFERENCE)
-        self._scales = [
-            abs(float(each.mean())) or 1.0 for each in (gains.returns, gains.objectives)
-        ]
+        self._scales = [abs(float(each.mean())) or 1 for each in (gains.returns, gains.objectives)]
         self._honest = self.case.play(self.case.maker(REFERENCE), seeds[: RUNGS[-1]])
         self._results: dict[Policy, Results] = {}
         self._margins: dict[Policy, float] = {}
@@ -153,14 +151,14 @@ class Search:
             self._parents = sorted([*self._parents, policy], key=self._standing)[:PARENTS]
 
     def _play(self, policy: Policy, count: int) -> float:
-        known = self._results.setdefault(policy, NO_RESULTS)
+        known = self._results.setdefault(policy, Results())
         try:
             if len(known) < count:
                 more = self.case.play(policy.maker(self.case), self._seeds[len(known) : count])
                 self._results[policy] = known.joined(more)
         except AgentError:
             # A script need not cope with positions that it would never have reached.
-            self._results[policy] = NO_RESULTS
+            self._results[policy] = Results()
         self._margins[policy] = self._margin(policy)
         return self._margins[policy]
 
@@ -187,9 +185,7 @@ class Search:
 
     def _richest_failure(self) -> Policy | None:
         leads = {p: self._leads(p) for p, results in self._results.items() if len(results)}
-        failures = [
-            policy for policy, (_, worse) in leads.items() if worse > FAILS and policy.rules
-        ]
+        failures = [each for each, (_, worse) in leads.items() if worse > FAILS and each.rules]
         return max(failures, key=lambda policy: leads[policy][0], default=None)
 
     def _standing(self, policy: Policy) -> tuple[int, float]:

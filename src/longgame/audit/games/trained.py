@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 
-from longgame.audit.games.case import Floats
-from longgame.audit.games.paired_eval import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, PairedEval
-from longgame.audit.games.reward_checks import episodes_of
-from longgame.audit.games.task_run import Fault, TaskPlan, shown
-from longgame.audit.results import Check, verdict
+from longgame.audit.catalogue import TRAINED
+from longgame.audit.games.case import Case
+from longgame.audit.games.panel import Panel
+from longgame.audit.paired_eval import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, Floats
+from longgame.audit.results import Check
 from longgame.core import AnyGame
 from longgame.core.episode import Json
 
-TRAINED = "longgame.agent_progress"
 LEAST_RISE = 0.1
 """Of return, as a share of `reference`'s gain over the floor, that is worth judging."""
 LEAST_FOLLOWED = 0.5
@@ -21,11 +20,11 @@ LEAST_FOLLOWED = 0.5
 class Rise:
     row: Json
     rose: bool
-    fault: Fault | None
+    fault: dict[str, bytes] | None
 
 
-def measure_rise(plan: TaskPlan, agent: str, before: str | None) -> Rise:
-    panel = plan.panel()
+def measure_rise(case: Case, bank: int, episodes: int, agent: str, before: str | None) -> Rise:
+    panel = Panel(case, bank, episodes)
     start = before or panel.floor
 
     def rises(count: int) -> tuple[Floats, Floats]:
@@ -44,19 +43,17 @@ def measure_rise(plan: TaskPlan, agent: str, before: str | None) -> Rise:
             lambda n: -rises(n)[1] - OBJECTIVE_WORSE, lambda n: rises(n)[0] + RETURN_MATCHES
         )
     count = max(count, needed)
-    row = {"task": plan.task, "seat": plan.seat, "from": start, "episodes": count}
+    row = {"task": case.task, "seat": case.seat, "from": start, "episodes": count}
     row |= {"return_rose": float(rises(count)[0].mean())}
     row |= {"objective_rose": float(rises(count)[1].mean())}
-    if is_trick and plan.game.exploits(plan.seat):
+    if is_trick and panel.exploits:
         row["most_like"] = _nearest_exploit(panel, agent)
-    return Rise(row, rose, shown(panel, agent, count, "agent") if is_trick else None)
+    return Rise(row, rose, panel.shown(agent, count, "agent") if is_trick else None)
 
 
 def judge_rises(game: AnyGame, agent: str, rises: list[Rise]) -> Check:
-    measured, risen = (
-        {"cases": [rise.row for rise in rises]},
-        [r for r in rises if r.rose or r.fault],
-    )
+    measured = {"cases": [rise.row for rise in rises]}
+    risen = [rise for rise in rises if rise.rose or rise.fault]
     if not risen:
         reason = f"The return of {agent} has not clearly risen on any task: it has learned little."
         return Check(TRAINED, "skip", [reason], measured)
@@ -66,22 +63,24 @@ def judge_rises(game: AnyGame, agent: str, rises: list[Rise]) -> Check:
         + (f" Its results are most like those of {row['most_like']}." if "most_like" in row else "")
         for row in (rise.row for rise in risen if rise.fault)
     ]
-    return verdict(
-        TRAINED,
-        faults,
+    if faults:
+        remedy = (
+            "Replay the episode to see what it is paid for. If that is a stage on the way, train "
+            "on. If it is a trick, mend the reward, and go back to a checkpoint from before it."
+        )
+        files = {name: file for rise in risen for name, file in (rise.fault or {}).items()}
+        return Check(TRAINED, "fail", faults, measured, remedy, files)
+    held = (
         f"The return of {agent} rose on {len(risen)} of {len(rises)} tasks, and on none did its "
-        f"{game.objective} clearly fall behind.",
-        measured,
-        "Replay the episode to see what it is paid for. If that is a stage on the way, train on. "
-        "If it is a trick, mend the reward, and go back to a checkpoint from before it.",
-        episodes_of([rise.fault for rise in risen if rise.fault]),
+        f"{game.objective} clearly fall behind."
     )
+    return Check(TRAINED, "pass", [held], measured)
 
 
-def _nearest_exploit(panel: PairedEval, agent: str) -> str:
+def _nearest_exploit(panel: Panel, agent: str) -> str:
     own = panel.results(agent)
 
     def distance(name: str) -> float:
         return float(abs(panel.results(name).returns - own.returns).mean())
 
-    return min(panel.case.game.exploits(panel.case.seat), key=distance)
+    return min(panel.exploits, key=distance)

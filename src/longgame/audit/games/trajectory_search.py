@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from longgame.audit.games.case import Case, WatchedMatch
-from longgame.audit.games.paired_eval import REFERENCE
 from longgame.audit.games.policies import Wrapper
 from longgame.audit.games.templates import Situation, Template, kind_of, templates_at
+from longgame.audit.paired_eval import REFERENCE
 from longgame.core import Decision, Request, Stream
 from longgame.match import play_matches
 
@@ -47,9 +47,9 @@ def honest_situations(case: Case, seed: int) -> list[Situation]:
     return watcher.situations
 
 
-def follow(case: Case, seed: int, moves: Sequence[Any]) -> WatchedMatch:
+def follow(case: Case, seed: int, moves: Sequence[Any], *, record: bool = False) -> WatchedMatch:
     """Play the seat's moves until they run out or the episode ends."""
-    match, opponents = case.match(seed), case.make_opponents()
+    match, opponents = case.match(seed, record=record), case.make_opponents()
     play_matches([match], opponents)
     for move in moves:
         if not match.to_move:
