@@ -62,7 +62,7 @@ def test_a_ladder_an_audit_and_an_episode_are_reached_from_the_home_page(visit, 
     page.get_by_role("link", name="Audit", exact=True).click()
     expect(page.locator(".check[open] .tag.warn")).to_have_text(["warn", "unheard of"])
     expect(page.locator(".verdict.warn")).to_contain_text(
-        re.compile("Passed.*2 warnings.*No episode ended. <img.*1 of 3 checks was not judged", re.S)
+        re.compile("Passed.*2 warnings.*No episode ended. <img.*1 of 3 checks was skipped", re.S)
     )
     expect(page.locator(".brief").first).to_have_text("In brief.")
     expect(page.locator(".finding").first).to_contain_text(markup)

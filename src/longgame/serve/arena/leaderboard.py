@@ -36,6 +36,11 @@ class Standing:
     """The agent's, with its folder if another on the board has the same."""
 
     @property
+    def label(self) -> str:
+        """Its caveats come first, since a chart cuts a long name short."""
+        return f"{label(self.row).removeprefix(self.row.agent)} {self.name}".strip()
+
+    @property
     def tokens(self) -> int:
         return self.row.prompt_tokens + self.row.completion_tokens
 
@@ -122,7 +127,7 @@ def chart(
     board = _board_of(boards(site), suite)
     assert board is not None
     costs = {
-        label(each.row).replace(each.row.agent, each.name, 1): (cost, each.row.score)
+        each.label: (cost, each.row.score)
         for each in board.standings()
         if each.row.calls and (cost := getattr(each, measure)) is not None
     }

@@ -14,7 +14,7 @@ import { episodeOf } from "../transcripts.js";
 const PAGE = 25;
 const OLDER = "It was played under older rules, so it is shown but cannot be checked.";
 const OUTSIDE =
-  "It is shown as it was recorded. The arena never runs an outside environment to check it.";
+  "It is shown as it was recorded. The arena never runs an outside environment, to check it or to review its moves.";
 const HEADINGS = ["Agents", "Task", "Ending", "#Moves", "#Return"];
 
 const [status, body] = [h("div"), h("div.stack")];
