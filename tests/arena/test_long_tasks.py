@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import longgame
 from longgame.evaluate import play
+from longgame.games.ad_fraud.model import SHORT_TOOLS
 from longgame.games.negotiation.clauses import contract_of
 from longgame.games.negotiation.dialogue.mandates import COUNT
 
@@ -64,7 +65,7 @@ def test_a_crew_reads_reports_runs_a_job_and_learns_who_lied(visit, arena):
     moves = moves[: 1 + next(at for at, move in enumerate(moves) if move.startswith("extract"))]
     for move in moves:
         verb, subject = move.split()[0], move.split()[-1]
-        if verb in ("ask", "run"):
+        if subject in expected.turns[0].saw.view["status"]:
             page.locator(f"[data-key='job {subject}']").click()
         visit.play(move)
         if verb == "ask":
@@ -89,8 +90,14 @@ def test_a_crew_reads_reports_runs_a_job_and_learns_who_lied(visit, arena):
     expect(page.locator(".informant .claims .bad")).not_to_have_count(0)
 
 
-def test_a_crew_is_asked_before_a_move_that_is_plainly_wasted(visit):
+def test_a_crew_has_a_button_for_every_legal_move_and_is_asked_before_a_wasted_one(visit):
     page, asked = visit.sit("heist-campaign", "seed=2"), visit.answer(False)
+    game, offered = longgame.make("heist-campaign"), set()
+    for building in page.locator(".building").all():
+        building.click()
+        buttons = page.locator(".campaign [aria-disabled=false]")
+        offered.update(buttons.evaluate_all("(all) => all.map((each) => each.dataset.key)"))
+    assert offered == set(map(game.spell, game.moves(game.start("campaign_1", 2).crew)))
     favour = page.locator(".faction [data-key^=favour]").first
     visit.play(favour)
     favour.click()
@@ -163,10 +170,18 @@ def test_an_investigator_reads_documents_cites_them_and_is_shown_their_meaning(v
     tap = Wiretap(visit, arena)
     page = visit.sit("ad-fraud", "task=dossier_networks&seed=4")
     expect(page.locator(".paper")).to_contain_text("The application")
+    game = longgame.make("ad-fraud", solo=True)
+    cases = game.view(game.start("dossier_networks", 4), "investigator").cases
+    held = cases[0].listing.on_file
+    shared = next(tool for tool in held if tool in cases[1].listing.on_file)
+    cited = next(tool for tool in held if tool != shared)
+    expect(page.locator(".deed .actions").first.locator("button")).to_have_text(
+        [SHORT_TOOLS[tool] for tool in held]
+    )
     for ad in (2, 1):
         page.locator(f"[data-key=ad-{ad}]").click()
-        visit.play("payment")
-    visit.play("landing")
+        visit.play(SHORT_TOOLS[shared])
+    visit.play(SHORT_TOOLS[cited])
     expect(page.locator(".document .paper").last).to_be_in_viewport()
     expect(page.locator(".document summary")).to_have_text(re.compile("Compare with that of ad 2"))
     expect(page.locator(".signal:is(.clean, .mixed, .suspicious), .meaning")).to_have_count(0)
@@ -181,17 +196,17 @@ def test_an_investigator_reads_documents_cites_them_and_is_shown_their_meaning(v
 
     give_up(visit)
     episode = tap.episode()
-    assert episode["turns"][3]["action"]["cites"] == ["landing_page"]
+    assert episode["turns"][3]["action"]["cites"] == [cited]
     page.locator("[data-key=ad-1]").click()
     truths = episode["outcome"]["details"]["documents"]
-    payment, landing = truths["1:payment_method"], truths["1:landing_page"]
+    first, second = truths[f"1:{shared}"], truths[f"1:{cited}"]
     expect(page.locator(".meaning")).to_contain_text(
         [
-            f"{payment['level']}, and you read it as clean",
-            f"{landing['level']}, and you read it as s",
+            f"{first['level']}, and you read it as clean",
+            f"{second['level']}, and you read it as s",
         ]
     )
-    broken = len(payment.get("broken", []) + landing.get("broken", []))
+    broken = len(first.get("broken", []) + second.get("broken", []))
     expect(page.get_by_text("(broken)")).to_have_count(broken)
 
 

@@ -17,7 +17,7 @@ CRAWLS = {
     "negotiation/play?seed=2": {"Send this offer", "Accept theirs", "Ask about", "Walk away"},
     "ad-fraud/play?seed=4&task=networks": {"landing", "Reject", "link", "Finish the review"},
     "negotiation/play?seed=2&task=key_account": {"Send this offer", "Accept theirs", "Walk away"},
-    "ad-fraud/play?seed=4&task=dossier_networks": {"landing", "Reject", "link"},
+    "ad-fraud/play?seed=4&task=dossier_networks": {"Approve", "Reject", "link"},
     "heist-campaign/play?seed=2": {"ask", "scout", "pact", "favour", "deploy", "run", "extract"},
     "loot-survivor/play?seed=3": {"raise strength", "explore", "attack", "shop", "buy"},
     "loot-survivor/map?seed=3": {"raise strength", "explore", "attack"},

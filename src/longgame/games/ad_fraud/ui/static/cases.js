@@ -92,6 +92,7 @@ export function profile({ listing, verdict }, outcome) {
     reseller,
     arrived,
     application,
+    on_file: onFile,
   } = listing;
   const truth = outcome && truthOf(outcome, id);
   const fields = {
@@ -101,6 +102,7 @@ export function profile({ listing, verdict }, outcome) {
     funding,
     reseller,
     arrived: arrived ? `round ${arrived}` : "at the start",
+    "on file": onFile?.map((tool) => TOOLS[tool]).join(", "),
   };
   return [
     h(

@@ -40,13 +40,17 @@ function desk(seat) {
         disabled:
           findings.length >= MOST_CHECKS || findings.some((finding) => finding.tool === tool),
       });
+    const usable = Object.entries(TOOLS).filter(
+      ([tool]) => listing.on_file?.includes(tool) ?? true,
+    );
     return h(
       "div.deed",
       h(
         "p.note",
         `Check ad ${listing.ad_id}: ${MOST_CHECKS - findings.length} of ${MOST_CHECKS} left`,
+        listing.on_file && ". Only these documents are on file.",
       ),
-      h("p.actions", Object.entries(TOOLS).map(offer)),
+      h("p.actions", usable.map(offer)),
     );
   }
 

@@ -27,6 +27,14 @@ function stakes(view, job) {
   ];
 }
 
+const casing = ({ offer }, { name }) =>
+  offer &&
+  h(
+    "p.note",
+    offer("Have it cased", `favour ${name}`),
+    " A friend sees its code and its way out for you.",
+  );
+
 export function jobFile(scene, job) {
   const { view, offer, why } = scene;
   const next = view.city.jobs.filter(({ after }) => after === job.name);
@@ -68,6 +76,7 @@ export function jobFile(scene, job) {
       facts.filter(Boolean).map(([name, value]) => [h("dt.note", name), h("dd", value)]),
     ),
     offer && deeds,
+    isAhead(view, job) && !view.known[`exit/${job.name}`] && casing(scene, job),
   );
 }
 
