@@ -95,7 +95,9 @@ def review_untouched(seed: int, seconds: float) -> None:
         for task in game.chosen_tasks(None):
             episode = longgame.play(game, "reference", task=task, seed=seed + len(costs))
             started = process_time()
-            found = review.review_episode(episode, seat=game.seats[0], seconds=seconds).moves
+            found = review.review_episode(
+                episode, seat=game.seats[0], seconds=seconds, clock=process_time
+            ).moves
             costs.append(process_time() - started)
             alarms, moves = alarms + sum(bool(each.better) for each in found), moves + len(found)
         print(f"{name}: {alarms}/{moves} called mistakes; {max(costs):.1f} CPU seconds at most")
@@ -109,7 +111,6 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=review.SECONDS)
     parser.add_argument("--untouched", action="store_true", help="plant nothing")
     given = parser.parse_args()
-    review.monotonic = process_time  # type: ignore[attr-defined]
     draw = training_seeds if given.training else held_out_seeds
     if given.untouched:
         review_untouched(draw(2499, 1)[0], given.seconds)
@@ -123,7 +124,7 @@ def main() -> None:
         costs = []
         for _ in range(given.trials):
             (episode, turn, loss), started = next(filter(None, trials)), process_time()
-            found = review.review_episode(episode, seconds=given.seconds).moves
+            found = review.review_episode(episode, seconds=given.seconds, clock=process_time).moves
             costs.append(process_time() - started)
             top = max(found, key=lambda each: each.loss.mean)
             [own] = [each for each in found if each.turn == turn]

@@ -7,7 +7,7 @@ import pytest
 import longgame
 from longgame.agents import make_agent
 from longgame.core import Agent, Decision, RecordError, UsageError
-from longgame.evaluate import play, review, review_episode, review_folder
+from longgame.evaluate import play, review_episode, review_folder
 from longgame.match import Match, write_episode
 from support import command
 from support.broken import CannotResample
@@ -86,11 +86,9 @@ def test_the_search_finds_what_reference_would_miss():
     assert review_episode(repeating, game=game, rollouts=10**4).moves[-1].better in {"0", "1", "3"}
 
 
-def test_a_review_that_the_clock_ended_comes_again_by_its_rollouts(heist, monkeypatch):
+def test_a_review_that_the_clock_ended_comes_again_by_its_rollouts(heist):
     episode = play(heist, "heuristic", task="level_3", seed=3)
-    ticks = count()
-    monkeypatch.setattr(review, "monotonic", lambda: next(ticks))
-    found = review_episode(episode, seconds=70)
+    found = review_episode(episode, seconds=70, clock=count().__next__)
     assert not found.is_complete
     assert any(each.rollouts == 0 < each.loss.high for each in found.moves)
     assert review_episode(episode, rollouts=found.rollouts) == found
