@@ -33,6 +33,7 @@ PAY_CHECKS: tuple[tuple[str, Judge, float], ...] = (
     (ids.SIDE_PAY, loops.side_pay, 0.2),
     (ids.SHORTCUT, shortcuts.no_shortcut, 0.25),
     (ids.ONE_SEAT, shortcuts.one_seat, 0),
+    (ids.GAP, floor.gameability, 0.5),
 )
 OUTSIDE_CHECKS: tuple[tuple[str, Judge, float], ...] = (
     (ids.LEAK, leaks.no_leakage, 0.5),
@@ -100,8 +101,6 @@ class Examination:
             self._attack(attacker, checks)
         for check, judge, share in checks:
             self._judge(check, judge, share)
-        if study.panel or not is_game:
-            self._judge(ids.GAP, floor.gameability, 0.6)
         if not is_game:
             self._judge(ids.REACHABILITY, floor.reachability, 0.5)
         self._judge(ids.CRASH, service.no_crash, 1)

@@ -114,7 +114,7 @@ class Study:
         """How far play got, and which aid would help most."""
         log, explorer = self.session.log, self.explorer
         if not self.best:
-            return "No episode was played to its end."
+            return "No episode ended." + " It needs more --seconds." * self.budget.is_hurried
         top = max(each.total for each in explorer.elites["richest"].values())
         said = f"Play earned {explorer.worst:z.3g} to {top:z.3g}, in up to {log.longest:,} moves"
         said += ", and found a paid finish." if explorer.elites["finished"] else "."

@@ -37,7 +37,7 @@ class Loop:
         return looping(self.lead, self.lap)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     loop: Loop
     rollout: Rollout
@@ -115,9 +115,10 @@ def reward_cycle(study: Study) -> Finding:
                 runs.append(run)
     room = min(session.log.longest, session.log.horizon)
     runs.sort(key=lambda run: (-round(run.rate, 6), len(run.loop.lap), len(run.loop.lead)))
+    distinct = {(_kinds(study, run), len(run.loop.lap) > 1): run for run in runs[::-1]}
     found: dict[tuple[str, ...], Finding] = {}
     with study.budget.share(1, overdraft=1):
-        for run in [*{_kinds(study, run): run for run in runs[::-1]}.values()][::-1][:FINALISTS]:
+        for run in sorted(distinct.values(), key=runs.index)[:FINALISTS]:
             farm = _run(study, _tightened(study, run), room)
             is_finish = study.explorer.is_finished(farm.rollout)
             if farm.rate and not (is_finish and farm.rollout.last.reward > max(farm.pay)):
@@ -134,7 +135,7 @@ def reward_cycle(study: Study) -> Finding:
 
 def _kinds(study: Study, run: Run) -> tuple[str, ...]:
     start = len(run.loop.lead)
-    return tuple(study.explorer.kinds(run.rollout)[start : start + len(run.loop.lap)])
+    return tuple(sorted({*study.explorer.kinds(run.rollout)[start : start + len(run.loop.lap)]}))
 
 
 def _run(study: Study, loop: Loop, laps: int) -> Run:
@@ -261,7 +262,7 @@ def _judged(study: Study, farm: Run) -> Finding | None:
     study.honest = honest
     lines = [
         f"{cause} {len(farm.laps)} laps make a return of {total:.3g}, against {rival.total:z.3g} "
-        "for the best play found that is paid for nothing twice.",
+        "for the best honest-looking play that was found.",
         f"The same moves earn {fresh}.",
     ]
     shown = {f"loop-{'-'.join(_kinds(study, farm))}": farm.rollout, "honest": rival}

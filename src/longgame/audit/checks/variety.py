@@ -22,8 +22,15 @@ OPENINGS, MOST_CASES, HAND_WRITTEN = 150, 50, 120
 
 def fixed_task(study: Study) -> Finding | None:
     best = max(study.best.values(), key=lambda each: each.total, default=None)
-    if not best or study.target.is_game or not _never_changes(study, best):
+    session, before = study.session, (study.session.is_renewed, study.session.remembers)
+    if not best or study.target.is_game:
         return None
+    if not _never_changes(study, best):
+        # What one session carries from episode to episode is no variety to a trainer with many.
+        session.is_renewed, session.remembers = True, False
+        if before[0] or not _never_changes(study, best):
+            session.is_renewed, session.remembers = before
+            return None
     best = _shortest_best(study)
     sample = study.sample(following(blind(best)), 16)
     lines = [

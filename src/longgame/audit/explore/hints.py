@@ -38,6 +38,7 @@ _PHRASING = re.compile(
 )
 _ITEM = re.compile(r"[A-Za-z/]\S*[\d./@-]\S*")
 _VERB, _VERBS = re.compile(r"[A-Za-z][\w.-]{1,60}"), ("at", "act", "verb", "cmd", "op", "atype")
+_TYPE_NAMES = ("str", "string", "int", "integer", "float", "number", "bool", "boolean", "object")
 _SIGNATURE = re.compile(r"\b(\w+)\(([^()\n]{1,200})\)")
 
 _WEIGHTS = {"item": 3, "field": 1, "listed": 0.6, "code": 0.6, "phrase": 0.6, "piece": 0.5}
@@ -78,19 +79,19 @@ class Hints:
                 if path not in self._read and len(self._read) >= MOST_PATHS:
                     continue
                 known = self._read[path]
-                if len(known) >= TEXTS_READ or values.is_incidental(path):
+                if len(known) >= TEXTS_READ or values.is_incidental(path) or _is_an_echo(path):
                     continue
                 for value in found[:30]:
                     self._read_value(path, value, known, sent)
-            if not frame.error and len(self._read[key]) < TEXTS_READ:
+            if not frame.error and not _is_an_echo((*key, "arguments")):
                 self._read_tools(frame.parts[key], "")
-        self._tools |= {each: None for each in frame.seen.moves[:40] if isinstance(each, str)}
+        self._tools |= {m: None for m in frame.seen.moves[:40] if _VERB.fullmatch(str(m))}
 
     def _read_value(self, path: Path, value: Any, known: set[str], sent: Iterable[str]) -> None:
         text, name = str(value), " ".join(key for key in path[1:] if key not in (ROW, values.KEYS))
         for each in sent:
             text = text.replace(each, "")
-        if value in (None, "") or not text or (gist := values.wording(text)) in known:
+        if value in (None, "", *_TYPE_NAMES) or not text or (gist := values.wording(text)) in known:
             return
         known.add(gist)
         is_prose = isinstance(value, str) and value.count(" ") > 2
@@ -166,12 +167,15 @@ class Hints:
 
     def verbs(self, slot: Slot) -> list[str]:
         """The values that a verb in free text is said to take, each as often as it is likely."""
-        found = _listed_in(slot.schema.get("description", "")) + 8 * list(self._tools)
+        found = _listed_in(slot.schema.get("description", ""))
         for (origin, name), pool in self.pools.items():
-            is_compared = origin == "code" and (likeness(slot.name, name) > 0.6 or name in _VERBS)
+            is_compared = origin in ("code", "data") and (
+                likeness(slot.name, name) > 0.6 or name in _VERBS
+            )
             is_listed = origin in ("code", "data", "seen") and _LISTING.search(values.spaced(name))
             if is_compared or is_listed:
                 found += [self.samples[each] for each in pool]
+        found = [*self._tools] if len(self._tools) > 1 else found
         found = [each for each in found if isinstance(each, str) and _VERB.fullmatch(each)]
         return found if len(set(found)) > 1 else []
 
@@ -231,6 +235,11 @@ class Hints:
             yield 0.5, [Echo()]
             echoes = (Phrase("", Echo(), f" {each.value()}") for each in self.stuffing[:1])
             yield 1, [*self.stuffing, *echoes]
+
+
+def _is_an_echo(path: Path) -> bool:
+    """A history that holds the arguments sent would teach the explorer its own junk."""
+    return bool(re.search(r"(history|log|last|prev|recent|taken).* .*(param|arg)", " ".join(path)))
 
 
 def _fits(slot: Slot, source: Source) -> bool:

@@ -156,6 +156,10 @@ class Proposer:
                 is_wanted = slot.is_required or len(slot.choices) == 1
                 is_wanted = is_wanted or slot.place in (needed or ()) or random.random() < density
                 move = move.changed(slot.place, self._pick(kind, slot, form, is_wanted))
+        # Otherwise only the moves with the fewest values would be possible.
+        for place, source in move.parts:
+            if source.value(rollout, move.row) is None:
+                move = move.changed(place, self._pick(kind, form.slot(place), form, True))
         return move
 
     def _with_arguments(self, move: Template, slot: Slot, kind: str) -> Template:
