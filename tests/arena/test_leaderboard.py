@@ -87,6 +87,7 @@ def test_a_rating_and_a_pairs_wins_lead_to_their_episodes(visit, results):
     expect(page.locator(".ending .source")).to_have_text("computed")
 
     visit.open("/leaderboard").get_by_role("link", name="negotiation", exact=True).click()
+    page.wait_for_url(re.compile("tournament=shipped"))
     page.reload()
     expect(page.get_by_role("region", name="The ratings")).to_contain_text("bayesian")
     expect(page.get_by_role("region", name="The ratings")).not_to_contain_text(spec)

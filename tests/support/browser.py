@@ -112,6 +112,7 @@ class Visit:
     def check_access(self):
         """Axe's rules hold, and a phone needs no sideways scrolling."""
         page = self.page
+        page.wait_for_load_state()
         expect(page.locator(".busy")).to_have_count(0)
         result = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
         assert result.violations_count == 0, result.generate_report()
