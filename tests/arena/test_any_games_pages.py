@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import longgame
 from longgame import shipped
+from longgame.audit.catalogue import CHECKS
 from longgame.evaluate import ladder, play
 from longgame.games import game_names
 from support.browser import number, visiting
@@ -266,7 +267,7 @@ def test_a_game_with_no_recorded_audit_gets_a_quick_one(visit):
     page = visit.open("/games/cards/audit")
     visit.press("Run a quick audit")
     expect(page.locator(".verdict .source")).to_have_text("computed")
-    expect(page.locator(".check")).to_have_count(17)
+    expect(page.locator(".check")).to_have_count(len(CHECKS))
 
 
 @pytest.mark.parametrize(
