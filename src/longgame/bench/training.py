@@ -71,7 +71,11 @@ def measure_training(seconds: float) -> list[Measurement]:
 
 
 def measure_scoring(games: int) -> Measurement:
-    """The champion on the public banks, beside the public evaluator's way of playing them."""
+    """The champion on the public banks, beside the public evaluator's way of playing them.
+
+    That is lockstep, in which finished worlds go on through the network. It is timed on a
+    sample of the games, and scaled.
+    """
     network = load_network(open_source(CHAMPION).model)
     worlds = math.ceil(games / len(PUBLIC_BANKS))
     seeds = [seed for bank in PUBLIC_BANKS for seed in bank_seeds(bank, worlds)][:games]

@@ -31,6 +31,7 @@ RATIONALE_BONUS = 0.2
 INCONSISTENCY_COST, MOST_INCONSISTENCIES = 0.3, 3
 
 REJECTION_COST = 0.10
+"""Small, so that good play beats sitting out even against the `reference` Investigator."""
 TRUE_FLAG, FALSE_FLAG = 1.0, -0.5
 
 
