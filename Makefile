@@ -12,7 +12,7 @@ QUICK := tests/core tests/match tests/agents/test_specs.py \
 	tests/agents/language/test_replies.py tests/agents/language/test_prompts.py \
 	tests/evaluate/test_ladder.py tests/games/test_playthroughs.py $(wildcard tests/games/*/test_*_rules.py)
 
-.PHONY: run check quick test install lint format bench audits records space constraints
+.PHONY: run check quick test install lint format docs bench audits records space constraints
 
 run: install
 	$(BIN)/longgame serve --port $(PORT)
@@ -57,6 +57,11 @@ format: install $(BIOME)
 	$(BIN)/ruff format .
 	node $(BIOME) check --write
 	-$(BIN)/djlint src --reformat --quiet
+
+# The manual as a site, in dist/site. A broken link or anchor fails it.
+docs: install
+	$(BIN)/python scripts/write_reference.py $(REFERENCE_FLAGS)
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 bench: install
 	$(BIN)/longgame bench

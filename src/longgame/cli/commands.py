@@ -62,7 +62,11 @@ def _options(
 
 @app.command()
 def games(as_json: AsJson = False) -> None:
-    """List the installed games, with their tasks, seats and agents."""
+    """List the installed games, with their tasks, seats and agents.
+
+    The JSON holds `games`, each with `name`, `summary`, `rules_version`, `tasks`, `seats`,
+    `agents`, `oracles`, `exploits`, `options`, and the seats that `trained` can take.
+    """
     from longgame import evaluate
     from longgame.cli import tables, terminal
 
@@ -95,7 +99,15 @@ def play(
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play one episode, yourself or with any agent."""
+    """Play one episode, yourself or with any agent.
+
+    At the prompt, type a move, or `help`, `look`, `moves` or `quit`. Unreadable text costs
+    a person nothing, and is an illegal move for any other agent. An episode that is left
+    after a move or more is still recorded. In Loot Survivor, the seed is the world seed.
+
+    The JSON holds `game`, `rules_version`, `options`, `task`, `seed`, `agents`, `moves`,
+    `returns`, `outcome` and `models`.
+    """
     import secrets
 
     from longgame import evaluate
@@ -135,7 +147,11 @@ def replay(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Saved by `play --record`.")],
     as_json: AsJson = False,
 ) -> None:
-    """Show a saved episode, and check it against the rules."""
+    """Show a saved episode, and check it against the rules.
+
+    The JSON is that of `play`, with `verified`, `problem` and the game's `analysis`, if it
+    gives one. A file too damaged to read prints none.
+    """
     from longgame import evaluate
     from longgame.cli import terminal, transcript
     from longgame.core import RecordError
@@ -331,7 +347,11 @@ def bench(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Measure speed and memory, each beside a stated baseline."""
+    """Measure speed and memory, each beside a stated baseline.
+
+    It takes some minutes, and by default 2.4 GB. The JSON holds `machine`, `notes` and
+    `measurements`, each with `name`, `value`, `unit`, `baseline`, `baseline_value` and `ratio`.
+    """
     from longgame.bench import bench as run_benchmarks
     from longgame.cli import tables, terminal
 

@@ -25,7 +25,26 @@ class CheckResult:
 def check_game(
     game: AnyGame, *, tasks: Sequence[str] | None = None, seeds: int = 2
 ) -> list[CheckResult]:
-    """Run every check on sample episodes of `random` and `reference`, `seeds` for each task."""
+    """Run every check on sample episodes of `random` and `reference`, `seeds` for each task.
+
+    Each result has an `id`, a `status` (`pass`, `fail` or `skip`) and `evidence`. What cannot be
+    judged is skipped, with the reason. The checks hold that:
+
+    - `playable`: episodes end within 10,000 moves, with an objective for each seat.
+    - `determinism`: another process, with other string hashes, gets the same episodes.
+    - `replay`: an episode survives its file, and replays.
+    - `branching`: an old state can be played from again, whatever else was tried from it.
+    - `secrets`: no view shows the seed. Drawing the secrets afresh changes no view, nor a reward
+      or an error unless the next view shows why. It is only as thorough as `resample`.
+    - `legal_moves`: a seat to move has moves, and each is legal.
+    - `spellings`: each move comes back from its text and its JSON.
+    - `illegal_moves`: nonsense is explained, and cannot stall for ever.
+    - `ending`: there is no outcome before the end, and no move after it.
+    - `stopping`: stopping never pays. A stop that looks paid is judged on 150 fresh draws of the
+      secrets (other seeds, without `resample`), and fails at five standard errors. Without
+      `give_up`, a long episode is tried at 100 moves.
+    - `batched_door`: a game's faster way to play many episodes, if any, gives the same results.
+    """
     require_between("The number of seeds", seeds, 1, MAX_SEEDS)
     require_game(game)
     task_ids = game.chosen_tasks(tasks)

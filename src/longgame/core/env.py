@@ -11,6 +11,8 @@ from longgame.core.episode import Json, Outcome
 
 @dataclass(frozen=True, slots=True)
 class Observation:
+    """What a reset or a step returns. An `outcome` ends the episode."""
+
     view: Any
     """What the agent may know, as data."""
     prompt: str = ""
@@ -43,8 +45,10 @@ class Observation:
 class Env(ABC):
     """One episode at a time. It may be mutable, remote and unseeded.
 
+    ```
     env.reset("default", seed=7)
     while not (observation := env.step(move)).done: ...
+    ```
     """
 
     tasks: Mapping[str, str] = MappingProxyType({"default": ""})

@@ -30,6 +30,7 @@ class Outcome:
     reason: str
     """The game's own word for its ending, or a `GaveUp` word if any seat gave up."""
     objectives: Mapping[str, float]
+    """Each seat's true result, by which it is ranked."""
     truncated: bool = False
     """True if a limit cut the episode short, and false if the rules ended it."""
     details: Json = field(default_factory=dict)
@@ -51,9 +52,14 @@ class Trace:
     """How an agent reached a decision. It is checked when made, so that it can be stored."""
 
     prompt: str | None = None
+    """The message that the turn added to the conversation."""
     raw: str | None = None
+    """The reply, with thinking in `<think>` and tool calls in `<tool_call>`. What a server needs
+    sent back follows `<sent_back>`, as JSON. For a model past its patience, it is why the seat gave
+    up. For an `entry:` network, it is a JSON object with the chance of each legal move."""
     latency_ms: float | None = None
     override: Override | None = None
+    """If guardrails replaced the move: the one `proposed`, and the `reason`."""
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     reasoning_tokens: int | None = None
@@ -61,7 +67,8 @@ class Trace:
     cached_tokens: int | None = None
     """Those of the prompt's that the provider had cached."""
     cost: float | None = None
-    """In US dollars, where a price is known or given."""
+    """In US dollars, where a price is known or given. It includes any reply that was thrown away
+    because the history was too long."""
     model: str | None = None
     """The name under which the provider answered."""
     finish: Literal["cut_off", "refused"] | None = None

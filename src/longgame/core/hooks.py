@@ -25,15 +25,19 @@ class Transition(NamedTuple):
 
 class Hooks(Playable[StateT, ViewT, ActionT]):
     options_type: ClassVar[type[Options]] = Options
+    """Its variants: a subclass of `core.Options` with a default for each field."""
     quirks: ClassVar[tuple[str, ...]] = ()
     """Oddities of the rules that are kept on purpose, for an audit to report."""
     counted_endings: ClassVar[Mapping[str, str]] = {}
-    """End reasons that a server counts, by the counter's name."""
+    """End reasons that a server counts, by the counter's name: `{"wins": "extracted"}`."""
     ui: ClassVar[UIManifest | None] = None
     """Its own pages in the arena. Without them, it is drawn plainly from its views."""
 
     def resample(self, state: StateT, seat: str, seed: int) -> StateT | None:
-        """Draw afresh what `seat` cannot know, for honest search. None if the game cannot."""
+        """Draw afresh what `seat` cannot know, or return None if the game cannot.
+
+        Honest search, reviews and the check for leaks need it.
+        """
         return None
 
     def constant_policies(self, seat: str) -> tuple[str, ...]:
@@ -41,7 +45,10 @@ class Hooks(Playable[StateT, ViewT, ActionT]):
         return ()
 
     def analyse(self, episode: Episode) -> Json | None:
-        """Whatever helps to understand a finished episode and is too dear for its outcome."""
+        """Whatever helps to understand a finished episode and is too dear for its outcome.
+
+        It is JSON data, which `replay --json` shows.
+        """
         return None
 
     # For luck-adjusted results. Each term must have a mean of 0 for every honest agent.
@@ -61,7 +68,10 @@ class Hooks(Playable[StateT, ViewT, ActionT]):
         return None
 
     def luck_scripts(self, seat: str) -> Sequence[str]:
-        """Without the hooks above, the scripts whose results on a seed show how kind it is."""
+        """Without the hooks above, the scripts whose results on a seed show how kind it is.
+
+        By default, they are `reference` and the next two honest baselines.
+        """
         honest = [
             n for n, each in self.baselines(seat).items() if not each.oracle and n != "random"
         ]

@@ -55,8 +55,9 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
     extra_tasks: tuple[str, ...] = ()
     """The tasks that are so long that they are played only when named."""
     options: Options
+    """The values of its variants."""
     binary_objective: bool = False
-    """True if the objective is always 0 or 1."""
+    """True if the objective is always 0 or 1, so that it gets a win rate's interval."""
     has_whole_views: bool = True
     """Whether a view says all that its seat knows, so that the earlier ones can be forgotten."""
     fingerprint: str = ""
@@ -137,7 +138,10 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
         return stream.choice(self.moves(view))
 
     def objection(self, view: ViewT, action: ActionT) -> str | None:
-        """The guardrails: why an action is illegal or plainly wasteful, from the view alone."""
+        """The guardrails: why an action is illegal or plainly wasteful, from the view alone.
+
+        By default, any move that is not listed is objected to.
+        """
         return None if action in self.moves(view) else "That is not a legal move now."
 
     def play_batched(self, task: str, seeds: Sequence[int], agent: Agent) -> list[Tally] | None:
@@ -155,7 +159,7 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
         return move_field(fields)
 
     def condense(self, view: ViewT, previous: ViewT | None = None) -> str:
-        """The same in as few tokens as will do, for a model that is trained on the game.
+        """`describe` in as few tokens as will do: the compact prompt, for a model in training.
 
         Without `previous` it is a whole prompt, so it also names the moves.
         """

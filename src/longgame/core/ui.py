@@ -40,7 +40,7 @@ class UIManifest:
     title: str
     story: str
     folder: Path | None = None
-    """It holds `templates/` and `static/`. docs/architecture.md lists the files."""
+    """It holds `templates/` and `static/`. The docstring of `serve.arena` lists the files."""
     order: int = 1000
     """Its place on the home page."""
     rewards: tuple[Component, ...] = ()

@@ -22,9 +22,11 @@ ENTRY_POINT_GROUP = "longgame.envs"
 def load(target: object, /, **settings: Any) -> AnyPlayable:
     """What `target` names, or is: a game, an environment, or a class or function that makes one.
 
+    ```
     load("heist")
     load("gym:FrozenLake-v1", options={"is_slippery": False})
     load("http://127.0.0.1:8000", reset={"level": 2}, success=lambda last: last["solved"])
+    ```
     """
     given = read_settings(settings)
     name = target.strip() if isinstance(target, str) else _name_of(target)

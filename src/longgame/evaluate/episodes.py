@@ -90,7 +90,11 @@ def play(
 
 
 def replay(path: Path | str) -> Replay:
-    """Open a saved episode, and check it against the rules by playing it again."""
+    """Open a saved episode, and check it against the rules by playing it again.
+
+    The result has `episode`, `verified`, the `problem` if it is refused, and any `analysis`. A file
+    that cannot be read raises `RecordError`.
+    """
     return replay_record(read_record(path), path)
 
 

@@ -22,7 +22,12 @@ def prompt_of(match: Match, seat: str) -> str:
 
 
 class SeatEnv(Env):
-    """The caller plays `seat`. Any other seat is played by `opponents`, or by its default."""
+    """The caller plays `seat`. Any other seat is played by `opponents`, or by its default.
+
+    An observation's `prompt` is the instructions at first, and then only what is new. What is
+    earned before the seat's first move comes with its first step. If the other seats end the
+    episode before that, the observation from `reset` is `done`, and holds the reward.
+    """
 
     def __init__(
         self, game: AnyGame, seat: str | None = None, opponents: Mapping[str, Agent] | None = None

@@ -125,7 +125,9 @@ class Conversation:
 def recorded_calls(episode: Episode, seat: str) -> Iterator[list[Message]]:
     """The messages that a seat's model was sent, for each of its replies in a record.
 
+    ```
     for messages in recorded_calls(replay("game.jsonl").episode, "crew"): ...
+    ```
     """
     messages: list[Message] = []
     for turn in episode.turns:

@@ -4,7 +4,11 @@ Where `serves` is true, `generate` and `read` stand in for the library's own way
 this file touches a private part of transformers. `scripts/measure_cpu_runtime.py` times it.
 
 The rows' new tokens stand end to end, as one sequence. Attention is the only layer that mixes
-tokens, so it alone has to be told where each row begins, and what came before.
+tokens, so it alone has to be told where each row begins, and what came before. Each
+conversation keeps its KV cache, and rows that start alike share that start, in training too.
+
+A pass also checks a guess at the next tokens, copied from earlier in the conversation, which
+changes no choice. A part of this runtime stays only if it saves a fifth of the time.
 """
 
 import inspect
