@@ -1,12 +1,15 @@
 """Install Longgame in a new environment outside the checkout, and use it from a read-only folder.
 
 `python scripts/check_install.py wheel` checks a built wheel, and `git` the last commit by its Git
-address. Both need a package index.
+address. Both need a package index. Name parts after that to choose them: `base`, `readme`, `arena`
+and `train`, which installs PyTorch and so is left out by default.
 """
 
 import json
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -38,11 +41,12 @@ class Install:
         wanted = ["--constraint", str(ROOT / "constraints.txt"), f"{name} @ {self.source}"]
         self.run(*pip, *wanted, environment=dict(os.environ))
 
-    def run(self, *command: str, environment: dict[str, str] | None = None) -> str:
+    def run(self, *command: str, environment: dict[str, str] | None = None, status: int = 0) -> str:
         run = subprocess.run(
             command, cwd=self.home, env=environment or self.environment, capture_output=True
         )
-        require(run.returncode == 0, f"{' '.join(command)}\n{(run.stdout + run.stderr).decode()}")
+        said = (run.stdout + run.stderr).decode()
+        require(run.returncode == status, f"{' '.join(command)}\n{said}")
         return run.stdout.decode()
 
     @contextmanager
@@ -71,6 +75,34 @@ def check_base(install: Install) -> None:
     install.run(*install.longgame, "audit", "heist", "--task", "level_1", "--workers", "1")
     require(not any(site.glob("longgame/**/__pycache__")), "the folder was not read-only")
     require(any(install.home.rglob("*.nbi")), "the compiled engine was not kept")
+
+
+def shown_in_readme(command: str) -> tuple[list[str], list[str]]:
+    """The arguments of one of the README's commands, and the lines that it is said to print."""
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    [(call, output)] = re.findall(
+        rf"^\$ longgame ({command} [^\n]*)\n(.*?)```", readme, re.M | re.S
+    )
+    return shlex.split(call), output.splitlines()
+
+
+def check_readme(install: Install) -> None:
+    (install.home / "examples").mkdir()
+    shutil.copy(ROOT / "examples/courier.py", install.home / "examples")
+    for command, status in (("suite", 0), ("audit", 1)):
+        call, lines = shown_in_readme(command)
+        printed = install.run(*install.longgame, *call, status=status)
+        for line in lines:
+            is_printed = " ".join(line.split()) in " ".join(printed.split())
+            require(is_printed, f"the README shows\n{line}\nbut {command} printed\n{printed}")
+
+
+def check_training(install: Install) -> None:
+    """The README's run, cut short, and then an entry that is packed from it and scored."""
+    call, _ = shown_in_readme("train")
+    install.run(*install.longgame, *call[: call.index("--set")], "--set", "steps=2e5", "threads=1")
+    install.run(*install.longgame, "entry", "pack", call[call.index("--out") + 1])
+    install.run(*install.longgame, "entry", "score", "submission.zip", "--worlds", "16")
 
 
 def check_arena(install: Install) -> None:
@@ -109,7 +141,15 @@ def crawl(address: str) -> dict[str, str]:
     return pages
 
 
-def main(kind: str) -> None:
+PARTS = {
+    "base": ("longgame", check_base),
+    "readme": ("longgame[llm,audit]", check_readme),
+    "arena": ("longgame[serve]", check_arena),
+    "train": ("longgame[train]", check_training),
+}
+
+
+def main(kind: str, parts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         source = "git+" + ROOT.as_uri().replace("file://", "file://localhost", 1)
         if kind == "wheel":
@@ -117,14 +157,14 @@ def main(kind: str) -> None:
             subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
             source = next(Path(folder).glob("*.whl")).as_uri()
         install = Install(Path(folder), source)
-        for name, check in (("longgame", check_base), ("longgame[serve]", check_arena)):
+        for name, check in (PARTS[part] for part in PARTS if part in parts):
             install.add(name)
             with install.read_only():
                 check(install)
-            print(f"{name} works, installed from the {kind} and read-only.")
+            print(f"{name} works, installed from the {kind} and read-only.", flush=True)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] not in (["wheel"], ["git"]):
+    if sys.argv[1:2] not in (["wheel"], ["git"]) or not PARTS.keys() >= set(sys.argv[2:]):
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(sys.argv[1], sys.argv[2:] or ["base", "readme", "arena"])

@@ -139,7 +139,10 @@ def main(only_check: bool) -> None:
         "longgame", try_relative_path=False
     )
     assert isinstance(package, griffe.Module)
-    preface = ["# Source map", "For contributors. [Architecture](../architecture.md) has the layers."]
+    preface = [
+        "# Source map",
+        "For contributors. [Architecture](../architecture.md) has the layers.",
+    ]
     pages = {
         "commands.md": [*commands()],
         "python.md": [*python_api(package)],
