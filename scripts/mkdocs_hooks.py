@@ -32,7 +32,9 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 
 def on_page_markdown(markdown: str, **_: object) -> str:
-    return _relinked(markdown, "../")
+    # Under a numbered item, GitHub takes an indent of three spaces, and Python-Markdown needs four.
+    item = re.compile(r"^\d\. .*(?:\n+   .*)+", re.MULTILINE)
+    return _relinked(item.sub(lambda found: found[0].replace("\n ", "\n  "), markdown), "../")
 
 
 def _relinked(markdown: str, root: str) -> str:

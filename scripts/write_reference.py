@@ -69,6 +69,7 @@ def commands() -> Iterator[str]:
     group = typer.main.get_command(app)
     text = get_docs_for_click(obj=group, ctx=typer.Context(group), name="longgame")
     # Typer also shows hidden arguments, Python's types, `--help`, and lists that it cuts short.
+    text = re.sub(r"(`--[\w-]+) <(?:str|list\[str\])>", r"\1 TEXT", text)
     text = re.sub(r" \[\]\.\.\.| <(str|path|list\[str\])>|\* `--help`.*\n", "", text)
     yield re.sub(r"\*\*Commands\*\*:\n\n(\* .*\n)+\n", "", text).partition("\n")[2].strip()
 

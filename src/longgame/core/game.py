@@ -27,7 +27,7 @@ from longgame.core.errors import (
 )
 from longgame.core.hooks import Hooks
 from longgame.core.lookalikes import fold, fold_data, fold_json
-from longgame.core.playable import ActionT, StateT, Step, ViewT
+from longgame.core.playable import ActionT, Options, StateT, Step, ViewT
 from longgame.core.seeds import read_seed
 from longgame.core.text import require_unicode
 
@@ -64,7 +64,10 @@ class Game(Hooks[StateT, ViewT, ActionT]):
     """The first is the seat that an agent takes unless told otherwise."""
     tasks: Mapping[str, str]
     """A line about each task, by id. The first is the default."""
+    options: Options
+    """The values of its variants, as `make` was given them."""
     view_type: ClassVar[Any]
+    """A class that Pydantic can turn into a JSON object."""
     action_type: ClassVar[Any]
     """A class, or a union of classes, that Pydantic can turn to and from a JSON object."""
 

@@ -55,7 +55,6 @@ class Playable(ABC, Generic[StateT, ViewT, ActionT]):
     extra_tasks: tuple[str, ...] = ()
     """The tasks that are so long that they are played only when named."""
     options: Options
-    """The values of its variants."""
     binary_objective: bool = False
     """True if the objective is always 0 or 1, so that it gets a win rate's interval."""
     has_whole_views: bool = True
