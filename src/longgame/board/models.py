@@ -112,7 +112,10 @@ class Row(Score):
     submitted_at: AwareDatetime
     sha256: str
     tied_with_leader: bool
-    """The 95% interval of its difference from rank 1, world by world, includes 0."""
+    """The 95% interval of its difference from rank 1, world by world, includes 0.
+
+    It is not corrected for the number of entries, and is false for the leader.
+    """
     public_xp: float | None
     """On a final board, its mean on the public banks."""
 
@@ -123,6 +126,7 @@ class Board(_Model):
     stage: Stage
     banks: list[str]
     marks: dict[str, float]
+    """The XP of `random` play, and of the 2026 competition's `public_reference` network."""
     ranked: int
     """How many rows there are, whatever the `limit`."""
     records: list[Record]

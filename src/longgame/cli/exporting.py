@@ -26,7 +26,11 @@ def export(
     out: Annotated[str, typer.Option(metavar="PATH", help="Where to write it.")],
     agent: Annotated[
         list[str] | None,
-        typer.Option(metavar="SPEC", help="Whose episodes. SEAT=SPEC fills another seat."),
+        typer.Option(
+            metavar="SPEC",
+            help="Whose episodes: of stored ones, by default any. Fresh ones are `reference`'s, "
+            "which for dpo makes one move in five at random. SEAT=SPEC fills another seat.",
+        ),
     ] = None,
     seat: Annotated[str | None, typer.Option(help="By default, a model's or the first.")] = None,
     task: Annotated[list[str] | None, typer.Option(help="Or all. May be repeated.")] = None,
@@ -38,17 +42,23 @@ def export(
     ] = None,
     best: Annotated[
         float | None,
-        typer.Option(metavar="SHARE", parser=decimal, help="Keep this share of each task's."),
+        typer.Option(metavar="SHARE", parser=decimal, help="Keep each task's best episodes."),
     ] = None,
-    style: Annotated[str | None, typer.Option(metavar="full|compact", help="The prompts'.")] = None,
+    style: Annotated[
+        str | None, typer.Option(metavar="full|compact", help="By default, full.")
+    ] = None,
     history: Annotated[
-        int | None, typer.Option(metavar="N", help="The tokens at which a chat starts afresh.")
+        int | None,
+        typer.Option(metavar="N", help="The tokens at which a chat starts afresh: 3,000."),
     ] = None,
     allow_held_out: Annotated[
         bool, typer.Option("--allow-held-out", help="Export the seeds of evaluations too.")
     ] = False,
     seconds: Annotated[
-        float | None, typer.Option(metavar="S", parser=decimal, help="dpo: search each episode.")
+        float | None,
+        typer.Option(
+            metavar="S", parser=decimal, help="dpo: review each episode fully, for this long."
+        ),
     ] = None,
     rollouts: Annotated[
         int | None, typer.Option(metavar="N", help="dpo: the same, and it repeats exactly.")

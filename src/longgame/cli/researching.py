@@ -23,7 +23,10 @@ def research(
     workers: Annotated[
         int | None, typer.Option(metavar="N", help="Runners. By default, one for each core.")
     ] = None,
-    gpus: Annotated[int, typer.Option(metavar="N", help="A runner on each GPU instead.")] = 0,
+    gpus: Annotated[
+        int,
+        typer.Option(metavar="N", help="A runner on each GPU instead. With --ray, 1 takes all."),
+    ] = 0,
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:

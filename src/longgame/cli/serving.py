@@ -19,7 +19,8 @@ def serve(
         str | None, typer.Option(envvar="LONGGAME_TOKEN", help="A bearer token to ask of visitors.")
     ] = None,
     allow_host: Annotated[
-        list[str] | None, typer.Option(metavar="NAME,...", help="Names by which it is reached.")
+        list[str] | None,
+        typer.Option(metavar="NAME,...", help="Names by which it is reached. May be repeated."),
     ] = None,
     worker: Annotated[
         bool, typer.Option(help="Score competitions' entries on this machine.")

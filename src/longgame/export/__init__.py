@@ -36,6 +36,10 @@ FORMATS: dict[str, Callable[..., Exported]] = {
 
 
 def export(source: object, *, format: str, out: Path | str, **settings: Any) -> Exported:
-    """Write `source` to `out`. For `sft` and `dpo`, the settings are those of `write_dataset`."""
+    """Write `source` to `out`, as `sft`, `dpo` or `model`.
+
+    The settings are the flags of `longgame export`, with `tasks` for `--task`, and other seats as
+    `opponents={SEAT: SPEC}`.
+    """
     require_known("format", format, FORMATS)
     return FORMATS[format](source, out, **settings)

@@ -57,7 +57,8 @@ class Rollouts:
     """Give it to `GRPOTrainer` as `rollout_func`, with its `dataset` and `episode_return`.
 
     `game` is as for `envs.load`. With `url`, the root of a `longgame serve`, that server
-    plays the game and the opponents.
+    plays the game and the opponents, which must be its listed agents. It samples with the trainer's
+    `temperature`, `top_p` and `top_k`, and refuses its other ways to sample.
     """
 
     def __init__(

@@ -80,7 +80,7 @@ def create_app(
 
 @router.get("/health")
 async def health(pool: PoolDep) -> Json:
-    """The status is `degraded` while moves or finished episodes wait for the database."""
+    """The status is `healthy`, or `degraded` while moves or episodes wait for the database."""
     return {
         "status": "degraded" if pool.writer.is_failing else "healthy",
         "open_episodes": len(pool.sessions),

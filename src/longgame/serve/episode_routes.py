@@ -81,7 +81,10 @@ def download(episode_id: EpisodeId, pool: PoolDep) -> Response:
 
 @router.get("/episodes/{id}/replay")
 def replay(episode_id: EpisodeId, pool: PoolDep) -> Response:
-    """The episode with every view whole, checked against the rules by playing it again."""
+    """The episode with every view whole, checked against the rules by playing it again.
+
+    The reply has `episode`, `verified`, `problem` and `analysis`.
+    """
     return replay_reply(stored_record(episode_id, pool), episode_id)
 
 
@@ -100,7 +103,11 @@ def replay_reply(record: bytes, name: str, **more: object) -> Response:
 
 @router.get("/counters")
 def counters(pool: PoolDep) -> Json:
-    """How many episodes are stored and how they ended: in all, and by how they were `played`."""
+    """How many episodes are stored and how they ended: in all, and by how they were `played`.
+
+    The counts are `episodes`, `wins` (heists), `deals` and `walkaways`. `games` has them by game,
+    with all `endings` by reason.
+    """
     played = {kind: _counted(pool, kind) for kind in get_args(Played)}
     return _counted(pool, None) | {"played": played}
 

@@ -34,7 +34,12 @@ Played = Literal["unaided", "assisted", "agents", "unknown"]
 
 
 class Summary(BaseModel):
-    """What a list says about a finished episode."""
+    """What a list says about a finished episode.
+
+    `chosen_seed` says whether the request named the seed. A seat's `advisers` are the agents that
+    gave it advice, and it has `forfeited` if it gave up or was idle. `chosen_seed` and `advisers`
+    are null where `played` is `unknown`.
+    """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 

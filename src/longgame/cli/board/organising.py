@@ -20,7 +20,13 @@ def open_competition(
     closes: Annotated[
         str, typer.Option(metavar="TIME", help="Such as 2030-08-29T18:00Z, or 7d after it opens.")
     ],
-    opens: Annotated[str | None, typer.Option(metavar="TIME", help="By default, now.")] = None,
+    opens: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="A time with its zone, or a span such as 90s, 30m, 12h or 7d. By default, now.",
+        ),
+    ] = None,
     prize: Annotated[str, typer.Option(metavar="TEXT", help="One line on the prize.")] = "",
     banks: Annotated[
         str, typer.Option(metavar="N,N,N", help="The three public banks.")
@@ -115,9 +121,10 @@ def queue(competition: CompetitionId, db: Database = None, as_json: AsJson = Fal
 def work(
     db: Database = None,
     seconds: Annotated[
-        float, typer.Option(metavar="S", parser=decimal, help="The most for one entry.")
+        float,
+        typer.Option(metavar="S", parser=decimal, help="The most for one entry, on three banks."),
     ] = 3600,
-    megabytes: Annotated[int, typer.Option(metavar="N", help="The most memory.")] = 4096,
+    megabytes: Annotated[int, typer.Option(metavar="N", help="The most resident memory.")] = 4096,
     threads: Threads = None,
 ) -> None:
     """Score entries from the queue, until Ctrl-C."""

@@ -47,7 +47,7 @@ class OptimiserSettings(Section):
     weight_decay: Share = 0.0
     """Decoupled, and only on the trunk's matrices."""
     max_grad_norm: Annotated[float, Field(gt=0)] = 0.5
-    """A longer gradient is scaled down to this."""
+    """Gradient clipping: a larger norm is scaled down to this."""
 
 
 class DeepStartSettings(Section):
@@ -166,9 +166,9 @@ class PpoSettings(LootSettings):
     gamma: Share = 1.0
     """The discount."""
     gae_lambda: Share = 0.75
-    """How far advantages trust rewards over the critic."""
+    """GAE's lambda: how far advantages trust rewards over the critic."""
     clip: Share = 0.2
-    """How far a step may move an action's probability."""
+    """PPO's clip range: how far a step may move an action's probability ratio from 1."""
     value_weight: Weight = 2.0
     """Of the critic's squared error."""
     reward: RewardSettings = RewardSettings()

@@ -149,13 +149,13 @@ class SftSettings(Settings):
     max_tokens: Annotated[Count, Field(le=4096)] = 32
     """A longer reply is an illegal move."""
     history: Annotated[Count, Field(le=10**6)] = 3000
-    """The tokens at which a talk starts afresh."""
+    """The tokens at which a conversation starts afresh."""
     patience: Count = TRAINING_PATIENCE
     """After this many illegal moves in a row the model is not asked, and its turns are illegal."""
     micro_batch: Episodes = 4
     """Episodes in one backward pass. It sets the memory needed, and not the result."""
     max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
-    """A longer gradient is scaled down to this."""
+    """Gradient clipping: a larger norm is scaled down to this."""
     checkpoint_every: Count = 25
     """Steps between states to resume from. After the warm start, each is evaluated and kept."""
     evaluation_episodes: Annotated[Count, Field(ge=2, le=10**4)] = 32
@@ -234,11 +234,11 @@ class PpoSettings(RlSettings):
     epochs: Annotated[Count, Field(le=16)] = 1
     """Passes over them."""
     clip: Annotated[float, Field(gt=0, le=1)] = 0.2
-    """How far a token's probability may move, as a ratio, before it stops earning."""
+    """PPO's clip range: how far a token's probability ratio may move before it stops earning."""
     discount: Share = 1.0
     """For each move."""
     gae_lambda: Share = 0.9
-    """At 0 a move is judged by the value head alone, and at 1 by the rest of the episode."""
+    """GAE's lambda. At 0 a move is judged by the value head alone, and at 1 by all that follows."""
     value_learning_rate: Rate = 0.001
     """Of the value head."""
     value_epochs: Annotated[Count, Field(le=1000)] = 8
