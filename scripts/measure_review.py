@@ -91,7 +91,7 @@ def gain_over_floor(game: AnyGame, task: str) -> float:
 
 def review_untouched(seed: int, seconds: float) -> None:
     for name, *_ in CASES.values():
-        game, alarms, moves, costs = longgame.make(name), 0, 0, []
+        game, alarms, moves, costs = longgame.make(name), 0, 0, list[float]()
         for task in game.chosen_tasks(None):
             episode = longgame.play(game, "reference", task=task, seed=seed + len(costs))
             started = process_time()

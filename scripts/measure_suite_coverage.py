@@ -47,7 +47,7 @@ def suite_on(rows: dict[str, Any]) -> Suite:
 
 
 def figures(result: Suite) -> dict[tuple[str, str], Any]:
-    found = {}
+    found: dict[tuple[str, str], Any] = {}
     for row in result.agents:
         parts = {"score": row.score, "raw": row.score_raw, **row.games}
         found |= {(row.agent, name): figure for name, figure in parts.items()}
