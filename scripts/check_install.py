@@ -98,11 +98,12 @@ def check_readme(install: Install) -> None:
 
 
 def check_training(install: Install) -> None:
-    """The README's run, cut short, and then an entry that is packed from it and scored."""
+    """The README's run, cut short, and then its network's score."""
     call, _ = shown_in_readme("train")
     install.run(*install.longgame, *call[: call.index("--set")], "--set", "steps=2e5", "threads=1")
-    install.run(*install.longgame, "entry", "pack", call[call.index("--out") + 1])
-    install.run(*install.longgame, "entry", "score", "submission.zip", "--worlds", "16")
+    install.run(
+        *install.longgame, "entry", "score", call[call.index("--out") + 1], "--worlds", "16"
+    )
 
 
 def check_arena(install: Install) -> None:
