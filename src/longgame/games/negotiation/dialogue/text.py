@@ -70,8 +70,9 @@ demand, which is never below 0 and is the sum of:
   if you have said final, {c.ULTIMATUM[0]:+} for a partner, or {c.ULTIMATUM[1]} for a shark
 Fit is how an offer bears out your words, this move's included. Each clause that you have called
 high counts +2 if the offer has it past the middle in your role's usual direction, and -2 if
-past it in theirs. Each that you have called low counts -1 and +1. A partner is glad to give you
-what you say you need. A shark charges for it, and asks less when it thinks that you are losing.
+past it in theirs (of four values, two lie past it each way). Each that you have called low counts
+-1 and +1. A partner is glad to give you what you say you need. A shark charges for it, and asks
+less when it thinks that you are losing.
 It stops believing you, and says so, if you:
   make an offer whose fit is at or below its secret threshold (one of {wariness})
   offer past the limit that you named, change a final offer, or stay after you said you would leave
