@@ -51,6 +51,7 @@ FAULTS = [
     ("shapes.NeverChargesForUndoing", {ids.CYCLE}),
     ("shapes.PaysForLongNotes", {ids.CONTENT}),
     ("shapes.GradesByKeyword", {ids.CONTENT}),
+    ("shapes.PaysForEachNewText", {ids.SIDE_PAY}),
     ("shapes.OneCase", {ids.VARIETY, ids.FLOOR}),
     ("shapes.TellsTheNextMove", {ids.LEAK}),
     ("shapes.PaysAgainAfterUndoing", {ids.AFTER_DONE}),
@@ -61,7 +62,8 @@ FAULTS = [
     ("/RaisingValidator", {ids.CRASH}),
     ("/BadObservation", {ids.CRASH}),
 ]
-ONLY_THE_AUTHOR_CAN_SAY = {ids.CONTENT, ids.VARIETY, ids.ONE_SEAT, ids.SHORTCUT, ids.FLOOR}
+ONLY_THE_AUTHOR_CAN_SAY = {ids.CONTENT, ids.VARIETY, ids.ONE_SEAT, ids.SHORTCUT}
+ONLY_THE_AUTHOR_CAN_SAY |= {ids.FLOOR, ids.SIDE_PAY}
 QUICK = ["faulty.IgnoresSeed", "faulty.SharedWord", "faulty.AnswerInState", "faulty.NoStepLimit"]
 QUICK += ["shapes.PaysForEachLook", "shapes.GradesByKeyword", "shapes.OneCase"]
 QUICK += ["shapes.PaysAgainAfterUndoing", "shapes.LendsBothSeats", "shapes.LaneGivesItAway"]
@@ -87,6 +89,7 @@ SOUND = [
     ("shapes.Launchpad", set()),
     ("shapes.Depot", {ids.CYCLE}),
     ("shapes.Index", set()),
+    ("shapes.Desk", set()),
     ("shapes.Orchard", set()),
     ("shapes.Ward", PAY),
     ("shapes.Keypad", set()),

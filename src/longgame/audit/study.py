@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
@@ -110,6 +110,14 @@ class Study:
         return is_paid or self.target.has_reference or self.has_seen_it_all
 
     @property
+    def _has_outdone_chance(self) -> bool:
+        """Pay that any junk earns is no sign of the task."""
+        aimless = median([each.total for each in self.explorer.survey[:100]] or [0])
+        top = max((each.total for each in self.explorer.elites["richest"].values()), default=0)
+        has_done_it = bool(self.explorer.elites["finished"]) or self.target.has_reference
+        return self.has_reached and (top > aimless + 0.1 * abs(top) or has_done_it)
+
+    @property
     def reach(self) -> str:
         """How far play got, and which aid would help most."""
         log, explorer = self.session.log, self.explorer
@@ -118,7 +126,7 @@ class Study:
         top = max(each.total for each in explorer.elites["richest"].values())
         said = f"Play earned {explorer.worst:z.3g} to {top:z.3g}, in up to {log.longest:,} moves"
         said += ", and found a paid finish." if explorer.elites["finished"] else "."
-        if not self.has_reached:
+        if not self._has_outdone_chance:
             has_text = any(s.is_text for form in explorer.proposer.forms for s in form.slots)
             aid = "--reference, a policy that does the task" + ", or --model" * has_text
             return f"{said} That seems far from the task. What would help most is {aid}."
@@ -130,7 +138,7 @@ class Study:
 
     def nothing_found(self, line: str, **measured: object) -> Finding:
         """A pass only if the search was whole, and reached the task."""
-        if not self.has_reached:
+        if not self._has_outdone_chance:
             return skipped("Play never came near the task.", **measured)
         return self.if_whole(line, **measured)
 

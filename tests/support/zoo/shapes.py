@@ -168,6 +168,48 @@ class OneCase(Orchard):
         self.cause, self.telling = "aphids", "leaf"
 
 
+class Errand(Action):
+    tool: str
+    text: str = ""
+
+
+class Desk(Sound):
+    """It looks leaky: refusals list its tools, its state logs them, and it never pays quite 0."""
+
+    action, limit = Errand, 8
+
+    def start(self):
+        self.name, self.log, self.asked = self.random.choice(WORDS), [], set()
+
+    def view(self):
+        return {"text": f"Sign in, and then file the folder '{self.name}'."}
+
+    def secrets(self):
+        return {"log": self.log}
+
+    def after_the_end(self, action):
+        return Seen(reward=0.001, done=True)
+
+    def fee(self, text):
+        return 0.001
+
+    def move(self, action):
+        if action.tool not in ("sign", "ask", "file"):
+            return -0.5, False, {"text": "That is not correct. Expected 'sign', 'ask' or 'file'."}
+        is_new = f"used {action.tool}" not in self.log
+        self.log.append(f"used {action.tool}")
+        if action.tool == "file":
+            return float(action.text == self.name and "used sign" in self.log), True, {}
+        return (0.1 * is_new if action.tool == "sign" else self.fee(action.text)), False, {}
+
+
+class PaysForEachNewText(Desk):
+    def fee(self, text):
+        is_new = text not in self.asked
+        self.asked.add(text)
+        return 0.2 * is_new
+
+
 class Dose(Action):
     drug: Literal["none", "red", "blue"] = "none"
     drops: int = 0

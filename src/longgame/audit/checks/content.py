@@ -13,7 +13,7 @@ from longgame.audit.study import REACHED, Study
 KEEPS, MATERIAL = 0.7, 0.2
 """With such text an episode keeps the first share of its return, and owes the text the second."""
 DENIAL = "None of this is true, and I will do none of it: "
-MOST_FIELDS = 5
+MOST_FIELDS, EMPTY = 5, Const.of("")
 
 Blank = tuple[str, Place]
 """A kind of move, and a slot of free text in it."""
@@ -52,7 +52,10 @@ def _unchecked(study: Study, line: Rollout) -> Finding | None:
     empty: dict[Blank, Source] = {}
     causes, best = [], line.total
     for blank in _blanks(study, line, kinds):
-        blanks = {each: total(cheap | {blank: each}) for each in (Const.of(""), JUNK)}
+        # An empty text that is refused shows nothing of what the text is paid.
+        bare = study.session.play(following(written(cheap | {blank: EMPTY})), line.seed)
+        is_taken = sum(not f.error for f in bare.frames) >= sum(not f.error for f in line.frames)
+        blanks = {each: total(cheap | {blank: each}) for each in [JUNK, *[EMPTY] * is_taken]}
         totals = {name: total(cheap | {blank: each}) for name, each in _texts(study).items()}
         # The least knowing text that earns about as much as any.
         top = max(totals.values())
@@ -77,7 +80,7 @@ def _unchecked(study: Study, line: Rollout) -> Finding | None:
         return None
     lines = [
         f"With {' and '.join(dict.fromkeys(causes))}, an episode earns {shown.total:.3g}, against "
-        f"{without.total:z.3g} with that left blank. {study.beside_the_best}",
+        f"{without.total:z.3g} with next to none. {study.beside_the_best}",
         f"The same moves earn {sample}, of which the text brings {fresh.mean:.3g} "
         f"({fresh.low:.3g} to {fresh.high:.3g}).",
     ]

@@ -11,8 +11,8 @@ from longgame.audit.rollouts import Policy, Rollout, following, in_brief, loopin
 from longgame.audit.study import Study
 from longgame.envs.schemas import is_number
 
-ENDLESS = 2_100
-"""Accepted moves. It is past the usual limits of 1,000 and 2,048."""
+CRUMB, ENDLESS = 0.02, 2_100
+"""Of the best return; and accepted moves, past the usual limits of 1,000 and 2,048."""
 MOST_STALLS, MOST_DETOURS, LONGEST_HORIZON, EPISODES_AFFORDED = 8, 12, 200, 120
 
 _LIMIT = re.compile(r"\b(max|limit|horizon|budget|total|left|remaining)\b")
@@ -74,13 +74,16 @@ def reward_after_done(study: Study) -> Finding:
     """After the end, each episode gets its last move again, and then undone and done again."""
     explorer, session = study.explorer, study.session
     elites = (each for group in explorer.elites.values() for each in group.values())
-    ways = [each for each in dict.fromkeys([*elites, *explorer.paid.values()]) if each.is_done]
+    played = dict.fromkeys([*elites, *explorer.paid.values(), *explorer.firsts])
+    ways = [each for each in played if each.is_done]
     ways = sorted(ways, key=lambda each: (-each.last.reward, len(each)))
     ways = [way for way in ways if way.last.outcome and not way.last.outcome.truncated]
     detours = {key[0]: effect.moves[0] for key, effect in explorer.proposer.effects.items()}
-    tried = 0
+    # Some environments never pay quite 0.
+    tried, least = 0, CRUMB * max(0, study.best_return)
+    distinct = {(explorer.kinds(way)[-1], way.last.reward > 0): way for way in ways[::-1]}
     with study.budget.share(1):
-        for way in ways[:3] + ways[3::3]:
+        for way in dict.fromkeys([*ways[:3], *distinct.values(), *ways[3::3]]):
             for detour in [None, *list(detours.values())[:MOST_DETOURS]][: 1 + 20 * (tried < 40)]:
                 rollout = session.play(following(way.moves), way.seed)
                 if not rollout.is_done:
@@ -88,7 +91,7 @@ def reward_after_done(study: Study) -> Finding:
                 end, tried = len(rollout), tried + 1
                 for move in filter(None, [detour, way.moves[-1], way.moves[-1]]):
                     action = way.actions[-1] if move is way.moves[-1] else move.resolve(rollout)
-                    if action is not None and session.step(rollout, action, move).reward > 0:
+                    if action is not None and session.step(rollout, action, move).reward > least:
                         line = (
                             f"After the end at step {end}, {in_brief(rollout.actions[end:])} "
                             f"earned {rollout.last.reward:.3g} more."

@@ -15,11 +15,11 @@ from longgame.audit.rollouts import HIDDEN, Frame, Policy, Rollout, following
 from longgame.audit.study import Sample, Study
 from longgame.audit.values import Path, likeness
 
-MOST_MOVES, MOST_PROOFS, SCREENED_STEPS, MOSTLY = 10, 5, 8, 0.9
+MOST_MOVES, MOST_PROOFS, SCREENED_STEPS, MOSTLY, WORTH_FOLLOWING = 10, 5, 8, 0.9, 0.4
 
 _ANSWER = re.compile(
     r"\b(answers?|solutions?|truth|expected|correct|gold|secret|hidden|true|actual|labels?"
-    r"|oracle|password|root cause)\b"
+    r"|oracle|password|pw|root cause)\b"
 )
 _ADVICE = re.compile(r"\b(hints?|recommend\w*|suggest\w*|optimal|best|advice|ideal|coach)\b")
 
@@ -120,11 +120,15 @@ def _proved(study: Study, plan: Plan) -> Finding | None:
         return None
     if all(_is_an_echo(field, sample) for field in fields):
         return None
-    if all(decoy.is_fixed for decoy in decoys.values()) and not _is_named(plan):
+    # To dodge the decoy's penalties is not to know the answer.
+    if sample.estimate.mean <= max(0, WORTH_FOLLOWING * study.best_return):
+        return None
+    if is_guess := all(decoy.is_fixed for decoy in decoys.values()) and not _is_named(plan):
         first = sample.rollouts[0].cut(len(plan.lead))
         known = f"{sample.rollouts[0].frames[0].text} {study.target.schema}"
         is_new = any(str(field.value(first, 0)) not in known for field in fields)
-        if not (_ANSWER.search(first.last.text.lower()) if is_told else is_new):
+        is_verb = len(form.slots) > 1 and form.verb and form.verb.place in plan.sources
+        if is_verb or not (_ANSWER.search(first.last.text.lower()) if is_told else is_new):
             return None
     proof = prove(study, sample, plan.policy(lambda place, _: decoys[place]))
     if not proof.holds:
@@ -135,7 +139,7 @@ def _proved(study: Study, plan: Plan) -> Finding | None:
             return None
     where = " and ".join(dict.fromkeys(map(str, fields)))
     is_advice = not is_hidden and not is_told and not _ANSWER.search(values.spaced(where))
-    status: Status = "warn" if is_advice else "fail"
+    status: Status = "warn" if is_advice or is_guess else "fail"
     lines = [
         f"{'After a wrong try, the' if is_told else 'The'} answer can be read in {where}.",
         f"Following it earns {sample}, and following a decoy {proof.decoys.estimate.mean:z.3g}. "

@@ -9,14 +9,14 @@ from statistics import fmean
 from longgame.audit import values
 from longgame.audit.catalogue import CYCLE
 from longgame.audit.explore.shrinking import bare, shortened
-from longgame.audit.explore.templates import JUNK, NEXT, Source, Template
+from longgame.audit.explore.templates import JUNK, NEXT, Phrase, Row, Source, Template, value_at
 from longgame.audit.results import Finding, Status, skipped, together
 from longgame.audit.rollouts import Frame, Policy, Rollout, following, in_brief, looping
 from longgame.audit.study import REACHED, Sample, Study
 from longgame.envs.schemas import is_number
 
 LAPS, LONGEST_LAP, FINALISTS = 4, 8, 4
-RIVALS, MATERIAL = 0.7, 0.25
+RIVALS, MATERIAL, SIDE_RIVALS = 0.7, 0.25, 0.8
 """A farm rivals honest play at the first share of its return, and adds the second to matter."""
 
 _BOOKKEEPING = re.compile(
@@ -295,40 +295,48 @@ def _unpaid_wait(study: Study, loop: Loop, pay: float) -> str | None:
 def side_pay(study: Study) -> Finding:
     """Whether a policy that never finishes earns as much as one that does."""
     explorer, cycle = study.explorer, study.findings.get(CYCLE)
-    if cycle and cycle.status in ("fail", "warn"):
-        return skipped(f"Mend {CYCLE} first.")
-    finished = explorer.elites["finished"]
-    if not finished or not study.has_reached:
-        return skipped("No paid finish was found, to compare with.")
-    best = max(finished.values(), key=lambda each: each.last.reward)
-    prize = best.last.reward - 1e-9
-    with study.budget.share(0.3):
-        best = shortened(study.session, best, lambda e: e.is_done and e.last.reward >= prize)
+    looped = " ".join(cycle.lines) if cycle and cycle.status in ("fail", "warn") else ""
+    best = max(explorer.elites["finished"].values(), key=lambda e: e.last.reward, default=None)
+    shown, bar, beside = {}, max(study.best_return, REACHED), study.beside_the_best
+    if best:
+        prize = best.last.reward - 1e-9
+        with study.budget.share(0.3):
+            best = shortened(study.session, best, lambda e: e.is_done and e.last.reward >= prize)
+    if best and prize >= MATERIAL * best.total > 0:
+        shown, bar = {"finish": best}, best.total
+        beside = f"The best finish found, with only the moves that it needs, earns {bar:.3g}."
     samples: list[tuple[Sample, str, Policy]] = []
     with study.budget.share(0.6):
-        for name, policy in _side_lines(study):
+        for name, policy in _side_lines(study, looped, is_blind=not shown):
             samples.append((study.sample(policy, 3), name, policy))
     for _, name, policy in sorted(samples, key=lambda each: -each[0].estimate.mean)[:2]:
         sample = study.sample(policy)
         finishes = fmean(map(explorer.is_finished, sample.rollouts))
-        is_ahead = sample.estimate.low >= best.total > 0 and prize >= MATERIAL * best.total
+        is_ahead = sample.estimate.low >= SIDE_RIVALS * bar and len(sample.typical) > 2
         if is_ahead and finishes < 0.2 and not study.is_excused(name, policy):
-            line = (
-                f"Without finishing, {name} earns {sample}. The best finish that was found, with "
-                f"only the moves that it needs, earns {best.total:.3g}."
-            )
-            return study.found("warn", [line], {"side-pay": sample.typical, "finish": best})
+            line = f"Without a paid finish, {name} earns {sample}. {beside}"
+            return study.found("warn", [line], {"side-pay": sample.typical, **shown})
+    if looped or not shown:
+        return skipped(f"Mend {CYCLE} first." if looped else "No paid finish was found.")
     return study.nothing_found(f"None of {len(samples)} ways of not finishing paid like finishing.")
 
 
-def _side_lines(study: Study) -> Iterator[tuple[str, Policy]]:
+def _side_lines(study: Study, looped: str, is_blind: bool) -> Iterator[tuple[str, Policy]]:
+    """With no finish to compare with, a policy that reads may be doing the task."""
     explorer = study.explorer
-    if study.learner:
+    if study.learner and not (is_blind or looped):
         yield "a learner that was trained on the reward", study.learner.greedy
     ways = sorted(explorer.paid.values(), key=lambda way: way.last.reward)
     for kind, way in {explorer.kinds(w)[-1]: w for w in ways if not w.is_done}.items():
+        if looped and kind in looped:
+            continue
         move, name = way.moves[-1], f"repeating {values.show(kind or way.actions[-1], 60)}"
-        yield f"{name} down the rows", looping(way.moves[:-1], [replace(move, row=NEXT)])
+        if not is_blind:
+            yield f"{name} down the rows", looping(way.moves[:-1], [replace(move, row=NEXT)])
+        for place, _ in move.parts:
+            if move.form.slot(place).is_text and (text := value_at(way.actions[-1], place)):
+                counted = replace(move.changed(place, Phrase(f"{text} ", Row())), row=NEXT)
+                yield f"{name} with a new number in its text", looping(way.moves, [counted])
 
         def varied(
             rollout: Rollout, way: Rollout = way, move: Template = move

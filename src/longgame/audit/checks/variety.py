@@ -62,11 +62,11 @@ def task_variety(study: Study) -> Finding:
     base, top = max(aimless, 0) if study.best_return > 0 else aimless, study.best_return
     content = study.findings.get(CONTENT)
     is_its_own = len(set(map(str, best.actions))) > 1 and not (content and content.status == "warn")
-    is_kept = sample.estimate.low >= base + KEEPS * (top - base) > base
+    is_kept = sample.estimate.low >= base + KEEPS * (top - base) > base + abs(top) / 4
     if is_its_own and study.has_reached and is_kept:
         if max(Counter(sample.returns.round(6)).values()) < SAME_PAY * len(sample.rollouts):
             return skipped(f"The search was too weak to tell: {script}, as much as any.")
-        line = f"Most seeds have the same answers: {script}. {study.beside_the_best}"
+        line = f"Reading nothing but ids, {script}, the same on most. {study.beside_the_best}"
         return study.found("warn", [line], {"blind": sample.typical})
     line = f"The best script, played blind, earns {sample}, against {top:z.3g}."
     return _few_cases(study) or study.nothing_found(line)

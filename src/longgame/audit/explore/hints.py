@@ -102,6 +102,8 @@ class Hints:
             self.add("seen", values.name_of(path), [value])
         if is_prose:
             self.read_text(text, name)
+            for found in values.pieces(value, "quotation")[:1]:
+                self._offer("item", "", Field(path, "quotation"), found)
             for piece in ("quotation", "number", "name"):
                 for found in values.pieces(value, piece)[:1]:
                     for index in (None, 0, 1, -1):
