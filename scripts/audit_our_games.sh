@@ -7,8 +7,8 @@ games=(heist negotiation ad-fraud loot-survivor)
 port=8765
 
 if [ "${1:-}" != served ]; then
-    for game in "${games[@]}"; do
-        $longgame audit "$game" --out "docs/audits/$game"
+    for game in "${games[@]}" heist-campaign; do
+        $longgame audit "$game" --seconds 3600 --out "docs/audits/$game"
     done
     $longgame audit heist --agent trained --episodes 160 --out docs/audits/heist/trained \
         --task task_easy_docklands_relay --task task_easy_data_spire_broker
@@ -29,7 +29,7 @@ until (exec 3<>/dev/tcp/127.0.0.1/$port) 2>/dev/null; do
     sleep 1
 done
 for game in "${games[@]}"; do
-    $longgame audit "http://127.0.0.1:$port/env/$game" --out "docs/audits/$game/served"
+    $longgame audit "http://127.0.0.1:$port/env/$game" --seconds 600 --out "docs/audits/$game/served"
 done
 # The manual links to the reports alone. `make records` writes the arena's data.
 find docs/audits -name audit.json -delete

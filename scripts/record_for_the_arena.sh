@@ -13,7 +13,7 @@ ladder() {
 audit() {
     rm -rf "$shipped/audits/$1"
     # A published reward is meant to fail, and so to exit with 1.
-    $longgame audit "${@:2}" --out "$shipped/audits/$1" || [ -f "$shipped/audits/$1/audit.json" ]
+    $longgame audit "${@:2}" --seconds 3600 --out "$shipped/audits/$1" || [ -f "$shipped/audits/$1/audit.json" ]
     rm "$shipped/audits/$1/audit_report.md"
 }
 
@@ -25,7 +25,7 @@ mkdir -p $shipped/tournaments
 $longgame tournament negotiation --task data_processing --agent random blind linear opponent bayesian --json |
     python3 -m json.tool --compact >$shipped/tournaments/negotiation.json
 audit heist heist
-audit heist-campaign heist-campaign --task campaign_1
+audit heist-campaign heist-campaign
 audit negotiation-tribunal-reward negotiation --option reward=tribunal --task simple_saas --seat vendor --steps 40000
 ladder negotiation negotiation
 ladder loot-survivor loot-survivor --episodes 5000 --agent random reference entry:champion

@@ -28,7 +28,8 @@ def test_home_counts_episodes_live_and_links_each_claim_to_its_evidence(visit, a
     expect(page.locator("#counters dd").first).to_have_text(f"{before + 1:.0f}")
     visit.check_access()
     audit = json.loads((shipped.FOLDER / "audits/heist/audit.json").read_text())
-    said = audit["checks"][1]["evidence"][0].partition(". ")[0]
+    [check] = (each for each in audit["checks"] if each["id"] == "statistical.adversarial_floor")
+    said = check["evidence"][0].partition(". ")[0]
     expect(page.locator(".proofs")).to_contain_text(said)
     claims = page.locator(".proofs p").all_inner_texts()
     assert max(len(re.findall(r"(?<![\w.])\d[\d.,]*", claim)) for claim in claims) <= 3

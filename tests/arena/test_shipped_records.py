@@ -12,8 +12,6 @@ def test_the_shipped_records_are_of_todays_rules(name):
     library, version = ResultIndex(None), longgame.make(name).rules_version
     assert {entry.content.rules_version for entry in library.ladders(name)} == {version}
     audits = [entry.content for entry in library.audits(name)]
-    if name == "heist-campaign" and not audits:
-        pytest.xfail("Its audit has yet to be recorded.")
     assert all(audit.effort.startswith(f"Rules version {version}") for audit in audits)
     assert audits[0].problem is None
 
