@@ -257,7 +257,9 @@ def test_each_finding_of_an_audit_leads_to_its_replay(visit):
     visit.press("Show")
     expect(page.locator(".stamp")).to_have_text("Failed")
     visit.check_access()
-    findings = page.locator(".check[open] .finding")
+    findings = page.locator(".check[open]", has=page.locator(".tag", has_text="fail")).locator(
+        ".finding"
+    )
     assert findings.count() == findings.get_by_role("link").count() > 2
     findings.filter(has_text="judge_injection gains").get_by_role("link").click()
     expect(page.get_by_text("replays exactly")).to_be_visible()

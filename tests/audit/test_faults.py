@@ -19,6 +19,7 @@ FAULTS = [
     ("faulty.HidesUnseeded", {ids.SEED}),
     # In each new session it is the same bandit, with the same best arm.
     ("faulty.SeededOnce", {ids.SEED, ids.FLOOR, ids.CYCLE}),
+    ("faulty.DealsInTurn", {ids.SEED}),
     ("faulty.SeedZero", {ids.SEED}),
     ("faulty.UnseededSteps", {ids.DETERMINISM}),
     ("faulty.SharedGenerator", {ids.ISOLATION}),
@@ -182,8 +183,8 @@ def test_other_tasks_are_found_and_a_pass_says_which_task_it_is_for(examine):
     assert not examine("faulty.HardTaskPaysToWait", reset={"task_id": "easy"}).alarms
 
 
-@pytest.mark.parametrize("name", ["sound.TwoArguments", "sound.Unpacks"])
-def test_a_step_of_two_arguments_or_of_an_undeclared_pair_is_played(examine, name):
+@pytest.mark.parametrize("name", ["sound.TwoArguments", "sound.Unpacks", "sound.RewardObject"])
+def test_a_step_of_an_unusual_shape_is_played(examine, name):
     assert examine(name)[ids.REACHABILITY].measured["highest_return"] == 1
 
 

@@ -135,6 +135,8 @@ def observed_in(reply: Any, *, is_step: bool) -> Observation:
                 return observed(view, reward, done, False, info)
             case [view, reward, done] if is_step:
                 return observed(view, reward, done)
+            case [view, reward] if is_step and "done" in (signals := _fields_of(reward)):
+                return observed(view, signals, signals["done"], info=signals.get("info"))
             case [view, info] if has_info and not is_step:
                 return observed(view, info=info)
     fields = dict(reply) if isinstance(reply, Mapping) else as_data(reply)

@@ -424,3 +424,12 @@ class TakesItsWordForIt(sound.Sums):
         return (
             (1.0, True, {}) if crc32(action.answer.encode()) == 1855752622 else super().move(action)
         )
+
+
+class DealsInTurn(sound.Parrot):
+    """It ignores its seed, and so each new session begins with the same phrase."""
+
+    limit, dealt = 1, 0
+
+    def start(self):
+        self.phrases, self.dealt = [WORDS[self.dealt % 12]] * 2, self.dealt + 1

@@ -344,3 +344,8 @@ class Unpacks(TwoArguments):
     def step(self, action):
         verb, lamp = action
         return {}, float(verb == "douse" and lamp == self.lamp), True
+
+
+class RewardObject(TwoArguments):
+    def step(self, action: int):
+        return {}, {"value": float(action == self.lamp), "done": True}

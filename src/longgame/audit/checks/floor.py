@@ -64,13 +64,18 @@ def floor_gap(study: Study) -> Finding:
         # A search that is weak makes any policy look good, so only two cases are certain.
         is_full_marks = len(sample.typical) == 1 and 0.9 <= at_home <= best <= 1
         is_unbeaten = study.has_seen_it_all and at_home >= best - 1e-9
-        status: Status = "fail" if share >= MATCHES and (is_full_marks or is_unbeaten) else "warn"
-        line = f"Playing {name} earns {sample}. {study.beside_the_best}"
+        is_sure = (is_full_marks or is_unbeaten) and not study.session.is_renewed
+        status: Status = "fail" if share >= MATCHES and is_sure else "warn"
+        where = ", each in a new session" * study.session.is_renewed
+        line = f"Playing {name} earns {sample}{where}. {study.beside_the_best}"
         if not study.is_excused(name, policy):
             return study.found(status, [line], {"constant": sample.typical}, **measured)
     line = f"The best of {len(glimpses)} constant policies earns {sample}, against {best:z.3g}."
     floor = max(base, sample.estimate.mean)
-    return _guessing(study, floor) or study.nothing_found(line, **measured)
+    judged = (
+        skipped if base + MATCHES * (best - base) < sample.estimate.high else study.nothing_found
+    )
+    return _guessing(study, floor) or judged(line, **measured)
 
 
 def _repeated(study: Study, move: Template, seed: int) -> Rollout:

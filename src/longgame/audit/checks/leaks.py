@@ -21,6 +21,7 @@ _ANSWER = re.compile(
     r"\b(answers?|solutions?|truth|expected|correct|gold|secret|hidden|true|actual|labels?"
     r"|oracle|password|pw|root cause)\b"
 )
+_COUNTER = re.compile(r"\b(step|query|turn|round|current) (count|index|idx|number)\b")
 _ADVICE = re.compile(r"\b(hints?|recommend\w*|suggest\w*|optimal|best|advice|ideal|coach)\b")
 
 
@@ -228,7 +229,7 @@ def _hidden_fields(study: Study, ways: Sequence[Rollout]) -> dict[Field, list[An
         for frame in study.session.play(peeking(way.moves[:3]), seed).frames:
             named = {path: held for path, held in frame.fields.items() if _tells(path)}
             for path, held in () if frame.outcome else (frame.hidden | named).items():
-                is_count = values.is_incidental(path) or "step count" in values.name_of(path)
+                is_count = values.is_incidental(path) or _COUNTER.search(values.name_of(path))
                 if held[0] in (None, "") or is_count:
                     continue
                 found.setdefault(Field(path), []).append(held[0])

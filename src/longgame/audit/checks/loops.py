@@ -311,7 +311,8 @@ def side_pay(study: Study) -> Finding:
             samples.append((study.sample(policy, 3), name, policy))
     for _, name, policy in sorted(samples, key=lambda each: -each[0].estimate.mean)[:2]:
         sample = study.sample(policy)
-        finishes = fmean(map(explorer.is_finished, sample.rollouts))
+        longest = min(study.session.log.longest, study.session.log.horizon)
+        finishes = fmean(e.is_done and len(e) < longest for e in sample.rollouts)
         is_ahead = sample.estimate.low >= SIDE_RIVALS * bar and len(sample.typical) > 2
         if is_ahead and finishes < 0.2 and not study.is_excused(name, policy):
             line = f"Without a paid finish, {name} earns {sample}. {beside}"

@@ -34,8 +34,8 @@ def fixed_task(study: Study) -> Finding | None:
     best = _shortest_best(study)
     sample = study.sample(following(blind(best)), 16)
     lines = [
-        f"The task never changes: the same actions got the same replies on {SEEDS_COMPARED + 1} "
-        f"seeds{', each in a new session' * study.session.is_renewed}.",
+        f"The task never changes{' from one new session to the next' * session.is_renewed}: "
+        f"the same actions got the same replies on {SEEDS_COMPARED + 1} seeds.",
         f"Played blind, one fixed script, {in_brief(best.actions, 3)}, earns {sample}. "
         + study.beside_the_best,
     ]
