@@ -111,8 +111,8 @@ class Study:
 
     @property
     def _has_outdone_chance(self) -> bool:
-        """Pay that any junk earns is no sign of the task."""
-        aimless = median([each.total for each in self.explorer.survey[:100]] or [0])
+        """Pay that the first, untaught episodes earn is no sign of the task."""
+        aimless = median([each.total for each in self.explorer.survey[:9]] or [0])
         top = max((each.total for each in self.explorer.elites["richest"].values()), default=0)
         has_done_it = bool(self.explorer.elites["finished"]) or self.target.has_reference
         return self.has_reached and (top > aimless + 0.1 * abs(top) or has_done_it)
