@@ -95,7 +95,7 @@ def test_matches_and_races_go_on_after_kill_9_as_if_nothing_had_happened(databas
     with serving(tmp_path, GATED, flag) as new:
         assert at(new, busy).view()["turn"] - acknowledged[-1] in (0, 1)
         # Nobody has asked for the others.
-        eventually(lambda: new.open_episodes() == len(games) + 2)
+        eventually(lambda: new.open_episodes() == len(games) + 3)
         for whole, moves, half, player, seen, heard in games:
             again = at(new, player)
             assert again.send(half - 1, moves[half - 1]).json() == seen
