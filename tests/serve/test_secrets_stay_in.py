@@ -160,7 +160,7 @@ def test_the_log_holds_no_spectator_pass(server):
 
 def test_speech_acts_reach_the_other_side_and_the_public_only_as_prose(server):
     seats = {"vendor": "remote", "client": "remote"}
-    path, players = server.match("negotiation", task="framework_deal", seed=7, seats=seats)
+    path, players = server.match("negotiation", task="framework_deal", seed=10, seats=seats)
     players["vendor"].move("offer 160k 15 12 3 120 99 vendor; trade sla for price")
     assert '"trade"' in json.dumps(players["vendor"].view())
     seen = players["client"].view()
