@@ -9,7 +9,9 @@ import sys
 
 import pytest
 
+from longgame.core.files import Saves, write_atomically
 from longgame.evaluate import replay
+from longgame.evaluate.cache import EpisodeFolder
 from longgame.train import train
 from support.command import longgame, start_longgame
 from support.models import mock_model
@@ -101,6 +103,16 @@ def test_a_models_ladder_plays_on_though_no_episode_can_be_saved(tmp_path):
     result = json.loads(run.stdout)
     assert (run.returncode, result["folder"], result["rows"][0]["lost"]) == (1, None, 0)
     assert run.stderr.count("The ladder goes on") == 1
+
+
+def test_saves_that_overlap_tell_of_a_full_disk_once(tmp_path, caplog):
+    folder, blocked = EpisodeFolder(tmp_path, True, Saves()), tmp_path / "file"
+    blocked.touch()
+    with folder.saving():
+        with folder.saving():
+            write_atomically(blocked / "one", b"")
+        write_atomically(blocked / "other", b"")
+    assert caplog.text.count("The ladder goes on") == 1
 
 
 @pytest.mark.slow

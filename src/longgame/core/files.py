@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import tempfile
+import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ from longgame.core.errors import LonggameError, RecordError, UsageError, quote
 
 DRAFTS = f".{'[0-9a-f]' * 32}.tmp"
 """The glob of what a killed `write_atomically` leaves behind."""
+_FIRST_FAILURE = threading.Lock()
 HEAD_BYTES = 2**16
 MAX_JSON_BYTES = 64 * 2**20
 
@@ -178,11 +180,15 @@ class Saves:
         self.failure: SaveError | None = None
 
     @contextmanager
-    def attempt(self) -> Iterator[None]:
+    def attempt(self, on_first: Callable[[SaveError], None] | None = None) -> Iterator[None]:
+        """Of all the attempts that fail, in any thread, only one is told with `on_first`."""
         try:
             yield
         except SaveError as error:
-            self.failure = self.failure or error
+            with _FIRST_FAILURE:
+                self.failure = self.failure or error
+            if on_first and self.failure is error:
+                on_first(error)
 
     def finish(self, result: T) -> T:
         if self.failure:

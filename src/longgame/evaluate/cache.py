@@ -8,8 +8,9 @@ import shutil
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -144,14 +145,10 @@ class EpisodeFolder:
                 write_atomically(path, _LUCKS.dump_json(known))
         return known[seat]
 
-    @contextmanager
-    def saving(self) -> Iterator[None]:
+    def saving(self) -> AbstractContextManager[None]:
         """A full disk does not stop the ladder, since what was paid for is still counted."""
-        before = self._saves.failure
-        with self._saves.attempt():
-            yield
-        if self._saves.failure is not before:
-            _log.warning("%s The ladder goes on, but could not resume.", self._saves.failure)
+        words = "%s The ladder goes on, but could not resume."
+        return self._saves.attempt(partial(_log.warning, words))
 
     def clear(self) -> None:
         """Delete what this call has used, and leave what another ladder may be waiting for."""
