@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from longgame.bench import server as benchmark
-from longgame.bench.load import LoadClient, write_scripts
+from longgame.bench.load import Crowd, LoadClient, Server, write_scripts
 from longgame.core import LonggameError
 
 
@@ -30,6 +30,18 @@ def test_the_load_would_notice_a_mixed_episode(server, heist):
 
     with pytest.raises(LonggameError, match="not the one played in process"):
         asyncio.run(play())
+
+
+def test_a_crowd_begins_spread_over_its_episodes(server, heist):
+    script = write_scripts(heist, 2)[1]
+    crowd = Crowd(Server(server.url, None), {"/env/heist": [script] * len(script.moves)})
+
+    async def begin():
+        await crowd.begin()
+        await crowd.close()
+
+    asyncio.run(begin())
+    assert [client.steps for client in crowd.clients] == list(range(len(script.moves)))
 
 
 @pytest.mark.slow

@@ -95,6 +95,7 @@ class LoadClient:
     def __init__(self, url: str, scripts: Sequence[RecordedEpisode], first: int) -> None:
         self.env = GenericEnvClient(url)
         self.steps = self.finished = 0
+        self._first, self._count = first, len(scripts)
         self._scripts = cycle([*scripts[first:], *scripts[:first]])
 
     async def begin(self) -> None:
@@ -108,6 +109,11 @@ class LoadClient:
         self.steps += 1
         self._check(result)
         return bool(result.done)
+
+    async def take_place(self) -> None:
+        """Play as far into the episode just begun as its script stands among the scripts."""
+        for _ in range(len(self._script.moves) * self._first // self._count):
+            await self.step()
 
     async def play_until(self, deadline: float) -> None:
         while time.perf_counter() < deadline:
@@ -138,8 +144,10 @@ class Crowd:
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
 
     async def begin(self) -> None:
+        """Spread the clients over their episodes, so that any slice has its share of ends."""
         for client in self.clients:
             await client.begin()
+        await asyncio.gather(*(client.take_place() for client in self.clients))
 
     async def close(self) -> None:
         await asyncio.gather(*(client.env.close() for client in self.clients))
