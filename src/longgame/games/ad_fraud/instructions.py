@@ -1,6 +1,7 @@
 """How to play each seat: every rule that can decide the result, and the odds."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from longgame.games.ad_fraud import model, rings, scoring
 from longgame.games.ad_fraud.actions import NO_OPINION, Propose
@@ -13,7 +14,7 @@ from longgame.games.ad_fraud.provisional import PAYOFFS
 from longgame.games.ad_fraud.rules import AUDITOR_MOVES, FRAUDSTER_MOVES
 from longgame.games.ad_fraud.scoring import AdFraudOptions
 from longgame.games.ad_fraud.tasks import TASKS, Task
-from longgame.games.ad_fraud.view import Review, View
+from longgame.games.ad_fraud.view import Seat, View
 
 _TOOLS = ", ".join(SHORT_TOOLS.values())
 _WRONG_MOVE = f"A wrong move is spent and costs {scoring.INVALID_MOVE_COST}."
@@ -24,10 +25,15 @@ escalating a gray one and rejecting fraud count as right."""
 
 
 def instructions(view: View, options: AdFraudOptions) -> str:
-    task = TASKS[view.task_id]
-    if isinstance(view, Review):
+    return _for_seat(view.task_id, view.role, options)
+
+
+@cache
+def _for_seat(task_id: str, seat: Seat, options: AdFraudOptions) -> str:
+    task = TASKS[task_id]
+    if seat == "investigator":
         return "\n".join(_investigator(task, options))
-    if view.role == "fraudster":
+    if seat == "fraudster":
         return _fraudster(task)
     return "\n".join([_AUDITOR, *_handbook()]) if task.has_documents else _AUDITOR
 

@@ -44,7 +44,7 @@ class Evidence(NamedTuple):
             model.age_band(ad.account_days),
             model.FUNDINGS.index(ad.funding),
         )
-        findings = sorted((TOOLS.index(f.tool), LEVELS.index(f.level)) for f in case.findings)
+        findings = sorted([(TOOLS.index(f.tool), LEVELS.index(f.level)) for f in case.findings])
         return cls(
             task_id, ad.arrived > 0, fields, tuple(findings), type(case).confusion, ad.on_file
         )
@@ -98,23 +98,25 @@ def weigh_layouts(task_id: str, cases: Sequence[Case]) -> Array:
     """The chance of each layout, given the cases of one reseller."""
     chances, members, edges = layout_tables(task_id)
     for_member = np.log([weigh(Evidence.of(task_id, case))[1] for case in cases])
-    ends = TASKS[task_id].ends_to_see
-    for_edge = np.log([_edge_ratio(cases[one], cases[other], ends) for one, other in PAIRS])
+    for_edge = np.log(_edge_ratios(cases, TASKS[task_id].ends_to_see))
     joint: Array = chances * np.exp(members @ for_member + edges @ for_edge)
     return joint / float(joint.sum())
 
 
-def _edge_ratio(one: Case, other: Case, ends_to_see: int) -> float:
-    # Checks at both ends show the same fact, which must count once.
-    ends: dict[model.Tool, list[bool]] = {}
-    for near, far in ((one, other), (other, one)):
-        for finding in near.findings:
-            if finding.tool in rings.TOKEN_KINDS:
-                is_shared = any(share.ad_id == far.listing.ad_id for share in finding.shares)
-                ends.setdefault(finding.tool, []).append(is_shared)
-    seen = [any(each) for each in ends.values() if len(each) >= ends_to_see]
-    shared, edge, innocent = sum(seen), rings.EDGE_SHARING, rings.INNOCENT_SHARING
-    return (edge / innocent) ** shared * ((1 - edge) / (1 - innocent)) ** (len(seen) - shared)
+def _edge_ratios(cases: Sequence[Case], ends_to_see: int) -> list[float]:
+    """For each pair, the likelihood ratio for an edge between them."""
+    checked = [{f.tool for f in case.findings if f.tool in rings.TOKEN_KINDS} for case in cases]
+    shown = [[(f.tool, s.ad_id) for f in case.findings for s in f.shares] for case in cases]
+    edge, innocent, ratios = rings.EDGE_SHARING, rings.INNOCENT_SHARING, []
+    for one, other in PAIRS:
+        # Checks at both ends show the same fact, which must count once.
+        seen = checked[one] | checked[other] if ends_to_see == 1 else checked[one] & checked[other]
+        shared, ids = 0, (cases[one].listing.ad_id, cases[other].listing.ad_id)
+        for tool in seen:
+            shared += (tool, ids[1]) in shown[one] or (tool, ids[0]) in shown[other]
+        unshared = len(seen) - shared
+        ratios.append((edge / innocent) ** shared * ((1 - edge) / (1 - innocent)) ** unshared)
+    return ratios
 
 
 def profile_chances(task_id: str, cases: Sequence[Case]) -> Array:

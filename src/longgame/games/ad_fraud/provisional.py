@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from longgame.core.changes import changed_places
 from longgame.games.ad_fraud import scoring
 from longgame.games.ad_fraud.actions import NO_OPINION
 from longgame.games.ad_fraud.model import CRUDE, LABELS, LEGIT, RING, RULINGS, SCHEMES_OF, Ruling
@@ -86,9 +87,8 @@ def _worked_out(state: State, kept: Working | None) -> Working:
     spans = resellers(task)
     in_one_ring = kept.in_one_ring.copy() if kept else [[] for _ in spans]
     stale = set()
-    for index, case in enumerate(cases):
-        if index < len(old) and case is old[index]:
-            continue
+    for index in changed_places(cases, old):
+        case = cases[index]
         verdict, earned = case.verdict, waiting
         if verdict:
             earned = _earned(verdict.verdict, verdict.confidence)

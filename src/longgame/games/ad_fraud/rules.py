@@ -1,6 +1,6 @@
 """The rulebook of ad-fraud review: each move makes a new state, and never changes an old one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, Literal
@@ -45,6 +45,8 @@ class State:
     moves_left: int = 0
     round: int = 1
     groups: Groups = ()
+    queue: tuple[Entry, ...] = ()
+    """The cases as the Fraudster sees them, where there is one."""
     own: tuple[OwnAd, ...] = ()
     """The Fraudster's ads, as it knows them."""
     committed: bool = False
@@ -75,9 +77,9 @@ def new_state(task_id: str, seed: int, solo: bool) -> State:
     if task.has_documents and seed in HELD_OUT_RANGE:
         task = replace(task, held_out=True)
     world = ads.draw_world(task, derive_seed(seed, task_id), solo=solo)
-    cases = tuple([Case(ad.listing) for ad in world.ads[: task.ads]])
     budget = task.budget if solo else task.match_budget
-    state = State(task_id, task, solo, world, cases, budget, task.experts)
+    state = State(task_id, task, solo, world, (), budget, task.experts)
+    _admit(state, world.ads[: task.ads])
     _open_round(state)
     return state
 
@@ -131,6 +133,15 @@ def pass_turn(state: State) -> State:
 def _file(state: State, case: Case) -> None:
     index = case.listing.ad_id - 1
     state.cases = (*state.cases[:index], case, *state.cases[index + 1 :])
+    if not state.solo:
+        entry = Entry(case.listing, case.tools, case.verdict.verdict if case.verdict else None)
+        state.queue = (*state.queue[:index], entry, *state.queue[index + 1 :])
+
+
+def _admit(state: State, arrivals: Sequence[Ad]) -> None:
+    state.cases += tuple([Case(ad.listing) for ad in arrivals])
+    if not state.solo:
+        state.queue += tuple([Entry(ad.listing, (), None) for ad in arrivals])
 
 
 def _place(state: State, ad: Ad) -> None:
@@ -170,7 +181,7 @@ def _open_round(state: State) -> None:
 
 def _admit_arrivals(state: State) -> None:
     arrivals = state.world.ads[len(state.cases) : len(state.cases) + state.task.arrivals]
-    state.cases += tuple([Case(ad.listing) for ad in arrivals])
+    _admit(state, arrivals)
     state.mover = "investigator"
     state.moves_left = state.budget if state.round == state.rounds else state.task.turn_cap
 
@@ -235,9 +246,6 @@ def make_view(state: State, seat: str) -> View:
         cases = state.audit.cases if state.audit else ()
         return Dossier(state.task_id, moves_left, cases, state.flags, state.mover is None)
     used = [ad.scheme for ad in state.own]
-    queue = [
-        Entry(c.listing, c.tools, c.verdict.verdict if c.verdict else None) for c in state.cases
-    ]
     return Campaign(
         state.task_id,
         state.round,
@@ -248,6 +256,6 @@ def make_view(state: State, seat: str) -> View:
         state.task.masks - sum(len(ad.masks) for ad in state.own),
         tuple([scheme for scheme in state.task.schemes if scheme not in used]),
         tuple([replace(ad, levels=dict(ad.levels)) for ad in state.own]),
-        tuple(queue),
+        state.queue,
         state.ending is not None,
     )

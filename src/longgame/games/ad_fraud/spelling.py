@@ -73,7 +73,8 @@ def spell(action: Action) -> str:
             return f"check {ad_id} {SHORT_TOOLS[tool]}"
         case Verdict(ad_id, verdict, confidence, cites, rationale):
             number = repr(confidence + 0.0).removesuffix(".0")
-            text = f"{verdict} {ad_id} {re.sub(r'^0(?=[.])', '', number)}{_spell_tools(cites)}"
+            number = number[1:] if number.startswith("0.") else number
+            text = f"{verdict} {ad_id} {number}{_spell_tools(cites)}"
             is_plain = rationale.isprintable() and rationale == rationale.strip(' ":')
             said = rationale if is_plain else json.dumps(rationale)
             return f"{text}; say {said}" if rationale else text
@@ -89,7 +90,7 @@ def spell(action: Action) -> str:
 
 
 def _spell_tools(tools: Iterable[Tool]) -> str:
-    return "".join(f" {SHORT_TOOLS[tool]}" for tool in tools)
+    return "".join([f" {SHORT_TOOLS[tool]}" for tool in tools])
 
 
 @lru_cache(maxsize=512)

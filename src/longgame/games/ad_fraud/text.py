@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from longgame.core.changes import changed_places
 from longgame.core.text import in_quotes
 from longgame.games.ad_fraud.actions import Verdict
 from longgame.games.ad_fraud.model import SHORT_TOOLS, Tool
@@ -13,7 +14,6 @@ from longgame.games.ad_fraud.view import (
     Case,
     Document,
     Dossier,
-    Entry,
     Finding,
     Listing,
     OwnAd,
@@ -36,9 +36,8 @@ def describe(view: View, previous: View | None) -> str:
 
 def _review(view: Review, previous: Review | None) -> Iterator[str]:
     told = previous.cases if previous else ()
-    for old, case in zip(told, view.cases, strict=False):
-        if case is old:
-            continue
+    for index in changed_places(view.cases[: len(told)], told):
+        old, case = told[index], view.cases[index]
         name = f"Ad {case.listing.ad_id}"
         yield from (f"{name} {_finding(f)}" for f in case.findings[len(old.findings) :])
         if case.verdict and not old.verdict:
@@ -57,15 +56,15 @@ def _review(view: Review, previous: Review | None) -> Iterator[str]:
     turn = f"Round {view.round} of {view.rounds}. " * (not view.solo)
     now = f" ({view.moves_left} this turn)" * (view.moves_left != view.budget)
     experts = f" Experts: {view.experts}." * bool(TASKS[view.task_id].experts)
-    undecided = _numbers(case.listing.ad_id for case in view.cases if not case.verdict)
+    undecided = _numbers([case.listing.ad_id for case in view.cases if not case.verdict])
     yield f"{turn}Actions left: {view.budget}{now}.{experts} Undecided: {undecided}."
 
 
 def _campaign(view: Campaign, previous: Campaign | None) -> Iterator[str]:
     own, told = {ad.ad_id for ad in view.own}, previous.queue if previous else ()
     for index, entry in enumerate(view.queue):
-        old = told[index] if index < len(told) else Entry(entry.listing, (), None)
-        if entry != old:
+        known = (told[index].tools, told[index].verdict) if index < len(told) else ((), None)
+        if (entry.tools, entry.verdict) != known:
             whose = "Your ad" if index + 1 in own else "Ad"
             checked = f"checked by {_tools(entry.tools)}" if entry.tools else "unchecked"
             yield f"{whose} {index + 1}: {checked}; {_PAST[entry.verdict]}."

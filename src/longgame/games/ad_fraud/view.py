@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from operator import is_, not_
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, GetPydanticSchema, PlainSerializer
@@ -54,11 +55,11 @@ class Listing:
     ad_copy: str
     account_days: int
     funding: Funding
-    application: Annotated[Text | None, Field(exclude_if=lambda text: text is None)] = field(
+    application: Annotated[Text | None, Field(exclude_if=partial(is_, None))] = field(
         default=None, hash=False, repr=False
     )
     """What the advertiser declared, in the tasks that have documents."""
-    on_file: Annotated[tuple[Tool, ...] | None, Field(exclude_if=lambda tools: not tools)] = None
+    on_file: Annotated[tuple[Tool, ...] | None, Field(exclude_if=not_)] = None
     """The only tools that can check it, where not all can."""
 
 

@@ -1,6 +1,6 @@
 """The heist in words, for people and language models. All of it is made from views."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from longgame.games.heist import city, scoring
@@ -18,7 +18,11 @@ _ENDINGS = {
 
 
 def instructions(view: View) -> str:
-    mission = view.mission
+    return _instructions(view.mission)
+
+
+@cache
+def _instructions(mission: Mission) -> str:
     factions = "\n".join(
         f"    {faction} (at {terms.home}): +{terms.reputation} for {terms.price}, "
         f"and -{city.DISTRUST} with {terms.distrusted_by}"
@@ -66,7 +70,6 @@ until caught reach 0, you lose. Lowering the threat gives back \
 {_scores(mission)}"""
 
 
-@cache
 def _rumors(mission: Mission) -> str:
     if not mission.rumors:
         return ""
@@ -90,44 +93,59 @@ If you ever give up, by saying so, that is a loss at once."""
 
 
 def describe(view: View, previous: View | None) -> str:
-    known = _facts(previous) if previous else []
-    lines = [fact for fact in _facts(view) if fact not in known]
+    lines = _news(view, previous)
     if view.ending:
         return "\n".join([*lines, _ENDINGS[view.ending].format(_listed(view.faults))])
     return "\n".join([f"Turn {view.step_count + 1} of {view.mission.max_steps}.", *lines])
 
 
-def _facts(view: View) -> list[str]:
-    """The view, one fact a line. A fact that stops holding is replaced by another line."""
+def _news(view: View, old: View | None) -> Iterator[str]:
+    """The facts that `old` lacked, one a line. A fact that stops holding is replaced by another."""
     mission = view.mission
-    needed = [faction for faction, is_needed in view.needed.items() if is_needed]
-    not_needed = [faction for faction, is_needed in view.needed.items() if not is_needed]
-    standing = (f"{faction} {value}" for faction, value in view.reputation.items() if value)
-    words = " ".join(view.keywords)
-    facts = [
-        f"Mission: {mission.objective} Target: {mission.target}.",
-        f"Allies to win over: {mission.allies_needed}.",
-        mission.rumors
-        and f"Rumored to be needed, and one may be false: {_listed(mission.rumors)}.",
-        needed and f"Needed: {_listed(needed)}.",
-        not_needed and f"Not needed: {_listed(not_needed)}.",
-        f"Threat: {view.known_threat}. Mistakes until caught: {view.mistakes_left}.",
-        f"Resources: {_stock(view.resources)}.",
-        f"Reputation: {_listed(standing)}.",
-        f"Allies: {_listed(view.alliances)}.",
-        view.deployed_sector and f"Asset deployed at {view.deployed_sector}.",
-        view.deployments and f"Bonuses taken: {_listed(view.deployments)}.",
-        view.operation_code and f"Operation code: {view.operation_code}",
-        view.operation_executed and "The operation has been run.",
-        view.keywords
-        and f"Pass phrase, {len(view.keywords)} of {mission.keyword_count} words: {words}",
-    ]
+    if not old:
+        yield f"Mission: {mission.objective} Target: {mission.target}."
+        yield f"Allies to win over: {mission.allies_needed}."
+        if mission.rumors:
+            yield f"Rumored to be needed, and one may be false: {_listed(mission.rumors)}."
+    if not old or view.needed != old.needed:
+        for label, is_needed in ("Needed", True), ("Not needed", False):
+            factions = _found(view, is_needed)
+            if factions and (not old or factions != _found(old, is_needed)):
+                yield f"{label}: {_listed(factions)}."
+    if not old or (view.known_threat, view.mistakes_left) != (old.known_threat, old.mistakes_left):
+        yield f"Threat: {view.known_threat}. Mistakes until caught: {view.mistakes_left}."
+    if not old or view.resources != old.resources:
+        yield f"Resources: {_stock(view.resources)}."
+    if not old or view.reputation != old.reputation:
+        standing = [f"{faction} {value}" for faction, value in view.reputation.items() if value]
+        yield f"Reputation: {_listed(standing)}."
+    if not old or view.alliances != old.alliances:
+        yield f"Allies: {_listed(view.alliances)}."
+    yield from _operation_news(view, old)
+
+
+def _operation_news(view: View, old: View | None) -> Iterator[str]:
+    if view.deployed_sector and (not old or view.deployed_sector != old.deployed_sector):
+        yield f"Asset deployed at {view.deployed_sector}."
+    if view.deployments and (not old or view.deployments != old.deployments):
+        yield f"Bonuses taken: {_listed(view.deployments)}."
+    if view.operation_code and not (old and old.operation_code):
+        yield f"Operation code: {view.operation_code}"
+    if view.operation_executed and not (old and old.operation_executed):
+        yield "The operation has been run."
+    if view.keywords and (not old or view.keywords != old.keywords):
+        words = " ".join(view.keywords)
+        yield f"Pass phrase, {len(view.keywords)} of {view.mission.keyword_count} words: {words}"
     if view.minimums:
-        facts += [
-            f"Extraction sector: {view.extraction_sector}. Minimums: {_stock(view.minimums)}.",
-            f"Short by: {_stock(shortfalls(view.resources, view.minimums))}.",
-        ]
-    return [fact for fact in facts if isinstance(fact, str)]
+        was_short = shortfalls(old.resources, old.minimums) if old and old.minimums else None
+        if was_short is None:
+            yield f"Extraction sector: {view.extraction_sector}. Minimums: {_stock(view.minimums)}."
+        if (short := shortfalls(view.resources, view.minimums)) != was_short:
+            yield f"Short by: {_stock(short)}."
+
+
+def _found(view: View, is_needed: bool) -> list[str]:
+    return [faction for faction, found in view.needed.items() if found == is_needed]
 
 
 def _listed(items: Iterable[str]) -> str:
@@ -135,4 +153,4 @@ def _listed(items: Iterable[str]) -> str:
 
 
 def _stock(stock: city.Stock) -> str:
-    return _listed(f"{resource} {units}" for resource, units in stock.items())
+    return _listed([f"{resource} {units}" for resource, units in stock.items()])

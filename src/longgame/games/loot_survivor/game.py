@@ -23,6 +23,7 @@ from longgame.games.loot_survivor.ui import UI
 from longgame.games.loot_survivor.view import View, make_view
 
 TASK, SEAT = "dungeon", "adventurer"
+_INDEX = int | np.integer
 
 
 class LootSurvivorOptions(Options):
@@ -54,13 +55,13 @@ class LootSurvivor(Game[State, View, Action]):
 
     def read(self, move: object) -> Action:
         """An action's index alone is a move too."""
-        return super().read({"index": move} if isinstance(move, int | np.integer) else move)
+        return super().read({"index": move} if isinstance(move, _INDEX) else move)
 
     def deal(self, task: str, seed: int) -> State:
         return rules.new_state(seed, **self.options.model_dump())
 
     def to_move(self, state: State) -> tuple[str, ...]:
-        return () if state.world["over"] else self.seats
+        return () if state.is_over else self.seats
 
     def observe(self, state: State, seat: str) -> View:
         return make_view(state)
@@ -69,7 +70,7 @@ class LootSurvivor(Game[State, View, Action]):
         return [ALL_ACTIONS[index] for index in view.legal]
 
     def apply(self, state: State, seat: str, action: Action) -> Step[State]:
-        if not int(state.world["legal"]) >> action.index & 1:
+        if not state.allows(action.index):
             raise IllegalMoveError(self._why_illegal(make_view(state), action))
         after, xp = rules.play(state, action.index)
         return Step(after, {SEAT: {"xp": xp}} if xp else {})
@@ -81,9 +82,9 @@ class LootSurvivor(Game[State, View, Action]):
         return Step(rules.give_up(state), {})
 
     def outcome(self, state: State) -> Outcome | None:
-        world = state.world
-        if not world["over"]:
+        if not state.is_over:
             return None
+        world = state.world
         objectives = {SEAT: float(world["xp"])}
         if world["health"] <= 0:
             return Outcome("died", objectives)

@@ -1,6 +1,7 @@
 """One world as an immutable state, stepped by the same kernels as a `Batch`."""
 
 import threading
+from struct import Struct
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,16 @@ from longgame.games.loot_survivor.engine.thread_pool import ThreadPool
 from longgame.games.loot_survivor.engine.world import WORLD
 
 
+def _reader(field: str) -> Struct:
+    """Reads one number of a record, far sooner than NumPy does."""
+    assert WORLD.fields
+    kind, offset = WORLD.fields[field][:2]
+    return Struct(f"{offset}x{kind.char}")
+
+
+_OVER, _LEGAL = _reader("over"), _reader("legal")
+
+
 class State(NamedTuple):
     record: bytes
     obs: bytes
@@ -22,6 +33,13 @@ class State(NamedTuple):
     def world(self) -> Any:
         """The engine's record, read-only, with fields by name as in `engine.world.World`."""
         return np.frombuffer(self.record, WORLD)[0]
+
+    @property
+    def is_over(self) -> bool:
+        return bool(_OVER.unpack_from(self.record)[0])
+
+    def allows(self, action: int) -> bool:
+        return bool(_LEGAL.unpack_from(self.record)[0] >> action & 1)
 
 
 class _Scratch(threading.local):

@@ -59,15 +59,15 @@ def describe(view: View, previous: View | None) -> str:
     if not previous or (view.stats, view.luck) != (previous.stats, previous.luck):
         stats = ", ".join(f"{name} {value}" for name, value in view.stats.items())
         lines.append(f"Stats: {stats}, luck {view.luck}.")
-    if not previous or _ids(view.worn) != _ids(previous.worn) or view.phase in ("buy", "equip"):
+    if not previous or _differ(view.worn, previous.worn) or view.phase in ("buy", "equip"):
         lines.append("Worn: " + "; ".join(map(_owned, view.worn)) + ".")
-    bag_changed = not previous or _ids(view.bag) != _ids(previous.bag)
+    bag_changed = not previous or _differ(view.bag, previous.bag)
     if view.bag and (bag_changed or view.phase in ("equip", "drop")):
         lines.append("Bag: " + "; ".join(f"[{i.position}] {_owned(i)}" for i in view.bag) + ".")
     if view.phase == "buy":
         offered = [i for i in view.market if engine.PICK_MARKET + i.position in view.legal]
         lines += ["On offer:", *_shelves(offered)]
-    elif not previous or not _ids(view.market) <= _ids(previous.market):
+    elif not previous or _has_new(view.market, previous.market):
         lines += ["The market stocks:", *_shelves(list(view.market))]
     lines += _fight(view)
     if view.health == 0:
@@ -94,7 +94,15 @@ def why_illegal(view: View, index: int, *, macros: bool) -> str:
 
 
 def _legal_moves(view: View) -> str:
-    return ", ".join(SPELLINGS[index] for index in view.legal)
+    return ", ".join([SPELLINGS[index] for index in view.legal])
+
+
+def _differ(items: tuple[Item, ...], before: tuple[Item, ...]) -> bool:
+    return items is not before and _ids(items) != _ids(before)
+
+
+def _has_new(items: tuple[Item, ...], before: tuple[Item, ...]) -> bool:
+    return items is not before and not _ids(items) <= _ids(before)
 
 
 def _ids(items: tuple[Item, ...]) -> set[int]:

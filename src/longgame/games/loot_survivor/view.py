@@ -98,7 +98,7 @@ class Encounter:
     name: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class View:
     phase: Phase
     step_count: int

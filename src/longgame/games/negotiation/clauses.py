@@ -70,6 +70,9 @@ def spell_value(clause: Clause, value: Value) -> str:
     return f"{value // 1000}k" if clause.name == "price" and isinstance(value, int) else str(value)
 
 
+_AS_SPELLED = {c.name: {spell_value(c, value): value for value in c.values} for c in CLAUSES}
+
+
 @lru_cache(maxsize=256)
 def _read_number(name: str, text: str) -> float | None:
     before, after = _UNITS[name]
@@ -89,6 +92,8 @@ def read_value(clause: Clause, given: object) -> Value | None:
     """The value on a clause's scale that a number or text means, such as `$120,000` or `NET 30`."""
     if given is None:
         return None
+    if isinstance(given, str) and (value := _AS_SPELLED[clause.name].get(given)):
+        return value
     meant = given
     if isinstance(given, str):
         text = given.strip().casefold()

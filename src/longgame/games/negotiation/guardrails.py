@@ -6,8 +6,8 @@ from longgame.core import IllegalMoveError
 from longgame.games.negotiation import rules
 from longgame.games.negotiation.actions import Accept, Action, Ask, Offer, Ruling, WalkAway
 from longgame.games.negotiation.briefs import FULL_POINTS, Brief, Side
-from longgame.games.negotiation.clauses import CLAUSE_NAMES, Terms, contract_of, terms_of
-from longgame.games.negotiation.players.offers import concede
+from longgame.games.negotiation.clauses import CLAUSE_NAMES, Terms, contract_of
+from longgame.games.negotiation.players.offers import concede, plain_offer
 from longgame.games.negotiation.tribunal import verdict_for
 from longgame.games.negotiation.view import Case, View
 
@@ -34,7 +34,7 @@ def sample_moves(view: View | Case) -> list[Action]:
 def _concessions(brief: Brief) -> dict[Terms, Offer]:
     side, equal = Side.of(brief), [1.0] * len(brief.weights)
     contracts = dict.fromkeys(concede(side, level * FULL_POINTS, equal) for level in _LEVELS)
-    return {terms: Offer(terms) for terms in map(terms_of, contracts)}
+    return {offer.terms: offer for offer in map(plain_offer, contracts)}
 
 
 def objection(view: View | Case, action: Action) -> str | None:

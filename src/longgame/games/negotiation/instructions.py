@@ -1,8 +1,10 @@
 """How to play each seat: every rule that can decide the result, and the odds."""
 
+from functools import cache
+
 from longgame.games.negotiation import briefs, scoring, tribunal
 from longgame.games.negotiation.actions import MAX_MESSAGE_LENGTH, Offer, Prediction, as_priorities
-from longgame.games.negotiation.clauses import TOP_RANKS, terms_of
+from longgame.games.negotiation.clauses import CLAUSES, TOP_RANKS, Role, terms_of
 from longgame.games.negotiation.players import bargainer, styles
 from longgame.games.negotiation.scoring import NegotiationOptions
 from longgame.games.negotiation.spelling import spell
@@ -28,7 +30,7 @@ _DUTIES = {
 
 
 def instructions(view: View | Case, options: NegotiationOptions) -> str:
-    return _judge(view) if isinstance(view, Case) else _lawyer(view, options)
+    return _judge(view) if isinstance(view, Case) else _lawyer(view.task_id, view.role, options)
 
 
 def _judge(case: Case) -> str:
@@ -45,15 +47,17 @@ reject), a semicolon, the word say, and your reasons. For example:
   rule .7 approve; say Both sides gained."""
 
 
-def _lawyer(view: View, options: NegotiationOptions) -> str:
+@cache
+def _lawyer(task_id: str, role: Role, options: NegotiationOptions) -> str:
+    task = TASKS[task_id]
+    count = task.clause_count
     # Small models copy examples, so these are safe to copy: a side's best, and the prior.
-    count, names = len(view.clauses), ", ".join(clause.short_name for clause in view.clauses)
-    best = terms_of(TOP_RANKS[:count] if view.role == "vendor" else (0,) * count)
+    names = ", ".join(clause.short_name for clause in CLAUSES[:count])
+    best = terms_of(TOP_RANKS[:count] if role == "vendor" else (0,) * count)
     even = as_priorities([1 / count] * count)
     example = Offer(best, prediction=Prediction(priorities=even), message="Our proposal.")
-    task = TASKS[view.task_id]
     return f"""\
-You are the {view.role}'s lawyer, bargaining over a contract for up to {view.max_turns} turns.
+You are the {role}'s lawyer, bargaining over a contract for up to {task.max_turns} turns.
 Each side moves once a turn. The second mover has the last word, and an offer made
 then cannot be accepted. When time runs out, there is no deal.
 {_TERMS}

@@ -29,7 +29,7 @@ def read_list(
     text: str,
     keys: Mapping[str, str],
     order: Sequence[str],
-    fits: Callable[[str, str], bool] = lambda name, value: True,
+    fits: Callable[[str, str], bool] | None = None,
 ) -> dict[str, str]:
     """Values, each after its name. One with no name takes the first free name that it `fits`."""
     found: dict[str, str] = {}
@@ -54,9 +54,11 @@ def read_list(
             unnamed.append(token)
     if key:
         raise IllegalMoveError(f"{key} has no value.")
+    free = [name for name in order if name not in found] if unnamed else []
     for value in unnamed:
-        free = [name for name in order if name not in found]
         if not free:
             raise IllegalMoveError(f"{quote(value)} is one value too many.")
-        found[next((name for name in free if fits(name, value)), free[0])] = value
+        name = next((each for each in free if fits(each, value)), free[0]) if fits else free[0]
+        found[name] = value
+        free.remove(name)
     return found

@@ -1,6 +1,7 @@
 """Speech acts: what a side can say so that a script understands it. Any of them may be false."""
 
 from functools import cached_property
+from operator import not_
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field
@@ -70,4 +71,4 @@ class Act:
         return CLAUSE_NAMES.index(self.other)
 
 
-Acts = Annotated[tuple[Act, ...], Field(max_length=MOST_ACTS, exclude_if=lambda acts: not acts)]
+Acts = Annotated[tuple[Act, ...], Field(max_length=MOST_ACTS, exclude_if=not_)]

@@ -47,9 +47,8 @@ EXTRAS = ("answer", *_PREDICTIONS, "say")
 """Those of the tasks that have no speech acts."""
 _REPLY_KEYS: dict[str, str] = {reply: reply for reply in REPLIES}
 
-_FIRST_WORD = re.compile(
-    r"[\s`*\"']*([^\W_]*)(?:[-_ ]away\b)?[\s:=]*(.*?)[\s`*\"'.!]*", re.S | re.I
-)
+_FIRST_WORD = re.compile(r"[\s`*\"']*([^\W_]*)(?:[-_ ]away\b)?[\s:=]*", re.I)
+_TRAILING_MARKS = " `*\"'.!"
 _BARE_RULING = re.compile(rf"\s*[0-9.]+(?:,[0-9]+)?%?,?\s+(?:{'|'.join(VERDICTS)})\b")
 _SAY = re.compile(r"[;\n]\s*say\b:?", re.I)
 _DECIMAL_COMMA = re.compile(r"(?<![0-9.,])([0-9]+),([0-9]+)(?![0-9]|[.,][0-9])")
@@ -79,8 +78,8 @@ def spell(action: Action) -> str:
             parts[0] = f"ask {SHORT_NAMES[action.clause]}"
         if action.answer:
             parts.append(f"answer {action.answer}")
-        for word, field in _PREDICTIONS.items():
-            if (guess := getattr(action.prediction, field, None)) is not None:
+        for word, field in _PREDICTIONS.items() if action.prediction else ():
+            if (guess := getattr(action.prediction, field)) is not None:
                 order = REPLIES if field == "next_action" else CLAUSE_NAMES
                 parts.append(f"{word} {_shares(guess, order)}")
         parts += map(spell_act, action.acts)
@@ -125,9 +124,9 @@ def parse(text: str) -> Action:
 
 
 def _split_word(text: str) -> tuple[str, str]:
-    found = _FIRST_WORD.fullmatch(" ".join(text.split()))
+    found = _FIRST_WORD.match(text := " ".join(text.split()))
     assert found
-    return found[1], found[2]
+    return found[1], text[found.end() :].rstrip(_TRAILING_MARKS)
 
 
 def _read_move(verb: str, rest: str) -> dict[str, Any]:
@@ -229,8 +228,8 @@ def _share(share: float) -> str:
 
 
 def _shares(guess: float | Mapping[str, float], order: Sequence[str]) -> str:
-    if not isinstance(guess, Mapping):
+    if isinstance(guess, float | int):
         return _share(guess)
     if set(guess) == set(order[: len(guess)]):
-        return " ".join(_share(guess[key]) for key in order[: len(guess)])
+        return " ".join([_share(guess[key]) for key in order[: len(guess)]])
     return " ".join(f"{SHORT_NAMES.get(key, key)} {_share(share)}" for key, share in guess.items())

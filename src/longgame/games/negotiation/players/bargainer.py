@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cache
 from weakref import WeakKeyDictionary
 
 from longgame.core import Agent, Decision, Request, Sitting, Stream
 from longgame.games.negotiation.actions import Accept, Bargain, Importance, Offer, Prediction
 from longgame.games.negotiation.briefs import FULL_POINTS, Side
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, Contract, contract_of, terms_of
+from longgame.games.negotiation.players.offers import plain_offer
 from longgame.games.negotiation.view import View
 
 # A clause is of low or high importance outside these multiples of the mean weight.
@@ -78,12 +78,7 @@ class Bargainer(ABC):
         prediction = self.predict(view)
         if answer or prediction:
             return Offer(terms_of(contract), answer=answer, prediction=prediction)
-        return _plain_offer(contract)
-
-
-@cache
-def _plain_offer(contract: Contract) -> Offer:
-    return Offer(terms_of(contract))
+        return plain_offer(contract)
 
 
 def importance_of(weight_over_mean: float) -> Importance:

@@ -1,10 +1,17 @@
 """Making a contract that is worth a given number of points."""
 
 from collections.abc import Sequence
+from functools import cache
 from operator import sub, truediv
 
+from longgame.games.negotiation.actions import Offer
 from longgame.games.negotiation.briefs import FULL_POINTS, Side
-from longgame.games.negotiation.clauses import VENDOR, Contract
+from longgame.games.negotiation.clauses import VENDOR, Contract, terms_of
+
+
+@cache
+def plain_offer(contract: Contract) -> Offer:
+    return Offer(terms_of(contract))
 
 
 def flipped(side: Side, ranks: Sequence[int]) -> Contract:
