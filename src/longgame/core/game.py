@@ -14,7 +14,7 @@ from typing import (
 )
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
-from pydantic_core import from_json
+from pydantic_core import SchemaSerializer, from_json
 
 from longgame.core.agent import Agent, Unreadable
 from longgame.core.episode import Json, Outcome
@@ -188,7 +188,7 @@ class Game(Hooks[StateT, ViewT, ActionT]):
 
     def action_json(self, action: ActionT) -> Json:
         """An action as JSON data, which `read` and `step` take back."""
-        return cast(Json, _adapter(self.action_type).dump_python(action, mode="json"))
+        return cast(Json, _serializer(self.action_type).to_python(action, mode="json"))
 
     def recorded_action(self, data: Json) -> ActionT:
         """The action that `action_json` wrote, as it was played, with no look-alike folded."""
@@ -200,7 +200,7 @@ class Game(Hooks[StateT, ViewT, ActionT]):
 
     def view_json(self, view: ViewT) -> Json:
         """A view as JSON data."""
-        return cast(Json, _adapter(self.view_type).dump_python(view, mode="json"))
+        return cast(Json, _serializer(self.view_type).to_python(view, mode="json"))
 
 
 AnyGame = Game[Any, Any, Any]
@@ -220,6 +220,16 @@ def schema_of(actions: Any) -> Json:
 @cache
 def _adapter(annotation: Any) -> TypeAdapter[Any]:
     return TypeAdapter(annotation)
+
+
+_serializers: dict[int, tuple[Any, SchemaSerializer]] = {}
+
+
+def _serializer(annotation: Any) -> SchemaSerializer:
+    """Kept by identity, since a union takes longer to hash than an action takes to dump."""
+    if id(annotation) not in _serializers:
+        _serializers[id(annotation)] = annotation, _adapter(annotation).serializer
+    return _serializers[id(annotation)][1]
 
 
 def _classes_in(annotation: Any) -> tuple[type, ...]:

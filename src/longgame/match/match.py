@@ -19,10 +19,12 @@ from longgame.core import (
     Sitting,
     Step,
     Tally,
+    Trace,
     Turn,
     UsageError,
 )
 from longgame.core.agent import Lost, Unreadable
+from longgame.core.changes import shared_start
 from longgame.core.episode import UNSETTLED, Fault, GaveUp, Json, fault_of
 from longgame.core.errors import LostEpisodeError
 from longgame.core.game import MAX_MOVE_LENGTH
@@ -63,7 +65,8 @@ class Match:
         self._last_views: dict[str, Any] = {}
         self._news: dict[str, tuple[Any, str]] = {}
         self._sights: dict[str, Sight] = {}
-        self._listed: dict[str, dict[str, Any]] = {}
+        self._listed: dict[str, tuple[tuple[str, ...], tuple[Any, ...]]] = {}
+        """The moves that were last listed for a seat: their spellings, and their actions."""
 
     @property
     def to_move(self) -> tuple[str, ...]:
@@ -107,11 +110,9 @@ class Match:
 
     def listed_moves(self, seat: str) -> tuple[str, ...]:
         """The spellings of a seat's legal moves: none unless it is to move."""
-        actions = self.game.moves(self.news(seat)[0]) if seat in self.to_move else ()
-        # Games hand back the same objects from turn to turn, and `_listed` keeps those alive.
-        known = {id(action): text for text, action in self._listed.get(seat, {}).items()}
-        spellings = tuple([known.get(id(action)) or self.game.spell(action) for action in actions])
-        self._listed[seat] = dict(zip(spellings, actions, strict=True))
+        actions = tuple(self.game.moves(self.news(seat)[0])) if seat in self.to_move else ()
+        spellings = _respell(self.game, actions, *self._listed.get(seat, ((), ())))
+        self._listed[seat] = spellings, actions
         return spellings
 
     def moves_made(self, seat: str) -> int:
@@ -121,15 +122,19 @@ class Match:
         if isinstance(move := decision.move, Lost):
             raise (AgentError if move.is_permanent else LostEpisodeError)(move.reason)
         if isinstance(move, str):
-            # Reading text is slow. A listed move needs none, and the record must not repeat it.
-            with suppress(IllegalMoveError):
-                listed = self._listed.get(seat, {})
-                action = listed[move] if move in listed else self.game.read(move)
-                decision = Decision(action, decision.trace)
-        if is_giving_up(self.game, decision.move):
-            return self._give_up(seat, Decision(GiveUp(), decision.trace), "gave_up")
+            move = self._read(seat, move)
+        if is_giving_up(self.game, move):
+            return self._give_up(seat, decision.trace, "gave_up")
         self._look(seat)
-        return self._take(seat, decision, self.game.step(self.state, seat, decision.move))
+        return self._take(seat, move, decision.trace, self.game.step(self.state, seat, move))
+
+    def _read(self, seat: str, text: str) -> object:
+        """Reading text is slow. A listed move needs none, and the record must not repeat it."""
+        spellings, actions = self._listed.get(seat, ((), ()))
+        try:
+            return actions[spellings.index(text)] if text in spellings else self.game.read(text)
+        except IllegalMoveError:
+            return text
 
     def repeat(self, turn: Turn) -> bool:
         """Play a recorded turn again, and say whether it came out the same."""
@@ -147,15 +152,15 @@ class Match:
         The seat is never to move again. Where the game goes on without it, as it does without a
         judge, the other seats play to the end.
         """
-        return self._give_up(seat, Decision(GiveUp()), "forfeited" if idle else "gave_up")
+        return self._give_up(seat, None, "forfeited" if idle else "gave_up")
 
-    def _give_up(self, seat: str, decision: Decision, how: GaveUp) -> Step[Any]:
+    def _give_up(self, seat: str, trace: Trace | None, how: GaveUp) -> Step[Any]:
         if seat not in self.game.seats or not self.to_move:
             raise self.game.out_of_turn(self.state, seat)
         if seat in self.gave_up:
             raise UsageError(f"The seat {seat} has already given up.")
         self._look(seat)
-        return self._take(seat, decision, self.game.give_up(self.state, seat), how)
+        return self._take(seat, GiveUp(), trace, self.game.give_up(self.state, seat), how)
 
     def _look(self, seat: str) -> None:
         """Note what a seat saw before its move, since an outside environment's state changes."""
@@ -163,20 +168,17 @@ class Match:
             self.sight(seat)
 
     def _take(
-        self, seat: str, decision: Decision, step: Step[Any], gave_up: GaveUp | None = None
+        self,
+        seat: str,
+        move: object,
+        trace: Trace | None,
+        step: Step[Any],
+        gave_up: GaveUp | None = None,
     ) -> Step[Any]:
         if gave_up or self.gave_up:
             step = skip_turns(self.game, step, {*self.gave_up, seat} if gave_up else self.gave_up)
-        trace = decision.trace
         if self._turns is not None:
-            move, action = spelled(self.game, decision.move)
-            rewards = {
-                each: {name: float(amount) for name, amount in components.items()}
-                for each, components in step.rewards.items()
-                if components
-            }
-            saw = self.sight(seat)
-            self._turns.append(Turn(seat, saw, move, action, rewards, step.error, trace, gave_up))
+            self._keep(seat, move, trace, step, gave_up)
         if gave_up:
             self.gave_up[seat] = gave_up
         if self._news:
@@ -190,7 +192,7 @@ class Match:
             self.rewards[seat].append(0.0)
         self._moves[seat] += 1
         if step.error is not None:
-            self._faults[seat].append(fault_of(spelled(self.game, decision.move)[1], trace))
+            self._faults[seat].append(fault_of(spelled(self.game, move)[1], trace))
             self._first_errors.setdefault(seat, step.error)
         if trace and trace.override:
             self._overrides[seat] += 1
@@ -203,6 +205,12 @@ class Match:
                 earned[name] = earned.get(name, 0.0) + amount
         return step
 
+    def _keep(
+        self, seat: str, move: object, trace: Trace | None, step: Step[Any], gave_up: GaveUp | None
+    ) -> None:
+        assert self._turns is not None
+        self._turns.append(turn_of(self.game, self.sight(seat), seat, move, trace, step, gave_up))
+
     def earned(self, seat: str) -> dict[str, float]:
         """The components that a seat has earned with its last move and since.
 
@@ -211,10 +219,11 @@ class Match:
         """
         return dict(self._earned[seat]) if self._moves[seat] or self.outcome else {}
 
-    def pop_turn(self) -> Turn:
-        """Take the last turn out of the record, for a caller that keeps turns more compactly."""
-        assert self._turns
-        return self._turns.pop()
+    def pop_turns(self) -> list[Turn]:
+        """Take the turns out of the record, for a caller that keeps them more compactly."""
+        assert self._turns is not None
+        turns, self._turns = self._turns, []
+        return turns
 
     def tally(self, seat: str) -> Tally:
         """A seat's totals, once the episode has ended."""
@@ -250,6 +259,36 @@ class Match:
             outcome=self.outcome,
             chosen_seed=chosen_seed,
         )
+
+
+def _respell(
+    game: AnyPlayable, actions: tuple[Any, ...], texts: tuple[str, ...], earlier: tuple[Any, ...]
+) -> tuple[str, ...]:
+    """Games hand back the same objects from turn to turn, and most lists change in one place."""
+    head = shared_start(actions, earlier)
+    tail = shared_start(actions[head:][::-1], earlier[head:][::-1])
+    old, new = slice(head, len(earlier) - tail), slice(head, len(actions) - tail)
+    known = dict(zip(map(id, earlier[old]), texts[old], strict=True))
+    fresh = [known.get(id(action)) or game.spell(action) for action in actions[new]]
+    return texts[:head] + tuple(fresh) + texts[old.stop :]
+
+
+def turn_of(
+    game: AnyPlayable,
+    saw: Sight,
+    seat: str,
+    move: object,
+    trace: Trace | None,
+    step: Step[Any],
+    gave_up: GaveUp | None,
+) -> Turn:
+    text, action = spelled(game, move)
+    rewards = {
+        each: {name: float(amount) for name, amount in components.items()}
+        for each, components in step.rewards.items()
+        if components
+    }
+    return Turn(seat, saw, text, action, rewards, step.error, trace, gave_up)
 
 
 def spelled(game: AnyPlayable, move: object) -> tuple[str, Json | None]:

@@ -114,11 +114,27 @@ def parse_record(data: bytes, name: Path | str) -> tuple[Episode, list[int]]:
     return reader.read(), reader.line_numbers
 
 
+def pack_sight(sight: Sight, last: Json | None) -> Json:
+    """A line's `saw`, given the seat's `last` view."""
+    if last is None or last.keys() != sight.view.keys():
+        return {"text": sight.text, "view": sight.view}
+    changes = {key: value for key, value in sight.view.items() if value != last[key]}
+    items = {key: new for key in changes if (new := _new_items(last[key], changes[key]))}
+    if not items:
+        return {"text": sight.text, "changes": changes}
+    changes = {key: value for key, value in changes.items() if key not in items}
+    return {"text": sight.text, "changes": changes, "items": items}
+
+
 class Recorder:
     """Builds a record turn by turn. A turn's line is far smaller than the turn."""
 
-    def __init__(self, encode: Callable[[Json], bytes] = encode_line) -> None:
-        self._encode = encode
+    def __init__(
+        self,
+        encode: Callable[[Json], bytes] = encode_line,
+        pack: Callable[[Sight, Json | None], object] = pack_sight,
+    ) -> None:
+        self._encode, self._pack_sight = encode, pack
         self._lines: list[bytes] = []
         self._last_views: dict[str, Json] = {}
 
@@ -164,16 +180,9 @@ class Recorder:
         }
         return b"\n".join([self.header(episode), *self._lines, self._encode(closing), b""])
 
-    def _pack(self, seat: str, sight: Sight) -> Json:
+    def _pack(self, seat: str, sight: Sight) -> object:
         last, self._last_views[seat] = self._last_views.get(seat), sight.view
-        if last is None or last.keys() != sight.view.keys():
-            return {"text": sight.text, "view": sight.view}
-        changes = {key: value for key, value in sight.view.items() if value != last[key]}
-        items = {key: new for key in changes if (new := _new_items(last[key], changes[key]))}
-        if not items:
-            return {"text": sight.text, "changes": changes}
-        changes = {key: value for key, value in changes.items() if key not in items}
-        return {"text": sight.text, "changes": changes, "items": items}
+        return self._pack_sight(sight, last)
 
 
 def _new_items(old: object, new: object) -> list[tuple[int, Any]] | None:

@@ -85,7 +85,7 @@ class Broadcast(ABC):
                 session = self.sessions[lane]
                 is_idle = entry.gave_up == "forfeited"
                 turn = session.play(seat, None if is_idle else entry.decision())
-                if checksum_of(turn) != entry.checksum:
+                if turn is None or checksum_of(turn) != entry.checksum:
                     raise ValueError("The view or the reward differs.")
                 session.match.sittings[seat].stream.counter = entry.stream
                 self.after(lane, turn, entry.digest)

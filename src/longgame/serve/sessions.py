@@ -15,7 +15,7 @@ from longgame.match.record import Recorder
 from longgame.serve.agent_registry import REMOTE, AgentRegistry
 from longgame.serve.batch_writer import BatchWriter, Journal
 from longgame.serve.batcher import AgentBatcher
-from longgame.serve.encoding import EncodedMatch, encode_compactly, encode_spliced
+from longgame.serve.encoding import EncodedMatch, encode_compactly, members_recorder
 from longgame.serve.http_errors import FULL, STOPPED, LostError, RefusalError
 from longgame.serve.settings import Limits
 from longgame.store import Finished, SeatResult, Summary
@@ -105,18 +105,19 @@ class GameSession:
         self.players, self.batchers, self.chosen_seed = dict(players), batchers, chosen_seed
         self.ending: Journal | None = None
         self._answer: asyncio.Future[Decision] | None = None
-        self._recorder = Recorder(
-            encode_spliced if isinstance(match, EncodedMatch) else encode_compactly
+        self._recorder = (
+            members_recorder() if isinstance(match, EncodedMatch) else Recorder(encode_compactly)
         )
 
-    def play(self, seat: str, decision: Decision | None) -> Turn:
-        """Play a move, or with None, forfeit for a seat that has been idle."""
+    def play(self, seat: str, decision: Decision | None) -> Turn | None:
+        """Play a move, or with None, forfeit for an idle seat. None if the turn is made later."""
         if decision is None:
             self.match.give_up(seat, idle=True)
         else:
             self.match.play(seat, decision)
-        turn = self.match.pop_turn()
-        self._recorder.add(turn)
+        turn = None
+        for turn in self.match.pop_turns():
+            self._recorder.add(turn)
         if self._answer is not None and not self._answer.done() and not self.match.to_move:
             # The end must not wait for an agent whose move will never be played.
             self._answer.set_result(Decision(None))

@@ -130,13 +130,14 @@ class _Socket:
             code = "CAPACITY_REACHED" if str(error) == FULL else "EXECUTION_ERROR"
             await self._refuse(code, str(error))
             return
-        view, result = seen.pop("view", None), {key: seen.pop(key) for key in ("reward", "done")}
+        view = seen.pop("view", None)
+        data = {"reward": seen.pop("reward"), "done": seen.pop("done"), "observation": seen}
         seen["metadata"] = {}
-        observation = to_json(seen, inf_nan_mode="null")
+        reply = to_json({"type": "observation", "data": data}, inf_nan_mode="null")
         if view is not None:
-            observation = spliced(observation, b"view", joined(view))
-        data = spliced(to_json(result, inf_nan_mode="null"), b"observation", observation)
-        await self._write(spliced(b'{"type":"observation"}', b"data", data).decode())
+            # It goes into the observation, which is the last thing in the data and in the reply.
+            reply = spliced(reply[:-2], b"view", joined(view)) + b"}}"
+        await self._write(reply.decode())
 
     async def send(self, message: Message) -> None:
         if message.get("text", "").startswith(_ERROR_START):

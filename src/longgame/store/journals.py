@@ -61,9 +61,11 @@ class JournalStore:
         with writing(self._engine) as connection:
             if new:
                 connection.execute(insert_new(self._engine, journals), new)
-            # The update also locks the rows, so that nobody takes them before the commit.
-            held = self._update(journals.c.id.in_(ids), journals.c.owner == self._owner)
-            taken = ids and ids - set(connection.scalars(held.values(claim=None)))
+            taken: set[str] = set()
+            if ids:
+                # The update also locks the rows, so that nobody takes them before the commit.
+                held = self._update(journals.c.id.in_(ids), journals.c.owner == self._owner)
+                taken = ids - set(connection.scalars(held.values(claim=None)))
             appends = [each for each in appends if each.id not in taken]
             if rows := [
                 {"journal": each.id, "number": number, "entry": entry}
