@@ -1,7 +1,7 @@
 """The listed moves, and why a move is illegal or plainly wasteful, both from the view alone."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations, product
 
 from longgame.core import IllegalMoveError
@@ -27,7 +27,8 @@ from longgame.games.ad_fraud.view import Campaign, Case, Dossier, Groups, Review
 LISTED_CONFIDENCE = 0.8
 
 _PASS = Pass()
-_link = lru_cache(maxsize=None)(Link)
+# There are few of each. One that stays the same object from turn to turn is spelled only once.
+_link, _investigate, _verdict = cache(Link), cache(Investigate), cache(Verdict)
 
 
 def sample_moves(view: View) -> list[Action]:
@@ -63,11 +64,11 @@ def _case_moves(
     """
     levels, moves = dict(evidence), list[Action]()
     if len(levels) < legality.TOOLS_PER_AD:
-        moves += [Investigate(ad_id, tool) for tool in on_file or TOOLS if tool not in levels]
+        moves += [_investigate(ad_id, tool) for tool in on_file or TOOLS if tool not in levels]
     for ruling in RULINGS:
         if ruling != "escalate" or has_expert:
             cites = tuple([tool for tool, each in evidence if not each or SUPPORTS[each] == ruling])
-            moves.append(Verdict(ad_id, ruling, LISTED_CONFIDENCE, cites))
+            moves.append(_verdict(ad_id, ruling, LISTED_CONFIDENCE, cites))
     return tuple(moves)
 
 
