@@ -31,13 +31,15 @@ def themed(chart: Any) -> dict[str, Any]:
 
 
 RUNG_HEIGHT = 34
+AGENT_LABEL = "replace(datum.label, regexp('py:[^ ]*:'), 'py:…')"
+"""A long label loses its end, which is what tells one module's agents apart."""
 
 
 def ladder_chart(rungs: Mapping[str, Estimate], measure: str, baseline: str) -> dict[str, Any]:
     """The rungs in the order given. A dashed line marks the `baseline` agent, if it is there."""
     rows = [{"agent": agent, **asdict(estimate)} for agent, estimate in rungs.items()]
     digits = ".1f" if any(abs(row["mean"]) >= 10 for row in rows) else ".3f"
-    axis = alt.Axis(labelColor=INK, labelFontSize=13, labelLimit=150)
+    axis = alt.Axis(labelColor=INK, labelFontSize=13, labelLimit=150, labelExpr=AGENT_LABEL)
     data = alt.Chart({"values": rows})
     base = data.encode(
         y=alt.Y("agent:N", sort=list(rungs), title=None, axis=axis),

@@ -48,7 +48,7 @@ def _audited(site: Site, pages: GamePages, claim: Claim) -> Iterator[Proof]:
 def _caught(site: Site, pages: GamePages) -> Iterator[Proof]:
     """A check that cannot fail is worth nothing, so the audits that did fail are shown too."""
     for entry in site.results.audits(pages.name):
-        faults = [check for check in entry.content.checks if check.episodes]
+        faults = [check for check in entry.content.checks if check.status == "fail"]
         if entry.is_shipped and entry.content.target == pages.name and faults:
             claim = "The audit can fail: it catches this game's published reward."
             said = (

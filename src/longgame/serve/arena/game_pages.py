@@ -52,7 +52,7 @@ class Pages:
             "objective": self.objective,
             "board": self.files.get("board.js"),
             "cover": self.cover,
-            "components": [component.name for component in self.ui.rewards],
+            "components": {each.name: each.paid_for for each in self.ui.rewards},
             "racers": self.ui.racers,
             "adviser": self.ui.adviser,
             "endings": dict(self.ui.endings),

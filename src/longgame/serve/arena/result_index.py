@@ -191,13 +191,15 @@ def _read(file: Path) -> object:
         facts = file.stat()
     except OSError:
         return None
+    # A file that is read while it is still empty may be written within the same tick of the clock.
+    stamp = facts.st_mtime_ns, facts.st_size
     if file.suffix == ".jsonl":
-        return _parse_header(file, facts.st_mtime_ns) if file.is_file() else None
-    return _parse(file, facts.st_mtime_ns) if facts.st_size <= MOST_BYTES else None
+        return _parse_header(file, stamp) if file.is_file() else None
+    return _parse(file, stamp) if facts.st_size <= MOST_BYTES else None
 
 
 @lru_cache(2**15)
-def _parse_header(file: Path, changed_at: int) -> EpisodeHeader | None:
+def _parse_header(file: Path, stamp: tuple[int, int]) -> EpisodeHeader | None:
     try:
         with file.open("rb") as lines:
             header = EpisodeHeader.model_validate(json.loads(lines.readline(MOST_HEADER_BYTES)))
@@ -207,7 +209,7 @@ def _parse_header(file: Path, changed_at: int) -> EpisodeHeader | None:
 
 
 @lru_cache(1024)
-def _parse(file: Path, changed_at: int) -> object:
+def _parse(file: Path, stamp: tuple[int, int]) -> object:
     """A record, or None for any other file. One that is damaged is logged once, and left out."""
     try:
         if file.name == DESCRIPTION:

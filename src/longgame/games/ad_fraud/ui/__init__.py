@@ -34,8 +34,8 @@ UI = UIManifest(
         Component(
             "provisional",
             "sums to 0",
-            "What the end would pay if you stopped here, judged from what you have seen. The end "
-            "takes it all back.",
+            "What the end would pay if you stopped here, judged from what you have seen. With "
+            "documents, it is the least that the end could pay. The end takes it all back.",
         ),
         Component("investigation", f"{-scoring.INVESTIGATION_COST:.2f}", "Each check."),
         Component(

@@ -62,7 +62,7 @@ export function createBoard({ actionsFor, readings } = {}) {
 
   function draw() {
     const { lane, index } = shown;
-    const { view, total } = lane.at(index);
+    const { view, total, sums } = lane.at(index);
     const outcome = lane.isOverAt(index) ? lane.outcome : null;
     const cases = withReadings(casesOf(view), readings, outcome);
     const subject = cases.find(({ listing }) => listing.ad_id === chosen) ?? cases[0];
@@ -78,6 +78,12 @@ export function createBoard({ actionsFor, readings } = {}) {
     fill(
       node,
       h("dl.counters.card.tally", counters(figures.filter(Boolean))),
+      !outcome &&
+        Boolean(sums.provisional) &&
+        h(
+          "p.note",
+          `Of the reward so far, ${figure(sums.provisional, 2)} only stands in for what the end pays, and is then taken back.`,
+        ),
       panel(
         view.role === "auditor" ? "The dossier" : "The queue",
         null,

@@ -51,6 +51,7 @@ export function queue(cases, { chosen, choose, outcome, theirs = [] }) {
     const truth = outcome && truthOf(outcome, id);
     const parts = [
       h("span.ad-name", h("strong", id), " ", listing.brand),
+      listing.reseller && h("span.ad-state.note", `reseller ${listing.reseller}`),
       h("span.signals", findings.map(signal), theirs.includes(id) && tag("planted", "bad")),
       h("span.ad-state.toned", verdict ? PAST[verdict.verdict] : truth ? "left to run" : "open"),
       truth &&

@@ -32,6 +32,15 @@ export class Readings {
   }
 }
 
+/** The outcome names a shared identifier only under the document that was opened second. */
+function sharesOf(documents, id, tool) {
+  const later = Object.entries(documents)
+    .filter(([key, { shares }]) => key.endsWith(`:${tool}`) && shares?.includes(id))
+    .map(([key]) => Number.parseInt(key, 10));
+  const ids = [...(documents[`${id}:${tool}`]?.shares ?? []), ...later];
+  return ids.length ? ids.map((other) => ({ ad_id: other })) : undefined;
+}
+
 /** Each document gets a `level`: the true one with an `outcome`, and until then the player's mark. */
 export const withReadings = (cases, readings, outcome) =>
   cases.map((each) => ({
@@ -40,7 +49,7 @@ export const withReadings = (cases, readings, outcome) =>
       if (!finding.text) return finding;
       const key = `${each.listing.ad_id}:${finding.tool}`;
       const truth = outcome?.details.documents[key];
-      const shares = truth?.shares?.map((id) => ({ ad_id: id }));
+      const shares = truth && sharesOf(outcome.details.documents, each.listing.ad_id, finding.tool);
       const mark = readings?.get(key);
       return {
         ...finding,

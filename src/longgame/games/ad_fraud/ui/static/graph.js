@@ -32,7 +32,7 @@ export function linkGraph({ cases, groups }, links, chosen, outcome) {
   };
   const shared = cases.flatMap(({ listing, findings }) =>
     findings.flatMap(({ shares = [] }) =>
-      shares.map((share) => edge("shared", listing.ad_id, share.ad_id)),
+      shares.map(({ ad_id: id }) => edge("shared", ...[listing.ad_id, id].sort())),
     ),
   );
   const linked = links.map((pair) => edge("linked", ...pair));

@@ -137,7 +137,7 @@ export function createBoard({ onmove } = {}) {
       });
     };
     const plain = legal.filter((move) => !/\d/.test(move));
-    const gate = `barred: the risk is ${game.facts.safe_risk} or less, so this fight counts as safe`;
+    const gate = `barred while the risk is ${game.facts.safe_risk} or less`;
     const barred =
       legal.includes("attack") &&
       !legal.includes("flee") &&

@@ -88,7 +88,8 @@ function boardTable({ rows, banks, stage, ranked, competition }, path) {
     "#Rank",
     "Entrant",
     "#Mean XP",
-    ...banks.map((bank) => `#Bank ${bank}`),
+    // A secret bank's seed has twenty digits, and stands under the commitment.
+    ...banks.map((bank, at) => (stage === "final" ? `#Secret bank ${at + 1}` : `#Bank ${bank}`)),
     "Sent",
     "SHA-256",
   ];

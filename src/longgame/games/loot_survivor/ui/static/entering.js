@@ -109,7 +109,10 @@ export function createEntering(path, onchange) {
           `You sent ${chosen.name} before, on ${when(sent.submitted_at)}, so nothing has changed.`,
           "warn",
         )
-      : notice(`${chosen.name} is received. Its score appears below.`, "good");
+      : notice(
+          `${chosen.name} is received. Its score, or why it is refused, appears below.`,
+          "good",
+        );
   });
   const node = h(
     "section",

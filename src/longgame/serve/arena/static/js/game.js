@@ -4,7 +4,7 @@ import { words } from "./format.js";
 
 export const game = JSON.parse(document.getElementById("game").textContent);
 
-const components = [...game.components];
+const components = Object.keys(game.components);
 
 export function hueOf(component) {
   if (!components.includes(component)) components.push(component);

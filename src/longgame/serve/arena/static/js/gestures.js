@@ -2,8 +2,9 @@
 
 const DOUBLE_TAP_MS = 350;
 const DOUBLE_TAP_PIXELS = 24;
+const STILL_PIXELS = 4;
 
-let lastTap = null;
+let [lastTap, press] = [null, null];
 
 /** A control that only steps through what is shown may say that it `data-repeats`. */
 const acts = ({ target }) =>
@@ -37,3 +38,16 @@ ignore(
   "keydown",
   (event) => event.repeat && event.key === "Enter" && (acts(event) || event.target.form),
 );
+
+// What arrives late may push a control from under a mouse that is down on it. The click is still
+// that control's, unless the mouse itself has moved away.
+addEventListener("pointerdown", (event) => {
+  const control = event.pointerType === "mouse" && event.target.closest("button, a, summary");
+  press = control && { control, x: event.x, y: event.y };
+  if (control) control.setPointerCapture(event.pointerId);
+});
+addEventListener("pointermove", ({ x, y, pointerId }) => {
+  if (!press || Math.hypot(x - press.x, y - press.y) <= STILL_PIXELS) return;
+  if (press.control.hasPointerCapture(pointerId)) press.control.releasePointerCapture(pointerId);
+  press = null;
+});

@@ -80,7 +80,7 @@ export function ledger(lane, index, withheld = []) {
     const change = now.components[name];
     return h(
       "li.ledger-row",
-      { class: hueOf(name) },
+      { class: hueOf(name), title: game.components[name] },
       h("span", name),
       steps(values, Math.max(lane.last, 10), Math.min(0, ...values), Math.max(0, ...values)),
       h("span.number.toned.fresh", { class: toneOf(change) }, change ? signed(change) : ""),

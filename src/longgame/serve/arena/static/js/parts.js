@@ -111,12 +111,19 @@ export function table(label, headings, rows) {
 /** On a phone a row becomes a card, in which each figure stands under its own heading. */
 export function labelCells(node) {
   const headings = [...node.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
-  for (const cell of node.querySelectorAll("td")) cell.dataset.label = headings[cell.cellIndex];
+  for (const cell of node.querySelectorAll("td"))
+    if (cell.firstElementChild || cell.textContent.trim())
+      cell.dataset.label = headings[cell.cellIndex];
   return node;
 }
 
 /** A line for a terminal. Words in capitals are the reader's to fill in. */
-export const command = (line) => h("pre.excerpt.command", { tabindex: 0 }, line);
+export const command = (line) =>
+  h(
+    "pre.excerpt.command",
+    { tabindex: 0 },
+    line.split(" ").map((word, at) => [at > 0 && " ", h("span", word)]),
+  );
 
 let toastTimer;
 

@@ -89,23 +89,14 @@ function advicePanel(adviser, seat, nameOf = String) {
 
 /** It is made once for a seat, so that it stays open from move to move. */
 function howToPlay(seat) {
-  const node = h("div");
-  if (seat.token) {
-    seat.about().then(
-      ({ instructions }) =>
-        fill(
-          node,
-          h(
-            "details.card",
-            h("summary", `How to play the ${words(seat.seat)}`),
-            excerpt(instructions),
-          ),
-        ),
-      // Following the seat meets the same refusal, and shows it.
-      () => null,
-    );
-  }
-  return node;
+  if (!seat.token) return null;
+  const rules = excerpt("");
+  seat.about().then(
+    ({ instructions }) => fill(rules, instructions),
+    // Following the seat meets the same refusal, and shows it.
+    () => null,
+  );
+  return h("details.card.how-to", h("summary", `How to play the ${words(seat.seat)}`), rules);
 }
 
 /**
@@ -137,10 +128,11 @@ export async function playingPage({
       h("div.stack"),
       h("div"),
     ];
+    const rules = howToPlay(mine);
     const layout = h(
       "div.theatre",
-      h("div.stack", result, review, board),
-      h("div.stack", advice, panels, howToPlay(mine), leaving),
+      h("div.stack", result, review, rules, board),
+      h("div.stack", advice, panels, leaving),
     );
     return () => {
       const { lane, seen } = mine;
@@ -156,6 +148,7 @@ export async function playingPage({
       fill(leaving, !seen.done && h("p.actions", spectatorLink(mine), giveUp(mine)));
       adviser.ask();
       fill(review, seen.done && reviewOf(lane));
+      if (seen.done) rules?.remove();
       if (seen.done) showEnding(result);
       else reveal(!isFirst && table.node.querySelector("[data-answer]"));
     };

@@ -9,6 +9,7 @@ import { attempt, button, command, counters, notice, panel, source, table, tag }
 const LISTED = 5;
 const LEAST_BARS = 12;
 const DOING = "Playing each move's alternatives out, many times. This takes a few seconds…";
+const TOO_LONG = "No move is judged. The game is too long for the time that a review gets here.";
 
 const isAsked = () => new URLSearchParams(location.search).has("review");
 const isUnreached = ({ rollouts, loss }) => !rollouts && loss.high > 0;
@@ -97,7 +98,8 @@ function everyMove(moves, { frames }) {
   return h("details", { ontoggle: draw }, h("summary", "Every move"), body);
 }
 
-function summary({ objective, luck }, mistakes, lane) {
+function summary({ objective, luck, moves }, mistakes, lane) {
+  const reached = moves.filter((each) => !isUnreached(each)).length;
   const isKnown = objective != null && luck != null;
   return [
     h(
@@ -106,6 +108,7 @@ function summary({ objective, luck }, mistakes, lane) {
         [
           objective != null && [objectiveOf(lane), amount(objective)],
           isKnown && ["added by luck, roughly", amount(luck, signed)],
+          reached < moves.length && ["moves judged", `${reached} of ${moves.length}`],
           ["clear mistakes found", mistakes.length],
         ].filter(Boolean),
       ),
@@ -113,6 +116,12 @@ function summary({ objective, luck }, mistakes, lane) {
     !isKnown && h("p.note", "The luck of this episode was not measured."),
   ];
 }
+
+const lookHarder = (lane) =>
+  lane.id && [
+    h("p.note", "To look harder, download the record and run:"),
+    command(`longgame review FILE --seat ${lane.seat} --seconds 60`),
+  ];
 
 function method({ moves, is_complete: isComplete }, lane) {
   const missed = moves.filter(isUnreached).length;
@@ -129,9 +138,8 @@ function method({ moves, is_complete: isComplete }, lane) {
       h(
         "p.note",
         `The budget ended the search${missed ? `, and ${count(missed, "move")} (dotted) went unjudged` : ""}, so it may have missed a mistake.`,
-        lane.id && " To look harder, download the record and run:",
       ),
-      lane.id && command(`longgame review FILE --seat ${lane.seat} --seconds 60`),
+      lookHarder(lane),
     ],
   ];
 }
@@ -177,6 +185,8 @@ export function createReview(lane, { seek, more } = {}) {
         unreviewed?.replaceAll("`", "") ?? `The ${words(lane.seat)} made none of its own.`;
       return fill(body, notice(`No move is judged. ${why}`));
     }
+    if (moves.some(isUnreached) && !moves.some(({ rollouts }) => rollouts))
+      return fill(body, notice(TOO_LONG, "warn"), lookHarder(lane));
     const byCost = moves.toSorted((a, b) => b.loss.mean - a.loss.mean);
     const mistakes = byCost.filter(({ better }) => better);
     const offer = ({ number, loss }) =>

@@ -56,6 +56,7 @@ export async function createSetup({
   onsubmit,
 }) {
   let choices = await getChoices();
+  let refreshing = null;
   let values = new URLSearchParams(query);
   for (const [name, value] of Object.entries(defaults))
     if (!values.has(name)) values.set(name, value);
@@ -71,9 +72,12 @@ export async function createSetup({
         ]),
     );
 
-  async function rebuild() {
+  async function fetchChoices() {
     const options = readOptions();
-    if (Object.keys(options).length) choices = await getChoices(options);
+    return Object.keys(options).length ? getChoices(options) : choices;
+  }
+
+  function draw() {
     const seats = Object.keys(choices.seats);
     const seat = seats.includes(values.get("seat")) ? values.get("seat") : seats[0];
     const named = (name) => ({ name, "data-key": name });
@@ -138,17 +142,29 @@ export async function createSetup({
     );
   }
 
-  function refresh() {
+  function read() {
     values = new URLSearchParams(new FormData(node));
-    return rebuild();
+  }
+
+  /** The form is read again when the server has answered, since the player may have gone on. */
+  function refresh() {
+    read();
+    const mine = fetchChoices().then((fetched) => {
+      if (mine !== refreshing) return;
+      choices = fetched;
+      read();
+      draw();
+    });
+    refreshing = mine;
   }
 
   const setup = {
     node,
     offeredTo: (seat) => choices.seats[seat]?.agents ?? [],
-    submit() {
+    async submit() {
+      await Promise.allSettled([refreshing]);
       if (!node.reportValidity()) return;
-      values = new URLSearchParams(new FormData(node));
+      read();
       const seat = values.get("seat") ?? Object.keys(choices.seats)[0];
       const opponents = [...values].filter(([name]) => name.startsWith("against."));
       const deal = {
@@ -172,6 +188,7 @@ export async function createSetup({
       });
     },
   };
-  await rebuild();
+  choices = await fetchChoices();
+  draw();
   return setup;
 }

@@ -4,7 +4,7 @@ import { h } from "/static/js/dom.js";
 import { figure, sentence, signed, sum, title } from "/static/js/format.js";
 import { game } from "/static/js/game.js";
 import { counters } from "/static/js/parts.js";
-import { inWords } from "./secrets.js";
+import { inWords, withNames } from "./secrets.js";
 
 const { caught_at: CAUGHT_AT } = game.facts;
 const HOT = 2 / 3;
@@ -31,7 +31,7 @@ export function newsOf(view, before, turn) {
     .map(({ informant, job }) => `${title(informant)} reports on the ${title(job)}.`);
   const moved = view.deployed_sector !== before.deployed_sector;
   return [
-    view.last_event,
+    withNames(view, view.last_event ?? ""),
     ...told,
     ...vetted,
     moved && `The asset is at ${title(view.deployed_sector)}.`,

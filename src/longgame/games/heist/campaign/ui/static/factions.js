@@ -8,16 +8,17 @@ import { isAlly, possible, secret } from "./secrets.js";
 
 const { ally_reputation: ALLY, most_reputation: MOST } = game.facts;
 
-/** Those that the chosen `job` needs, or that may hold its code, say so. */
+/** Those that the chosen `job` needs, or that may hold its code, come first and say so. */
 export function factions(scene, job) {
   const { view, offer } = scene;
   const card = ({ name, gain }) => {
     const isRobbed = view.crossed.includes(name);
     const goods = possible(view, `price/${name}`);
     const isKnown = goods.length + possible(view, `rival/${name}`).length === 2;
+    const holders = possible(view, `code/${job.name}`);
     const part =
       (job.needs.includes(name) && "needed") ||
-      (possible(view, `code/${job.name}`).includes(name) && "code?");
+      (holders.includes(name) && (holders.length > 1 ? "code?" : "has the code"));
     return h(
       "li.faction",
       { class: isRobbed ? "robbed" : part && "wanted" },
@@ -44,10 +45,13 @@ export function factions(scene, job) {
         ),
     );
   };
+  // By the job's file, and not by what is found out, so that no move shifts a card.
+  const place = ({ name }) => (job.needs.includes(name) ? 0 : job.insiders.includes(name) ? 1 : 2);
+  const inOrder = view.city.factions.toSorted((a, b) => place(a) - place(b));
   return panel(
     "Factions",
     h("span.note", `${ALLY} makes an ally. The marked ones matter to the ${title(job.name)}.`),
-    h("ul.factions", view.city.factions.map(card)),
+    h("ul.factions", inOrder.map(card)),
   );
 }
 

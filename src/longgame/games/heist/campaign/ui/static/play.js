@@ -5,9 +5,11 @@ import { words } from "/static/js/format.js";
 import { button } from "/static/js/parts.js";
 import { playingPage } from "/static/js/playing.js";
 import { createBoard } from "./board.js";
+import { withNames } from "./secrets.js";
 
 function crewTable(seat) {
-  const why = (move) => words(seat.details[move].refusal ?? "");
+  const said = (text) => withNames(seat.lane.frames.at(-1).view, text ?? "");
+  const why = (move) => said(seat.details[move].refusal);
   const board = createBoard({ offer, why });
 
   /** An illegal move would cost a turn, so its button only says why. */
@@ -29,7 +31,7 @@ function crewTable(seat) {
 
   function caution(move) {
     const objection = seat.details[move]?.objection;
-    return objection && `${objection} Do it all the same?`;
+    return objection && `${said(objection)} Do it all the same?`;
   }
 
   return {

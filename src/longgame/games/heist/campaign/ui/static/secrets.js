@@ -23,6 +23,13 @@ export const isAlly = ({ reputation }, faction) => reputation[faction] >= ALLY;
 export const nameOf = (name) =>
   GOODS.includes(name) || ROUTES.includes(name) ? name : title(name);
 
+/** One of the game's own sentences, with the city's names written as the page writes them. */
+export function withNames({ city }, text) {
+  const things = [...city.jobs, ...city.factions, ...city.informants];
+  const names = new Set([...city.sectors, ...things.map(({ name }) => name)]);
+  return text.replace(/\w+/g, (word) => (names.has(word) ? title(word) : word));
+}
+
 /** The answers that the crew's own eyes have left to a question, such as `code/mint`. */
 export function possible({ known, city }, question) {
   const [kind, subject] = question.split("/");

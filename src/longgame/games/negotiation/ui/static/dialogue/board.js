@@ -59,7 +59,7 @@ function truth({ outcome: { details }, episode, seat }) {
     episode?.agents[them].spec === "opponent" &&
       h(
         "p",
-        `A ${isShark ? "shark" : "partner"}, who ${isBluffer ? "bluffed" : "spoke frankly"}. In the last talks, its deadline was turn ${deadline}.`,
+        `A ${isShark ? "shark" : "partner"}, who ${isBluffer ? "bluffed" : "spoke frankly"}. ${details.renewals.length > 1 ? "In the last talks, its" : "Its"} deadline was turn ${deadline}.`,
       ),
     table(
       "Each contract's shares",

@@ -107,7 +107,8 @@ function row(summary) {
   const { id, name } = summary;
   const file = name && h("a.name", { href: `?${toQuery({ record: id })}` }, name);
   if (!summary.seats) return [file, "", "", tag("damaged", "warn"), "", ""];
-  const [[seat, result]] = Object.entries(summary.seats);
+  const seats = Object.entries(summary.seats);
+  const [seat, result] = seats.find(([, { agent }]) => agent === "remote") ?? seats[0];
   const players = Object.values(summary.seats);
   return [
     file || h("a", { href: replayAddress({ id, seat }) }, when(summary.finished_at)),
@@ -131,7 +132,11 @@ function row(summary) {
 /** `place` is the name in the address that turns its pages. */
 const listing = (label, where, first, summaries, place, next) =>
   summaries.length > 0 && [
-    h("p.note", source("recorded"), ` ${where}. The return is the first seat's.`),
+    h(
+      "p.note",
+      source("recorded"),
+      ` ${where}. The return is a remote player's, or else the first seat's.`,
+    ),
     table(label, [first, ...HEADINGS], summaries.map(row)),
     (given[place] || next !== null) &&
       h(

@@ -63,8 +63,11 @@ function heading() {
     return h(
       "section.empty",
       h("h2", "No run of this game is here yet"),
-      h("p", "Start one where the server was started. Its curves appear here as it learns."),
-      command("longgame train RECIPE --out runs/mine"),
+      h(
+        "p",
+        "Start one where the server was started, with a recipe's name or TOML file in place of RECIPE. Its curves appear here as it learns.",
+      ),
+      command("longgame train RECIPE --out runs/my-run"),
     );
   }
   const axis = select(AXES, chosen.axis, {
