@@ -23,7 +23,9 @@ def arena(tmp_path_factory):
         listed += (
             '\n[[agents]]\nname = "broken"\ngame = "cards"\nspec = "py:support.served:blabber"'
         )
-        with serving(folder, f"limits.review_seconds = 2\n{listed}") as live:
+        # A game that one test leaves open must not end, and be the latest episode, during another.
+        limits = "limits.review_seconds = 2\nlimits.idle_seconds = 100_000"
+        with serving(folder, f"{limits}\n{listed}") as live:
             yield live
 
 

@@ -92,7 +92,7 @@ def test_a_claim_leads_to_its_figure_or_its_open_check(visit):
         expect(check).to_have_attribute("open", "")
         expect(check).to_be_in_viewport()
     page.locator("details:not([open]) > summary").first.click()
-    opened = page.url.partition("#")[2]
+    opened = page.evaluate("location.hash")[1:]
     page.reload()
     expect(page.locator(f"details[id='{opened}'].check")).to_have_attribute("open", "")
 

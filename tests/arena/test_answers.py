@@ -78,6 +78,17 @@ def test_the_dungeon_says_what_a_button_will_do_and_what_it_did(visit, loot):
 
 
 @pytest.mark.slow
+def test_the_dungeon_tells_an_escape_from_a_failed_flight(visit):
+    page = visit.sit("loot-survivor", "seed=2&option.flee_gate=false")
+    for move in ("raise strength", "explore", "flee"):
+        visit.play(move)
+    expect(page.locator(".scene")).to_contain_text("You escaped the Behemoth")
+    for move in ("explore", "flee", *("explore", "raise strength") * 2, "explore", "flee"):
+        visit.play(move)
+    expect(page.locator(".scene")).to_contain_text("You failed to flee, and it struck you for 24")
+
+
+@pytest.mark.slow
 def test_the_map_ends_on_the_last_observation(visit):
     page = visit.open("/games/loot-survivor/map?seed=7&start&adviser=")
     offered = page.locator(".action-map button:enabled")

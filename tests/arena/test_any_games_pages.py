@@ -31,6 +31,12 @@ def test_home_counts_episodes_live_and_links_each_claim_to_its_evidence(visit, a
     [check] = (each for each in audit["checks"] if each["id"] == "statistical.adversarial_floor")
     said = check["evidence"][0].partition(". ")[0]
     expect(page.locator(".proofs")).to_contain_text(said)
+    failed = [
+        report.parent.name
+        for report in shipped.FOLDER.glob("audits/*/audit.json")
+        if json.loads(report.read_text())["problem"]
+    ]
+    expect(page.get_by_role("heading", name="The audit can fail")).to_have_count(len(failed))
     claims = page.locator(".proofs p").all_inner_texts()
     assert max(len(re.findall(r"(?<![\w.])\d[\d.,]*", claim)) for claim in claims) <= 3
     links = [link.get_attribute("href") for link in page.locator(".proofs a").all()]

@@ -71,7 +71,13 @@ def test_a_score_stands_beside_the_shipped_ones_and_leads_to_its_episodes(visit,
 @pytest.mark.slow
 def test_a_rating_and_a_pairs_wins_lead_to_their_episodes(visit, results):
     spec, _, cup = results
-    page = visit.open("/leaderboard")
+    with visit.holding("**/vega.min.js"):
+        page = visit.open("/leaderboard")
+        page.evaluate("document.fonts.ready.then(() => null)")
+        height = page.evaluate("document.body.offsetHeight")
+    expect(page.locator(".chart svg")).to_have_count(2)
+    # A table that the charts pushed down would move from under a click.
+    assert page.evaluate("document.body.offsetHeight") == pytest.approx(height, abs=2)
     ratings = page.get_by_role("region", name="The ratings").locator(".lead strong")
     assert list(map(number, ratings.all())) == [round(row.rating.mean) for row in cup.ratings]
     [met] = (each for each in cup.results if (each.agent, each.other) == ("linear", "reference"))

@@ -70,15 +70,11 @@ def test_a_double_click_on_any_move_button_makes_one_move(visit, address):
 
 def test_a_double_click_in_the_heist_deals_once_and_moves_once(visit):
     page = visit.open("/games/heist/play?seed=1&adviser=")
-    held = []
-    page.route("**/api/matches", lambda route: held.append(route))
-    start = page.get_by_role("button", name="Start the job")
-    for _ in range(2):
-        start.click()
-    assert visit.posts("/matches") == 1
-    while not held:
-        page.wait_for_timeout(20)
-    held[0].continue_()
+    with visit.holding("**/api/matches") as until_asked:
+        for _ in range(2):
+            visit.press("Start the job")
+            until_asked()
+        assert visit.posts("/matches") == 1
     deals = {"docklands": "Scout", "data_spire": "Deploy", "intel": "Buy", "ghostwire": "pact"}
     for made, (place, deal) in enumerate((deals | {"noodles": "Lie low"}).items()):
         page.locator(f"button[data-key={place}]").click()
@@ -99,6 +95,32 @@ def test_a_held_key_makes_one_move(visit):
     assert visit.posts("/moves") == 1
 
 
+def test_a_click_is_for_the_button_that_was_pressed_unless_the_mouse_leaves_it(visit):
+    page = visit.sit("cards")
+    page.get_by_role("button", name="1", exact=True).hover()
+    page.mouse.down()
+    page.get_by_role("button", name="4", exact=True).hover()
+    page.mouse.up()
+    assert visit.posts("/moves") == 0
+    page.get_by_role("button", name="2", exact=True).hover()
+    page.mouse.down()
+    page.locator(".how-to").evaluate("(above) => { above.open = true; }")
+    page.mouse.up()
+    expect(page.locator(".log .said")).to_have_text(["2"])
+
+
+def test_what_is_chosen_while_the_form_waits_for_the_server_is_what_is_dealt(visit):
+    page = visit.open("/games/negotiation/play?adviser=")
+    seat = page.get_by_label("Seat")
+    expect(seat).to_be_visible()
+    with visit.holding("**/choices?*"):
+        seat.select_option("client")
+        page.get_by_label("Task").select_option("data_processing")
+        visit.press("New game")
+    page.wait_for_url(re.compile("seat=client&against.vendor=.*task=data_processing.*match="))
+    expect(page.get_by_label("Task")).to_have_value("data_processing")
+
+
 def test_a_move_in_another_tab_is_shown_as_that_and_a_late_one_is_not_played(visit):
     visit.allow("409")
     first, second = visit.sit("cards"), visit.context.new_page()
@@ -107,14 +129,10 @@ def test_a_move_in_another_tab_is_shown_as_that_and_a_late_one_is_not_played(vis
     expect(first.locator(".pinned")).to_contain_text("moved on in another tab")
     expect(first.locator(".log .said")).to_have_text(["1"])
 
-    held = []
-    first.route("**/moves", lambda route: held.append(route))
-    first.get_by_role("button", name="4", exact=True).click()
-    second.get_by_role("button", name="2", exact=True).click()
-    expect(second.locator(".log li")).to_have_count(2)
-    while not held:
-        first.wait_for_timeout(20)
-    held[0].continue_()
+    with visit.holding("**/moves"):
+        first.get_by_role("button", name="4", exact=True).click()
+        second.get_by_role("button", name="2", exact=True).click()
+        expect(second.locator(".log li")).to_have_count(2)
     expect(first.locator(".pinned")).to_contain_text("Your move was not played")
     expect(first.locator(".log .said")).to_have_text(["1", "2"])
 

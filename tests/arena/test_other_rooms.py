@@ -57,6 +57,8 @@ def test_a_lawyer_bargains_predicts_is_graded_and_presents_the_case(visit, arena
     expect(page.locator(".skills")).to_contain_text(f"best {best['composite']:+.2f}")
     expect(page.locator(".judgement .total")).to_have_text(f"{details['trimmed_mean']:.2f}")
     visit.check_access()
+    page.get_by_role("link", name="Replays").click()
+    expect(page.locator("tbody a").first).to_have_attribute("href", re.compile("seat=client"))
 
 
 @pytest.mark.slow
@@ -187,6 +189,12 @@ def test_an_entry_is_uploaded_and_ranked_and_the_commitment_is_checked(visit, ar
         expect(page.get_by_role("alert")).to_have_text(
             "mine.zip is empty. Choose the archive that you packed."
         )
+        page.route("**/limits", lambda route: route.fulfill(json={"archive_bytes": 2**18}), times=1)
+        page.get_by_label("Your archive").set_input_files(archive | {"buffer": bytes(2**18 + 1)})
+        visit.press("Upload")
+        expect(page.get_by_role("alert")).to_have_text(
+            "mine.zip is too large. An archive is at most 0.25 MiB."
+        )
         [row] = cup.board().rows
         ranked = page.get_by_role("region", name="The public board")
         expect(ranked).to_contain_text(re.compile(f"1Ada.*{row.sha256[:12]}"))
@@ -202,6 +210,8 @@ def test_an_entry_is_uploaded_and_ranked_and_the_commitment_is_checked(visit, ar
     expect(page.locator("select option")).to_contain_text(["(open)", "(final)"])
     page.reload()
     expect(page.locator(".banner")).to_contain_text(re.compile("<b>bold.*closed it early"))
+    expect(page.get_by_role("region", name="The final board")).to_contain_text("Secret bank 3")
+    visit.check_tables()
     noted.fill(promised)
     expect(page.locator(".notice.good")).to_contain_text("It holds")
     noted.fill("0" * 64)

@@ -92,3 +92,16 @@ def test_nothing_is_played_or_computed_for_it(arena, path):
     slug = home[home.index("/games/env-") :].split("/")[2]
     assert arena.http.get(f"/games/{slug}", follow_redirects=True).is_success
     assert arena.http.get(f"/games/{slug}/{path}").status_code == 404
+
+
+def test_an_audit_that_skipped_most_of_its_checks_is_not_stamped_as_passed(arena):
+    check = {"allowed": False, "measured": {}, "evidence": ["So."], "remediation": None}
+    checks = [
+        check | {"id": str(at), "status": status, "episodes": []}
+        for at, status in enumerate(("pass", "skip", "skip"))
+    ]
+    (folder := arena.folder / "runs/shallow").mkdir(parents=True)
+    audit = {"target": "heist", "effort": "", "problem": None, "checks": checks}
+    (folder / "audit.json").write_text(json.dumps(audit))
+    text = arena.http.get("/games/heist/audit?source=own/shallow").text
+    assert ("Partly checked" in text, "Passed" in text) == (True, False)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import longgame
@@ -47,3 +49,12 @@ def test_a_damaged_or_foreign_file_is_left_out(tmp_path, caplog):
     found = [*library.runs("heist"), *library.audits("heist"), *library.ladders("heist")]
     assert all(entry.is_shipped for entry in found)
     assert len(caplog.records) == 3
+
+
+def test_a_file_that_was_seen_empty_is_read_again_even_with_the_same_time(tmp_path):
+    file, found = tmp_path / "mine.json", []
+    for content in (b"", (FOLDER / "ladders/heist.json").read_bytes()):
+        file.write_bytes(content)
+        os.utime(file, (1, 1))
+        found.append("own/mine.json" in [e.id for e in ResultIndex(tmp_path).ladders("heist")])
+    assert found == [False, True]

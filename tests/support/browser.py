@@ -9,7 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from longgame.games import game_names
-from support.server import PATIENCE
+from support.server import PATIENCE, eventually
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
@@ -86,6 +86,20 @@ class Visit:
         is_yes, asked = self._questions
         asked.append(dialog.message)
         dialog.accept() if is_yes else dialog.dismiss()
+
+    @contextmanager
+    def holding(self, pattern):
+        """Hold the next such request until the block ends. The block can wait until it is made."""
+        held = []
+
+        def until_asked():
+            # Playwright hears of a request only while it is being called.
+            eventually(lambda: self.page.evaluate("0") or held)
+
+        self.page.route(pattern, lambda route: held.append(route), times=1)
+        yield until_asked
+        until_asked()
+        held[0].continue_()
 
     def posts(self, ending):
         """How many requests the pages have sent to an address that ends so."""

@@ -151,7 +151,7 @@ def _prepare():
 
 
 @contextmanager
-def serving(folder, settings="", *flags):
+def serving(folder, settings="", *flags, path=()):
     info = folder / "strangers-1.0.dist-info"
     info.mkdir(exist_ok=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: strangers\nVersion: 1.0\n")
@@ -159,7 +159,7 @@ def serving(folder, settings="", *flags):
     (folder / "settings.toml").write_text(settings)
     command = [Path(sys.executable).with_name("longgame"), "serve", "--port=0"]
     environment = {k: v for k, v in os.environ.items() if not k.startswith("LONGGAME_")} | {
-        "PYTHONPATH": python_path(folder),
+        "PYTHONPATH": python_path(folder, *path),
         "XDG_DATA_HOME": str(folder / "data"),
     }
     with (
