@@ -14,6 +14,7 @@ from longgame.games.loot_survivor.players import Uniform
 from longgame.loot_learning.trainers import distil
 from longgame.loot_learning.trainers.distil import Teacher
 from longgame.loot_learning.trainers.group import Group
+from longgame.loot_learning.trainers.learner import Transition
 from longgame.loot_learning.trainers.loop import CHOOSING_BANK, learner_for
 from longgame.loot_learning.trainers.muon import Muon
 from longgame.loot_learning.trainers.ppo import estimate_advantages
@@ -161,6 +162,26 @@ def test_advantages_match_their_definition_and_stop_at_the_end_of_a_game():
     assert torch.cat(found).tolist() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("network", ["lg_features_v2", "dm_mlp_v1", "wired"])
+@torch.no_grad()
+def test_an_importance_sample_keeps_each_decision_whole_and_its_mean_unbiased(network):
+    changes = {"network.wired": True, "network.num_trunk_blocks": 3}
+    if network != "wired":
+        changes = STUDENT | {"network.architecture": network}
+    settings = load_recipe("loot-distil", changes | {"worlds": 2, "importance_sampling": True})
+    batch, rows = varied_worlds(), torch.arange(512.0)
+    with learner_for(settings.model_copy(update={"precision": "float32"})) as learner:
+        inputs = learner.network.prepare(batch.obs, batch.mask)
+        whole = Transition(inputs, inputs.mask.float(), torch.zeros(512, 0), rows < 0, (rows,))
+        samples = [learner.thinned(whole, rows / 1024, f"draw {n}") for n in range(200)]
+        kept = samples[0].targets[0].long()
+        for part, full in zip(*(learner.predict(t)[0] for t in (samples[0], whole)), strict=True):
+            torch.testing.assert_close(part, full[kept], atol=1e-4, rtol=1e-5)
+    assert 100 < len(kept) < 240
+    means = [sample.mean(sample.targets[0]).item() for sample in samples]
+    assert np.mean(means) == pytest.approx(whole.mean(rows).item(), rel=0.02)
+
+
 def world(**fields):
     records = np.zeros(1, WORLD)
     for name, value in {"health": 50, "level": 4, "xp": 20, "gold": 9, **fields}.items():
@@ -177,6 +198,7 @@ def world(**fields):
         ({"gear_bonus": 2}, action.PICK_MARKET, {"item": [9, *[0] * 22]}, 15),
         ({"suffix_bonus": 2}, action.ATTACK, {"xp": 24, "item_xp": [45, 400, *[0] * 21]}, 1.2),
         ({"suffix_bonus": 2}, action.PICK_BAG, {"item_xp": [45, *[0] * 22]}, 0),
+        ({"ward_bonus": 2}, action.PICK_MARKET, {"item": [0, 17, 22, 77, 0, 0, 3, *[0] * 16]}, 2),
         ({"futile_purchase": 1}, action.PICK_MARKET, {}, -1),
         ({"futile_purchase": 1}, action.PICK_MARKET, {"gold": 8}, 0),
         ({"public": 1}, action.EXPLORE, {"health": 0}, -np.log(1.25)),

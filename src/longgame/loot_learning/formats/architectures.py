@@ -86,6 +86,10 @@ class Architecture:
         return _dense_shapes(self.name == LSTM, *self.sizes.values())
 
 
+WIRED = Architecture(MLP, {"embed_dim": 512, "hidden_dim": 512, "num_trunk_blocks": 3})
+"""The one size that holds a wired network."""
+
+
 def _layers(prefix: str, layers: Shapes) -> Shapes:
     """A linear layer is given as (out, in), and a norm as (width,)."""
     return {

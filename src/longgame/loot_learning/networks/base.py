@@ -49,6 +49,10 @@ class Network(nn.Module, ABC):
     def forward(self, inputs: Inputs, memory: Tensor) -> Outputs:
         """One decision in each of many games."""
 
+    def select(self, inputs: Inputs, kept: Tensor) -> Inputs:
+        """The inputs of the games whose flag in `kept` is set."""
+        return Inputs(inputs.mask[kept], tuple(value[kept] for value in inputs.values))
+
     @abstractmethod
     def logit_biases(self) -> Tensor:
         """A weight whose first 11 values are added to the logits of the first 11 actions."""
@@ -67,6 +71,15 @@ class Network(nn.Module, ABC):
         except RuntimeError as error:
             reason = str(error).splitlines()[-1].strip()[:200]
             raise EntryError(f"The tensors do not fit {self.architecture}: {reason}") from None
+
+
+def select_with_items(inputs: Inputs, kept: Tensor) -> Inputs:
+    """`select`, for values: a row for each game, a row for each item, its game, and more."""
+    by_game, *by_item = inputs.values
+    games, items = kept.nonzero()[:, 0], kept.index_select(0, by_item[1]).nonzero()[:, 0]
+    by_item = [value.index_select(0, items) for value in by_item]
+    by_item[1] = (kept.cumsum(0) - 1).index_select(0, by_item[1])
+    return Inputs(inputs.mask.index_select(0, games), (by_game.index_select(0, games), *by_item))
 
 
 def masked(logits: Tensor, mask: Tensor) -> Tensor:

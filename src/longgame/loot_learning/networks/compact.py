@@ -8,7 +8,7 @@ from longgame.games.loot_survivor.engine.world import BAG_SIZE
 from longgame.games.loot_survivor.players import Legal, Obs
 from longgame.loot_learning.features import feature_counts, features
 from longgame.loot_learning.formats.architectures import ACTIONS, FEATURE_VERSIONS, Architecture
-from longgame.loot_learning.networks.base import Inputs, Network, Outputs, linear
+from longgame.loot_learning.networks.base import Inputs, Network, Outputs, linear, select_with_items
 
 ABSENT = -30.0
 RELUCTANCE = 2.5
@@ -51,6 +51,9 @@ class CompactNetwork(Network):
             # The Buy menu is as likely as all of its items together, so it is never opened blind.
             logits[:, OPEN_BUY] += picks[:, BAG_SIZE:].logsumexp(1) - RELUCTANCE
         return Outputs(logits, value[:, 0], memory)
+
+    def select(self, inputs: Inputs, kept: Tensor) -> Inputs:
+        return select_with_items(inputs, kept)
 
     def logit_biases(self) -> Tensor:
         return self.heads.bias

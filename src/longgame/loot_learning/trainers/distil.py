@@ -155,15 +155,16 @@ def iterate(
 
     def loss(transition: Transition, student: PolicyOutput) -> tuple[Tensor, dict[str, Tensor]]:
         probs, own_entropy, weight, by_search, *value = transition.targets
+        mean = transition.mean
         kl = -(probs * student.log_probs).sum(1) - own_entropy
-        figures = {"kl": kl.mean(), "unlabelled": (probs.sum(1) == 0).float().mean()}
-        figures["overruled"] = by_search.float().mean()
-        total = (weight * kl).mean()
+        figures = {"kl": mean(kl), "unlabelled": mean((probs.sum(1) == 0).float())}
+        figures["overruled"] = mean(by_search.float())
+        total = mean(weight * kl)
         if value:
-            figures["value_loss"] = (student.value - value[0]).square().mean()
+            figures["value_loss"] = mean((student.value - value[0]).square())
             total = total + settings.value_weight * figures["value_loss"]
         if settings.loop_weight:
-            figures["loop_loss"] = _nearness_to_the_free_loop(transition, student).mean()
+            figures["loop_loss"] = mean(_nearness_to_the_free_loop(transition, student))
             total = total + settings.loop_weight * figures["loop_loss"]
         return total, figures
 
@@ -181,7 +182,7 @@ def _play(
     teacher_share = learner.linear_decay(settings.teacher_until)
     rng = np.random.default_rng(derive_seed(settings.seed, f"lead/{index}/{learner.rollouts}"))
     transitions = []
-    for _ in range(settings.rollout_steps):
+    for step in range(settings.rollout_steps):
         shown = group.show()
         transition = learner.transition(group, shown)
         labels, values, by_search = teacher.label(rng)
@@ -195,9 +196,12 @@ def _play(
         transition.targets += (learner.tensor(by_search),)
         if values is not None:
             transition.targets += (learner.tensor(values),)
-        transitions.append(transition)
 
         output, memory = learner.predict(transition)
+        # Illegal actions count as certain, and then as 0: `exp` is slow on very negative numbers.
+        own = (output.log_probs * transition.legal).exp() * transition.legal
+        error = (own - probs).abs().sum(1) * transition.targets[2]
+        transitions.append(learner.thinned(transition, error, f"sample/{index}/{step}"))
         group.memory[:] = memory.cpu().numpy()
         leads = learner.tensor(rng.random(len(labels)) < teacher_share) & (probs.sum(1) > 0)
         log_probs = torch.where(leads[:, None], log_labels, output.log_probs)

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from longgame.agents.hardware import is_fast_at_bfloat16
-from longgame.core.seeds import Stream
+from longgame.core.seeds import Stream, derive_seed
 from longgame.loot_learning.formats.checkpoint import Arrays
 from longgame.loot_learning.networks import Inputs, Network
 from longgame.loot_learning.networks.base import ILLEGAL_LOGIT
@@ -28,6 +28,9 @@ from longgame.train.folder import DivergedError
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+LEAST_CHANCE = 0.08
+"""That importance sampling keeps a decision, however little it seems to teach."""
 
 
 class PolicyOutput(NamedTuple):
@@ -47,6 +50,11 @@ class Transition:
     is_new: Tensor
     targets: tuple[Tensor, ...] = ()
     """What the trainer's loss needs."""
+    shares: Tensor | None = None
+    """Of a sample of the group's games: each one's part in a mean over them all."""
+
+    def mean(self, by_game: Tensor) -> Tensor:
+        return by_game.mean() if self.shares is None else by_game @ self.shares
 
 
 Loss = Callable[[Transition, PolicyOutput], tuple[Tensor, dict[str, Tensor]]]
@@ -89,6 +97,20 @@ class Learner:
     def predict(self, transition: Transition) -> tuple[PolicyOutput, Tensor]:
         """The output, and the memory after it."""
         return self._forward(transition, transition.memory)
+
+    def thinned(self, transition: Transition, chances: Tensor, name: str) -> Transition:
+        """An importance sample of the games, if the settings ask for one. `name` seeds it."""
+        if not self.settings.importance_sampling or self.network.memory_size:
+            return transition
+        rng = np.random.default_rng(derive_seed(self.settings.seed, f"{name}/{self.rollouts}"))
+        chances = (chances + LEAST_CHANCE).clamp(max=1)
+        # Written so that a chance that is not a number is kept, and found to have diverged.
+        kept = ~(self.tensor(rng.random(len(chances), np.float32)) >= chances)
+        rows = kept.nonzero()[:, 0]
+        whole = transition.legal, transition.memory, transition.is_new, chances, *transition.targets
+        legal, memory, is_new, chances, *targets = (part.index_select(0, rows) for part in whole)
+        inputs = self.network.select(transition.inputs, kept)
+        return Transition(inputs, legal, memory, is_new, tuple(targets), 1 / (chances * len(kept)))
 
     def learn(self, rollouts: Sequence[Sequence[Transition]], loss: Loss) -> dict[str, float]:
         """Take gradient steps on each group's rollout, and return the loss's figures."""

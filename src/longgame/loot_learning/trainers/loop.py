@@ -136,7 +136,7 @@ def learner_for(settings: LootSettings, start: StoredModel | None = None) -> Ite
         if start is None:
             architecture = Architecture.read(settings.network.model_dump())
             require_sharpenable(architecture, settings.sharpness)
-            network = new_network(architecture, settings.seed, **form)
+            network = new_network(architecture, settings.seed, wired=settings.network.wired, **form)
         else:
             network = load_network(start, **form)
         if not settings.macros:

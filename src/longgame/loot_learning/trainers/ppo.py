@@ -37,21 +37,34 @@ def iterate(settings: PpoSettings, learner: Learner) -> dict[str, float]:
 
     def loss(transition: Transition, new: PolicyOutput) -> tuple[Tensor, dict[str, Tensor]]:
         actions, old_log_prob, old_value, advantage = transition.targets
-        games = len(actions)
+        mean = transition.mean
         log_ratio = new.log_probs.gather(1, actions)[:, 0] - old_log_prob
         ratio, normalised = log_ratio.exp(), (advantage - centre) / spread
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-        policy_loss = -torch.minimum(ratio * normalised, clipped * normalised).mean()
-        value_loss = (new.value - (old_value + advantage)).square().mean()
+        policy_loss = -mean(torch.minimum(ratio * normalised, clipped * normalised))
+        value_loss = mean((new.value - (old_value + advantage)).square())
         legal = new.log_probs * transition.legal
         # An illegal action counts as certain here, and so adds nothing to either sum.
-        entropy, barrier = -(legal.exp() * legal).sum() / games, legal.sum() / games
+        entropy, barrier = -mean((legal.exp() * legal).sum(1)), mean(legal.sum(1))
         total = policy_loss + settings.value_weight * value_loss
         total = total - entropy_weight * entropy - barrier_weight * barrier
-        kl = (ratio - 1 - log_ratio).mean()
+        kl = mean(ratio - 1 - log_ratio)
         return total, {"entropy": entropy, "value_loss": value_loss, "kl": kl}
 
-    return learner.learn(rollouts, loss)
+    def thinned(index: int) -> list[Transition]:
+        return [
+            learner.thinned(each, _worth_learning(each, spread), f"sample/{index}/{step}")
+            for step, each in enumerate(rollouts[index])
+        ]
+
+    return learner.learn(learner.map(thinned, range(len(rollouts))), loss)
+
+
+def _worth_learning(transition: Transition, spread: Tensor) -> Tensor:
+    """About the size of each decision's gradient: the critic's part, and the policy's."""
+    _, log_prob, _, advantage = transition.targets
+    surprise = advantage.abs() / spread
+    return 0.35 * surprise + 3 * (1 - log_prob.exp()) * (surprise + 0.3)
 
 
 def _play(settings: PpoSettings, learner: Learner, group: Group) -> list[Transition]:

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.games.loot_survivor.engine import actions as action
+from longgame.games.loot_survivor.engine.damage import NECK_ITEM_THAT_WARDS
 from longgame.games.loot_survivor.engine.items import SUFFIX_XP
 from longgame.games.loot_survivor.engine.levelling import MAX_XP
-from longgame.games.loot_survivor.engine.tables import ITEM_RANK, SLOTS
+from longgame.games.loot_survivor.engine.tables import CHEST, ITEM_RANK, ITEM_TYPE, NECK, SLOTS
 from longgame.games.loot_survivor.engine.world import BEAST
 from longgame.games.loot_survivor.players import Actions
 from longgame.loot_learning.trainers.settings import RewardSettings
@@ -16,6 +17,7 @@ from longgame.loot_learning.trainers.settings import RewardSettings
 GEAR_WEIGHTS = np.array([3, 1, 1, 1, 1, 1, 0.5, 0.5], np.float32)
 """By slot."""
 _RANKS = np.asarray(ITEM_RANK, np.float32)
+_WARDED_BY = np.asarray(NECK_ITEM_THAT_WARDS).take(np.asarray(ITEM_TYPE), mode="clip")
 _CAN_KILL = np.isin(
     range(action.ACTIONS), (action.ATTACK, action.FIGHT_MACRO, action.EXPLORE_MACRO)
 )
@@ -35,12 +37,14 @@ class Before(NamedTuple):
     level: NDArray[Any]
     gold: NDArray[Any]
     gear: NDArray[np.float32]
+    items: NDArray[Any]
     item_xp: NDArray[Any]
 
     @classmethod
     def of(cls, worlds: NDArray[Any]) -> "Before":
         xp, level, gold = (worlds[name].copy() for name in ("xp", "level", "gold"))
-        return cls(xp, level, gold, _gear(worlds), worlds["item_xp"][:, :SLOTS].copy())
+        items, item_xp = (worlds[name][:, :SLOTS].copy() for name in ("item", "item_xp"))
+        return cls(xp, level, gold, _gear(worlds), items, item_xp)
 
 
 def step_rewards(
@@ -62,12 +66,28 @@ def step_rewards(
             for item_xp in (worlds["item_xp"][:, :SLOTS], before.item_xp)
         )
         total += bonus * weights.suffix_bonus * (xp > 0) * (now - then) / SUFFIX_XP
+    if bonus and weights.renewal_bonus:
+        total += bonus * weights.renewal_bonus * _renewals(before, bought, worlds)
+    if bonus and weights.ward_bonus:
+        total += bonus * weights.ward_bonus * (_warded(worlds["item"]) - _warded(before.items))
     if weights.public:
         band = np.searchsorted(PUBLIC_LAST_LEVELS, worlds["level"])
         shaped = PUBLIC_XP * PUBLIC_XP_FACTORS[band] * xp + (worlds["level"] - before.level)
         shaped += PUBLIC_KILL_FACTORS[band] * killed * worlds["beast_level"] - PUBLIC_DEATH * died
         total += weights.public * np.sign(shaped) * np.log1p(np.abs(shaped))
     return np.asarray(total, np.float32)
+
+
+def _renewals(before: Before, bought: NDArray[np.bool_], worlds: NDArray[Any]) -> NDArray[Any]:
+    rows, renewals = np.flatnonzero(bought), np.zeros(len(worlds), np.float32)
+    is_replaced = worlds["item"][rows, :SLOTS] != before.items[rows]
+    renewals[rows] = (is_replaced & (before.item_xp[rows] >= SUFFIX_XP)).any(1)
+    return renewals
+
+
+def _warded(items: NDArray[Any]) -> NDArray[Any]:
+    """How many pieces of armour the neck item strengthens."""
+    return np.asarray((_WARDED_BY.take(items[:, CHEST:NECK]) == items[:, [NECK]]).sum(1))
 
 
 def _gear(worlds: NDArray[Any]) -> NDArray[np.float32]:

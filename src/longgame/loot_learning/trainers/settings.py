@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from longgame.core import UsageError
-from longgame.loot_learning.formats.architectures import Architecture, EntryError
+from longgame.loot_learning.formats.architectures import WIRED, Architecture, EntryError
 from longgame.train.settings import Count, Section, Settings, Share, StagedSettings, Weight
 
 MAX_ROLLOUT = 2**23
@@ -27,13 +27,17 @@ class NetworkSettings(Section):
 
     tie_market: bool = True
     """Judge every market position by the same weights, in an MLP whose two widths are equal."""
+    wired: bool = False
+    """Train a small network on fixed features, which is stored as a `dm_mlp_v1` of 512/512/3."""
 
     @model_validator(mode="after")
     def _has_legal_sizes(self) -> Self:
         try:
-            Architecture.read(self.model_dump())
+            architecture = Architecture.read(self.model_dump())
         except EntryError as error:
             raise ValueError(error.reason) from None
+        if self.wired and architecture != WIRED:
+            raise ValueError(f"wired needs {WIRED}, not {architecture}: set network.wired=false")
         return self
 
 
@@ -82,6 +86,8 @@ class LootSettings(StagedSettings):
     """Decisions in a gradient step, rounded up to whole groups (an LSTM's to their rollouts)."""
     epochs: Annotated[Count, Field(le=100)] = 1
     """Passes over each rollout."""
+    importance_sampling: bool = False
+    """Learn from only a sample of the decisions, mostly the surprising ones. Not for an LSTM."""
     macros: bool = True
     """Whether the network may use the macros. Without, its weights rule them out in any game."""
     shuffle_bag: bool = False
@@ -147,6 +153,10 @@ class RewardSettings(Section):
     """For each rank gained in the worn items. A weapon's ranks count three times."""
     suffix_bonus: Weight = 0.0
     """For each item that earns its suffix, paid out over the XP that it gathers on the way."""
+    renewal_bonus: Weight = 0.0
+    """For each item bought in place of one that has earned its suffix."""
+    ward_bonus: Weight = 0.0
+    """For each piece of armour that comes to suit the neck item. Losing one costs as much."""
     bonus_until: Share = 0.25
     """The share of the run over which the bonuses fade to nothing."""
 
