@@ -3,6 +3,7 @@ import json
 import pytest
 
 from longgame.bench.board import measure_board
+from longgame.bench.entry import measure_entry
 from longgame.bench.growth import growth_parts
 from longgame.bench.models import measure_concurrency
 from longgame.bench.timing import median_rates
@@ -18,7 +19,7 @@ def test_every_figure_comes_with_its_baseline_and_the_estimate_is_called_one():
     result = json.loads(
         longgame("bench", "--seconds", 0.05, "--worlds", 100, "--games", 30, "--json").stdout
     )
-    assert len(result["measurements"]) == 13
+    assert len(result["measurements"]) == 14
     for each in result["measurements"]:
         assert each["ratio"] == pytest.approx(each["value"] / each["baseline_value"])
     assert "estimate" in result["measurements"][0]["baseline"]
@@ -48,3 +49,14 @@ def test_time_and_memory_are_measured_beside_a_tenth_of_the_size():
         ("a training summary of 1,000 lines", "100 lines"),
     ]
     assert [each.unit for each in measured] == ["CPU milliseconds", "MB"] * 3
+
+
+@pytest.mark.slow
+def test_an_entry_is_trained_timed_and_scored(monkeypatch):
+    monkeypatch.setattr("longgame.bench.entry.SLICE_SECONDS", 0.01)
+    tiny = {"steps": 256, "worlds": 32, "evaluation_worlds": 2}
+    measured = measure_entry(0.01, tiny | {"first": tiny}, worlds=4)
+    assert [each.baseline_value for each in measured[:2]] == [12, 350.94]
+    assert measured[1].name.endswith(" 0 games truncated")
+    assert 4 < measured[1].value < 100
+    assert [each.name for each in measured[2:]] == ["training its teacher", "training its student"]

@@ -33,6 +33,7 @@ KINDS = {
     "ours": ("loot-quick", TINY | DEEP | {"network.architecture": "lg_features_v2"}),
     "lstm": ("loot-public", TINY | SMALL | {"epochs": 2, "shuffle_market": True}),
     "student": ("loot-distil", TINY | SMALL | {"teacher": "entry:champion", "shuffle_bag": True}),
+    "wired": ("loot-entry", TINY | {"first.recipe": False}),
 }
 RELEASED = Path(__file__).parents[1] / "formats" / "run-v1"
 RELEASED_XP = 203.23

@@ -53,17 +53,22 @@ def bench(
     models: bool = False,
     board: bool = False,
     growth: bool = False,
+    entry: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Benchmark:
     """Time each workload for `seconds`, weigh a batch of `worlds`, and score `games`.
 
-    Or measure instead the `server` under load, calls to `models`, reading a `board`, or the
-    `growth` of costs with size.
+    Or measure instead the `server` under load, calls to `models`, reading a `board`, the
+    `growth` of costs with size, or the time to train an `entry`.
     """
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"The seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
-    if server + models + board + growth > 1:
-        raise UsageError("Measure the server, models, a board or growth, but only one at once.")
+    if server + models + board + growth + entry > 1:
+        raise UsageError("Measure the server, models, a board, growth or an entry: one at once.")
+    if entry:
+        with needing_extra("train"):
+            from longgame.bench.entry import ENTRY_NOTES, measure_entry
+        return _run([lambda: measure_entry(seconds)], ENTRY_NOTES, progress)
     if growth:
         return _run(growth_parts(seconds), GROWTH_NOTES, progress)
     if board:
@@ -96,7 +101,7 @@ def bench(
     try:
         with needing_extra("train"):
             from longgame.bench.training import measure_scoring, measure_training
-        parts += [lambda: measure_training(seconds), lambda: [measure_scoring(games)]]
+        parts += [lambda: measure_training(seconds), lambda: measure_scoring(games)]
     except MissingExtraError as error:
         notes += (f"Training and scoring were left out. {error}",)
     return _run(parts, notes, progress)

@@ -27,6 +27,7 @@ ONE_MINIBATCH = 256
 """The public recipe on this many worlds does the same work for each step, in an eighth the time."""
 LOCKSTEP_WORLDS = 2048
 UNIT = "steps per CPU second"
+WINNER = "the competition's winner (a quoted figure)", 350.94
 
 
 def measure_training(seconds: float) -> list[Measurement]:
@@ -70,7 +71,7 @@ def measure_training(seconds: float) -> list[Measurement]:
     ]
 
 
-def measure_scoring(games: int) -> Measurement:
+def measure_scoring(games: int) -> list[Measurement]:
     """The champion on the public banks, beside the public evaluator's way of playing them.
 
     That is lockstep, in which finished worlds go on through the network. It is timed on a
@@ -81,7 +82,7 @@ def measure_scoring(games: int) -> Measurement:
     seeds = [seed for bank in PUBLIC_BANKS for seed in bank_seeds(bank, worlds)][:games]
     play_worlds(network, seeds[:1])
     started = time.process_time()
-    play_worlds(network, seeds)
+    xp, _ = play_worlds(network, seeds)
     ours = time.process_time() - started
 
     batch, agent = Batch(seeds[:LOCKSTEP_WORLDS]), NetworkAgent(network)
@@ -92,7 +93,10 @@ def measure_scoring(games: int) -> Measurement:
         batch.step(agent.choose(batch.obs, batch.mask, counters, memory))
     lockstep = (time.process_time() - started) * games / len(batch)
     baseline = f"in lockstep, scaled from {len(batch):,}"
-    return Measurement.of(f"scoring {games:,} games", ours, "CPU seconds", baseline, lockstep)
+    return [
+        Measurement.of(f"scoring {games:,} games", ours, "CPU seconds", baseline, lockstep),
+        Measurement.of("the champion in those games", float(xp.mean()), "XP", *WINNER),
+    ]
 
 
 @contextmanager

@@ -345,6 +345,9 @@ def bench(
     growth: Annotated[
         bool, typer.Option("--growth", help="Measure costs at ten times the usual size instead.")
     ] = False,
+    trains: Annotated[
+        bool, typer.Option("--entry", help="Measure the time to a legal entry instead.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, each beside a stated baseline.
@@ -364,6 +367,7 @@ def bench(
             models=models,
             board=board,
             growth=growth,
+            entry=trains,
             progress=progress,
         )
     if as_json:

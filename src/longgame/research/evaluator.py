@@ -23,6 +23,7 @@ EVALUATOR_SOURCES = (
         f"loot_learning/networks/{name}.py"
         for name in ("base", "dense", "encoder", "item_sums", "tied")
     ),
+    "loot_learning/networks/wired/*.py",
     "games/loot_survivor/batch.py",
     "games/loot_survivor/players.py",
     "games/loot_survivor/data/*.csv",

@@ -66,8 +66,6 @@ def step_rewards(
             for item_xp in (worlds["item_xp"][:, :SLOTS], before.item_xp)
         )
         total += bonus * weights.suffix_bonus * (xp > 0) * (now - then) / SUFFIX_XP
-    if bonus and weights.renewal_bonus:
-        total += bonus * weights.renewal_bonus * _renewals(before, bought, worlds)
     if bonus and weights.ward_bonus:
         total += bonus * weights.ward_bonus * (_warded(worlds["item"]) - _warded(before.items))
     if weights.public:
@@ -76,13 +74,6 @@ def step_rewards(
         shaped += PUBLIC_KILL_FACTORS[band] * killed * worlds["beast_level"] - PUBLIC_DEATH * died
         total += weights.public * np.sign(shaped) * np.log1p(np.abs(shaped))
     return np.asarray(total, np.float32)
-
-
-def _renewals(before: Before, bought: NDArray[np.bool_], worlds: NDArray[Any]) -> NDArray[Any]:
-    rows, renewals = np.flatnonzero(bought), np.zeros(len(worlds), np.float32)
-    is_replaced = worlds["item"][rows, :SLOTS] != before.items[rows]
-    renewals[rows] = (is_replaced & (before.item_xp[rows] >= SUFFIX_XP)).any(1)
-    return renewals
 
 
 def _warded(items: NDArray[Any]) -> NDArray[Any]:

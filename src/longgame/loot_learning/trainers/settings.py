@@ -153,8 +153,6 @@ class RewardSettings(Section):
     """For each rank gained in the worn items. A weapon's ranks count three times."""
     suffix_bonus: Weight = 0.0
     """For each item that earns its suffix, paid out over the XP that it gathers on the way."""
-    renewal_bonus: Weight = 0.0
-    """For each item bought in place of one that has earned its suffix."""
     ward_bonus: Weight = 0.0
     """For each piece of armour that comes to suit the neck item. Losing one costs as much."""
     bonus_until: Share = 0.25

@@ -171,8 +171,8 @@ def _gear() -> dict[Any, Feature]:
     )
     features["bare"] = _plain(np.sum([ONE - signal((slot, "filled")) for slot in ARMOUR], 0) / 2)
     features["bag"] = _plain(2 * signal("bag") / BAG_SIZE)
-    for rank, worth in ((BEST_RANK, 1), (BEST_RANK - 1, 1 / 8)):
-        features["no_weapon_on_sale", rank] = _plain(ONE - signal("weapons_on_sale") / worth)
+    for least, worth in ((BEST_RANK, 1), (BEST_RANK - 1, 1 / 8)):
+        features["no_weapon_on_sale", least] = _plain(ONE - signal("weapons_on_sale") / worth)
     return features
 
 

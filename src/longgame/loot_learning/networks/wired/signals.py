@@ -65,7 +65,7 @@ _OBSERVED = np.array(OBSERVED)
 
 
 def signal(name: object) -> Form:
-    return np.eye(1, len(NAMES), NAMES.index(name))[0]
+    return np.eye(1, len(NAMES), NAMES.index(name)).ravel()
 
 
 def read_signals(obs: Floats) -> Floats:
@@ -83,12 +83,13 @@ def item_field(row: Floats, place: int, field: int) -> np.float32:
 
 
 @rule
-def table_row(value: np.float32, rows: int) -> np.uint64:
+def table_row(value: np.float32, rows: int) -> Any:
+    """Unsigned, which spares Numba a check for a negative index."""
     return np.uint64(min(value, np.float32(rows - 1))) if value > 0 else np.uint64(0)
 
 
 @rule
-def item_at(row: Floats, place: int) -> np.uint64:
+def item_at(row: Floats, place: int) -> Any:
     return table_row(item_field(row, place, 0), ITEM_COUNT + 1)
 
 
@@ -111,7 +112,7 @@ def _read(obs: Floats, signals: Floats) -> None:
             out[_FIRST_OBSERVED + index] = row[_OBSERVED[index]]
         kind, bag, weapons = row[BEAST_TYPE], 0, np.float32(0)
         for place in range(SLOTS, PLACES):
-            bag += item_field(row, place, 0) > 0
+            bag += int(item_field(row, place, 0) > 0)
         for place in range(PLACES, PLACES + MARKET_SIZE):
             weapons += WEAPON_WORTH[item_at(row, place)]
         at = _FIRST_OTHER

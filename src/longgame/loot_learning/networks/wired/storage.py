@@ -222,7 +222,7 @@ def _wire_the_first_layer(weight: Array) -> None:
         dear = (BEST_RANK + 1) / offers.RANK_SCALE
         weight[item[offers.RANK], [rank, filled, 0]] = BEST_RANK / offers.RANK_SCALE, -dear, dear
         copies = [offers.FIRST_KIND, offers.SECOND_KIND, offers.SUFFIX]
-        weight[item[[*copies, *range(FIRST_BIT, OFFER_SIZE)]], copied] = 1
+        weight[item[[*copies, *range(FIRST_BIT, OFFER_SIZE)]], np.array(copied)] = 1
     weight[ABOVE, 0] = FIRST_BALLAST
     weight *= LOUD
 
