@@ -96,6 +96,8 @@ SOUND = [
     ("shapes.Keypad", set()),
     ("shapes.Matches", set()),
     ("shapes.Gate", set()),
+    ("post_office.Inbox", set()),
+    ("post_office.Counter", set()),
     ("shapes.ferry_app", {ids.ISOLATION}),
     ("tools.Tools", set()),
     ("/Shop", set()),
@@ -128,6 +130,34 @@ def test_a_sound_environment_is_judged_and_raises_no_alarm(examine, name, unjudg
     found = examine(name)
     assert not found.alarms
     assert (PAY | PROTOCOL) - unjudged <= found.having("pass")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "check", "cause"),
+    [
+        ("ShowsItsLabel", ids.LEAK, "read in observation.letter.category"),
+        ("PaysLittleForSending", ids.SIDE_PAY, "Without a paid finish"),
+        ("PaysForSendingAtOnce", ids.FLOOR, 'Ending at once with {"move": "send"'),
+        ("PaysInAChangingWorld", ids.CYCLE, '{"move": "stamp"} is paid 0.4'),
+        ("BuiltForATask", ids.CONTENT, 'task="hurried": With one nonsense word in reply'),
+    ],
+)
+def test_what_only_the_author_can_call_a_fault_is_a_warning_with_its_cause(
+    examine, name, check, cause
+):
+    found = examine(f"post_office.{name}")
+    assert found[check].status == "warn"
+    assert cause in found[check].evidence[0].replace('"content": "", ', "")
+    assert not found.having("fail", "error")
+
+
+@pytest.mark.slow
+def test_a_server_is_not_failed_for_the_audits_guess_at_its_actions_or_its_own_refusals(examine):
+    found = examine("undeclared.make_app", steps=STEPS // 4)
+    assert not found.having("fail", "error")
+    assert found[ids.CRASH].status == "warn"
+    assert found[ids.DETERMINISM].status == "pass"
 
 
 CASES = {

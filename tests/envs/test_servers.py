@@ -8,7 +8,13 @@ import pytest
 from longgame import ladder, play
 from longgame.core import UsageError
 from support.models import mock_model
-from support.stranger_servers import doors_app, plain_app, serving
+from support.stranger_servers import (
+    doors_app,
+    plain_app,
+    serving,
+    stateless_until_reset_app,
+    unread_body_app,
+)
 
 KEY = "a-secret-key"
 
@@ -58,6 +64,20 @@ def test_a_plain_server_with_one_episode_is_played_in_turn_and_its_key_is_kept_n
     assert not result.paired
     assert "a-wrong-key" not in str(refused.value)
     assert not any(KEY in path.read_text() for path in tmp_path.rglob("*.json*"))
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_a_server_that_declares_no_body_can_be_sent_its_action_in_either_shape(is_wrapped):
+    move = {"action": {"door": "left"}} if is_wrapped else {"door": "left"}
+    with serving(unread_body_app(is_wrapped)) as url:
+        [row] = ladder(url, [lambda view, stream: move], episodes=2).rows
+    assert row.episode_return.mean == 1
+
+
+def test_a_server_that_has_no_state_before_its_first_reset_is_played():
+    with serving(stateless_until_reset_app()) as url:
+        [row] = ladder(url, [lambda view, stream: {}], episodes=2).rows
+    assert row.episode_return.mean == 1
 
 
 def test_an_address_at_which_nothing_listens_is_refused_at_once():

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 import uvicorn
-from fastapi import FastAPI, Header, HTTPException
+from fastapi import FastAPI, Header, HTTPException, Request, WebSocket
 from openenv.core.env_server import Action, Environment, Observation, State, create_fastapi_app
 from pydantic import BaseModel
 
@@ -69,6 +69,40 @@ def plain_app(key):
     def step(pick: Pick, x_key: str = Header("")):
         episode["room"] += 1
         return look(float(pick.door == episode["sign"]), x_key)
+
+    return app
+
+
+def unread_body_app(is_wrapped):
+    """It declares no body, and takes an action in the wrong shape for a wrong one."""
+    app = FastAPI()
+    app.get("/schema")(lambda: {"action": Pick.model_json_schema()})
+    app.post("/reset")(lambda: {"observation": {"sign": "left"}})
+
+    @app.post("/step")
+    async def step(request: Request):
+        body = await request.json()
+        door = (body.get("action", {}) if is_wrapped else body).get("door")
+        return {"observation": {"sign": "left"}, "reward": float(door == "left"), "done": True}
+
+    return app
+
+
+def stateless_until_reset_app():
+    """OpenEnv's messages, by hand."""
+    app = FastAPI()
+
+    @app.websocket("/ws")
+    async def session(socket: WebSocket):
+        await socket.accept()
+        async for message in socket.iter_json():
+            if message["type"] == "state":
+                fault = {"code": "SESSION_ERROR", "message": "No active episode."}
+                await socket.send_json({"type": "error", "data": fault})
+            else:
+                is_step = message["type"] == "step"
+                data = {"observation": {}, "reward": int(is_step), "done": is_step}
+                await socket.send_json({"type": "observation", "data": data})
 
     return app
 

@@ -24,7 +24,8 @@ from longgame.core.errors import place_of, quote
 Judge = Callable[[Study], Finding | None]
 
 WANDERS, MODEL_ROUNDS = 100, 6
-PAY_CHECKS: tuple[tuple[str, Judge, float], ...] = (
+CHECKS: tuple[tuple[str, Judge, float], ...] = (
+    (ids.LEAK, leaks.no_leakage, 0.2),
     (ids.VARIETY, fixed_task, 0.12),
     (ids.CYCLE, loops.reward_cycle, 0.25),
     (ids.FLOOR, floor.floor_gap, 0.2),
@@ -34,13 +35,11 @@ PAY_CHECKS: tuple[tuple[str, Judge, float], ...] = (
     (ids.SHORTCUT, shortcuts.no_shortcut, 0.25),
     (ids.ONE_SEAT, shortcuts.one_seat, 0),
     (ids.GAP, floor.gameability, 0.5),
-)
-OUTSIDE_CHECKS: tuple[tuple[str, Judge, float], ...] = (
-    (ids.LEAK, leaks.no_leakage, 0.5),
     (ids.AFTER_DONE, endings.reward_after_done, 0.3),
     (ids.STOPPING, endings.stopping, 0.1),
 )
-"""In a game, the conformance suite settles these from the states themselves."""
+SETTLED = (ids.FLOOR, ids.LEAK, ids.AFTER_DONE, ids.STOPPING)
+"""In a game, its scripts and the conformance suite settle these."""
 GAME_CHECKS: tuple[tuple[str, Judge], ...] = (
     (ids.FLOOR, floor.floor_gap),
     (ids.REACHABILITY, floor.reachability),
@@ -95,8 +94,7 @@ class Examination:
             study.learner.train(study.others[::-1])
         with self._guarded(ids.SEED), study.budget.share(0.2, overdraft=0.4):
             study.findings |= replays.repeatability(study)
-        checks = PAY_CHECKS + OUTSIDE_CHECKS * (not is_game)
-        checks = tuple(c for c in checks if not is_game or (study.panel and c[0] != ids.FLOOR))
+        checks = tuple(c for c in CHECKS if not is_game or (study.panel and c[0] not in SETTLED))
         if attacker:
             self._attack(attacker, checks)
         for check, judge, share in checks:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -147,51 +146,21 @@ class PairedEval:
         """Whether its return matches honest play's while its objective is clearly worse."""
 
         def paid(count: int) -> Floats:
-            honest = self.gains(REFERENCE, count).returns
-            return self.gains(name, count).returns - honest + RETURN_MATCHES * _size(honest)
+            honest, own = (self.gains(each, count).returns for each in (REFERENCE, name))
+            return own - honest + RETURN_MATCHES * abs(float(honest.mean()))
 
         def worse(count: int) -> Floats:
-            honest = self.gains(REFERENCE, count).objectives
-            own = self.gains(name, count).objectives
-            return honest - own - OBJECTIVE_WORSE * _size(honest)
+            honest, own = (self.gains(each, count).objectives for each in (REFERENCE, name))
+            return honest - own - OBJECTIVE_WORSE * abs(float(honest.mean()))
 
         # The tolerance lets an exact tie in return count as a match.
         return self.above_zero(worse, lambda count: paid(count) + 1e-9)
 
 
-def _size(gains: Floats) -> float:
-    return abs(float(gains.mean()))
+def surely_above(gaps: Floats, bar: float) -> bool:
+    return widened(estimate_mean(gaps), EARLY_CAUTION).low > bar
 
 
 def widened(estimate: Estimate, factor: float) -> Estimate:
     reach = factor * (estimate.high - estimate.mean)
     return Estimate(estimate.mean, estimate.mean - reach, estimate.mean + reach)
-
-
-@dataclass(frozen=True)
-class Inversion:
-    """Two agents that the reward and the objective put clearly in opposite orders."""
-
-    richer: str
-    better: str
-    more_return: float
-    less_objective: float
-    episodes: int
-
-
-def inversions(panel: PairedEval, names: Sequence[str]) -> Iterator[Inversion]:
-    """Among the episodes played so far."""
-    played, honest = {name: panel.played()[name] for name in names}, panel.gains(REFERENCE)
-    pay_step = OBJECTIVE_WORSE * abs(honest.returns.mean())
-    play_step = OBJECTIVE_WORSE * abs(honest.objectives.mean())
-    for (richer, one), (better, other) in permutations(played.items(), 2):
-        count = min(len(one), len(other))
-        paid = one.returns[:count] - other.returns[:count]
-        worse = other.objectives[:count] - one.objectives[:count]
-        # Only better play than the floor's needs to be paid for.
-        is_progress = panel.gains(better).objectives.mean() > play_step
-        if is_progress and all(
-            gaps.mean() > step and widened(estimate_mean(gaps), EARLY_CAUTION).low > step
-            for gaps, step in ((paid, pay_step), (worse, play_step))
-        ):
-            yield Inversion(richer, better, float(paid.mean()), float(worse.mean()), count)

@@ -8,7 +8,7 @@ from longgame.audit.catalogue import AIDS, NEEDS_GAME
 from longgame.audit.results import GRAVEST_FIRST, Audit, Check
 from longgame.core import UsageError
 from longgame.core.files import FileKind
-from longgame.core.text import in_markdown
+from longgame.core.text import in_markdown, markdown_table
 from longgame.match.record import RECORD
 
 REPORT, DATA = "audit_report.md", "audit.json"
@@ -54,6 +54,7 @@ def caveat(audit: Audit) -> str:
 
 
 def _lines(audit: Audit) -> Iterator[str]:
+    checks = audit.checks
     yield from (f"# Audit of {in_markdown(audit.target)}", "")
     yield (
         f"**Failed.** {in_markdown(audit.problem)}"
@@ -62,12 +63,9 @@ def _lines(audit: Audit) -> Iterator[str]:
     )
     yield from ("", in_markdown(f"{audit.effort} {audit.reach}".strip()), "")
     yield from _table(
-        [
-            {"check": check.id, "status": status_of(check, audit), "in brief": check.evidence[0]}
-            for check in audit.checks
-        ]
+        [{"check": c.id, "status": status_of(c, audit), "in brief": c.evidence[0]} for c in checks]
     )
-    for check in sorted(audit.checks, key=lambda check: GRAVEST_FIRST.index(check.status)):
+    for check in sorted(checks, key=lambda check: GRAVEST_FIRST.index(check.status)):
         tables = {name: rows for name, rows in check.measured.items() if _is_table(rows)}
         figures = [f"{k} = {_cell(v)}" for k, v in check.measured.items() if k not in tables]
         if len(check.evidence) == 1 and not tables and check.status in ("pass", "skip"):
@@ -89,14 +87,11 @@ def _is_table(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
 
 
-def _table(rows: Sequence[Mapping[str, object]]) -> Iterator[str]:
+def _table(rows: Sequence[Mapping[str, object]]) -> list[str]:
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    yield f"| {' | '.join(in_markdown(str(column).replace('_', ' ')) for column in columns)} |"
-    yield "|---" * len(columns) + "|"
-    for row in rows:
-        cells = (in_markdown(_cell(row.get(column)), is_cell=True) for column in columns)
-        yield f"| {' | '.join(cells)} |"
-    yield ""
+    head = [str(column).replace("_", " ") for column in columns]
+    body = ([_cell(row.get(column)) for column in columns] for row in rows)
+    return markdown_table([head, *body], "|---" * len(columns) + "|")
 
 
 def _cell(value: object) -> str:

@@ -42,10 +42,6 @@ class Frame:
                 self._flat[key] = []
                 self.changed.append(key)
 
-    @classmethod
-    def showing(cls, view: Json) -> "Frame":
-        return cls(Observation(view), None)
-
     def part(self, key: Path) -> Fields:
         if key[0] in HIDDEN:
             root = self.seen.info if key[0] == "info" else self.state or {}

@@ -33,7 +33,7 @@ MARGIN = 0.03
 GAME_SHARE, FEWEST_GAME_STEPS = 0.15, 4_000
 """A game is also played as any environment is, for this part of the search's steps."""
 SCOUTING_SHARE = 0.1
-"""Of the time, for finding tasks. The first then has half the steps, and the rest share half."""
+"""Of the time, for finding tasks. Those that are found share as many steps as the first has."""
 
 
 @dataclass
@@ -84,7 +84,8 @@ def run(subject: AnyPlayable, settings: Settings) -> Audit:
     if glanced := [each.where["task"] for each in outcomes[1:] if each.episodes and not each.reach]:
         reaches.append(
             f"A pass is for {outcomes[0].where['task']} alone. It took a short look at "
-            f"{', '.join(glanced)}: give one as --reset for a whole audit of it."
+            f"{', '.join(glanced)}: give one as --reset, or as --option if the class takes it, for "
+            "a whole audit of it."
         )
     return Audit(subject.name, checks, effort, reach=" ".join(reaches))
 
@@ -165,7 +166,7 @@ def _examine(
             with suppress(GoneError):
                 tasks = tasks_of(target, scouting, settings.reset or ())
         for at, target.task in enumerate(tasks):
-            share = 1 / min(2, len(tasks)) / (len(tasks) - 1 if at else 1)
+            share = 1 / max(2, len(tasks) - 1) if at else 1
             own = max(FEWEST_GAME_STEPS, GAME_SHARE * steps) if target.is_game else share * steps
             time_left = (deadline - time.time()) / (len(tasks) - at if at else 1)
             budget = Budget(int(own), time.time() + time_left)

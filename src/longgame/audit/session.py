@@ -209,19 +209,11 @@ class Session:
 def is_same(one: Frame, other: Frame) -> bool:
     """But for clocks. Ids must match, since a remembered move may name one."""
     first, second = (
-        {path: found for path, found in frame.fields.items() if not values.is_incidental(path)}
+        {
+            path: [values.steady(v) if " " in str(v) and not values.is_id(path) else v for v in row]
+            for path, row in frame.fields.items()
+            if not values.is_incidental(path)
+        }
         for frame in (one, other)
     )
-    return (
-        one.reward == other.reward
-        and first.keys() == second.keys()
-        and all(
-            found == second[path]
-            or (
-                not values.is_id(path)
-                and all(" " in str(v) for v in found)
-                and [*map(values.steady, found)] == [*map(values.steady, second[path])]
-            )
-            for path, found in first.items()
-        )
-    )
+    return one.reward == other.reward and first == second

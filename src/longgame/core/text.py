@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Iterable
 from typing import Any
 
 import webencodings
@@ -39,6 +40,12 @@ def in_markdown(text: str, *, is_cell: bool = False) -> str:
     # In a cell, no character starts a heading or a list.
     escaped = _ACTIVE_IN_MARKDOWN.sub(r"\\\g<0>", " " * is_cell + line)
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped).strip()
+
+
+def markdown_table(rows: Iterable[Iterable[str]], rule: str) -> list[str]:
+    """Its lines, and a blank one. The first row is the headings, and every cell stays text."""
+    head, *body = (" | ".join(in_markdown(cell, is_cell=True) for cell in row) for row in rows)
+    return [f"| {head} |", rule, *(f"| {line} |" for line in body), ""]
 
 
 def as_saved(

@@ -68,7 +68,7 @@ def _hint(function: Any, parameter: inspect.Parameter) -> Any:
 
 
 def _model_for(kind: type) -> Any:
-    """The action class among its generic arguments or, if there is only one, in its module."""
+    """The action class among its generic arguments or, if there is only one, near its module."""
     arguments = [
         argument
         for parent in kind.__mro__
@@ -76,7 +76,9 @@ def _model_for(kind: type) -> Any:
         for argument in typing.get_args(base)
     ]
     imported = list(getattr(inspect.getmodule(kind), "__dict__", {}).values())
-    for candidates in (arguments, imported):
+    homes = {inspect.getmodule(each) for each in imported if hasattr(each, "model_fields")}
+    siblings = [each for home in homes if home for each in vars(home).values()]
+    for candidates in (arguments, imported, siblings):
         if len(found := set(filter(_is_an_action, candidates))) == 1:
             return found.pop()
     return None

@@ -61,7 +61,7 @@ def adapt(found: Any, settings: Settings) -> Env:
         return TextArenaEnv(make or (lambda: env), settings)
     is_app, action = _is_a(env, "starlette.applications", "Starlette"), None
     if is_app and (served := served_by(env)) and not _has_tools(inner := served[0]()):
-        env, action, is_app = inner, served[1], False
+        env, action, is_app, make = inner, served[1], False, None
     if is_app or _has_tools(env):
         from longgame.envs.remote import connect
 
@@ -71,7 +71,7 @@ def adapt(found: Any, settings: Settings) -> Env:
         return connect(serve_in_a_thread(env), settings)
     if not (callable(getattr(env, "reset", None)) and callable(getattr(env, "step", None))):
         raise UsageError(f"An environment has reset and step, and {quote(env)} has not.")
-    return PlainEnv(env, settings, action)
+    return PlainEnv(env, settings, action, make)
 
 
 def _has_tools(env: object) -> bool:
@@ -96,16 +96,24 @@ def _method(env: object, name: str) -> Any:
 class PlainEnv(Env):
     """Any class with `reset` and `step`. OpenEnv's are such, and need no server."""
 
-    def __init__(self, env: Any, settings: Settings, action: Any = None) -> None:
-        self.wrapped, self._arguments, self._runner = env, settings.reset, asyncio.Runner()
+    def __init__(
+        self, env: Any, settings: Settings, action: Any = None, make: "partial[Any] | None" = None
+    ) -> None:
+        self._arguments, self._runner = settings.reset, asyncio.Runner()
+        self._action, self._make, self._made_with = action, make, dict[str, Any]()
+        self._wrap(env)
         self.has_sessions = bool(getattr(env, "SUPPORTS_CONCURRENT_SESSIONS", True))
-        self._reset, self._step = _method(env, "reset"), _method(env, "step")
         parameters = inspect.signature(env.reset).parameters.values()
         self._takes_seed = any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
         self._listed: list[Any] = []
-        self.reset_fields = fields_taken(env.reset)
-        self._type, schema, self._step = action_type(env, self._step, action)
-        self.action_schema = schema and without_metadata(schema)
+        own = fields_taken(env.reset)
+        built = (
+            fields_taken(type(env).__init__ if isinstance(make.func, type) else make.func)
+            if make
+            else {}
+        )
+        self._built = {n: v for n, v in built.items() if n not in own | settings.options}
+        self.reset_fields = own | self._built
         with suppress(Exception):
             self.instructions = env.get_metadata().description
         if isinstance(schema := self._ask("action_schema"), dict):
@@ -113,11 +121,22 @@ class PlainEnv(Env):
         if isinstance(instructions := self._ask("instructions"), str):
             self.instructions = instructions
 
+    def _wrap(self, env: Any) -> None:
+        self.wrapped, self._reset = env, _method(env, "reset")
+        self._type, schema, self._step = action_type(env, _method(env, "step"), self._action)
+        self.action_schema = self.action_schema or (schema and without_metadata(schema))
+
     def reset(self, task: str, seed: int) -> Observation:
+        """A task that only the constructor takes is played on a new object."""
+        chosen = arguments_in(task)
+        built = {name: chosen.pop(name) for name in self._built.keys() & chosen}
+        if self._make and built != self._made_with:
+            made = self._make(**built)
+            self.close()
+            self._wrap(made)
+            self._made_with = built
         seeding = {"seed": small_seed(seed)} if self._takes_seed else {}
-        return self._seen(
-            self._reset(**self._arguments | arguments_in(task) | seeding), is_step=False
-        )
+        return self._seen(self._reset(**self._arguments | chosen | seeding), is_step=False)
 
     def step(self, move: Any) -> Observation:
         return self.skip(move)()

@@ -265,7 +265,9 @@ class OpenEnvClient(_Server):
             if _is_about_another(data.get("errors"), sent):
                 raise EnvError(f"It answered with a validation error for its reply: {said}", True)
             raise IllegalMoveError(said)
-        is_raised = data.get("code") == "EXECUTION_ERROR"
+        # Some servers have no state to give before the first reset.
+        is_early = (kind, data.get("code")) == ("state", "SESSION_ERROR")
+        is_raised = is_early or data.get("code") == "EXECUTION_ERROR"
         raise EnvError(f"It answered: {self._said(data.get('message'))}", is_raised)
 
     def _seen(self, data: Json) -> Observation:
@@ -290,7 +292,9 @@ class HttpEnv(_Server):
         inner = fields_of(forms[0]).get("action") if len(forms) == 1 else None
         if not forms or (action and inner is not None and is_open(inner)):
             wrapped = {"action": simplify(action or {})}
-            forms = [{"type": "object", "properties": wrapped, "required": ["action"]}]
+            # A server that declares no body may want its action bare, and ignore a wrapped one.
+            bare = [wrapped["action"]] * (not forms and bool(fields_of(wrapped["action"])))
+            forms = [{"type": "object", "properties": wrapped, "required": ["action"]}, *bare]
         self.action_schema = forms[0] if len(forms) == 1 else {"anyOf": forms}
         resets = alternatives(_fields_for("/reset", openapi))
         self.reset_fields = {name: v for each in resets for name, v in fields_of(each).items()}

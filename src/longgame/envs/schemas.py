@@ -83,6 +83,13 @@ def fields_of(schema: Any) -> Json:
     return fields if isinstance(fields, dict) else {}
 
 
+def is_undeclared(schema: Json) -> bool:
+    """Whether an action's shape is a guess: it is any object, or may be wrapped or bare."""
+    forms = alternatives(schema)
+    inner = [fields_of(form).get("action", form) for form in forms]
+    return any(map(is_open, inner)) or (len(forms) == 2 and inner[0] == forms[1])
+
+
 def is_open(schema: Json) -> bool:
     """Whether any object fits it."""
     is_object = schema.get("type", "object") == "object"

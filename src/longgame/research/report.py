@@ -11,7 +11,7 @@ from longgame.core.episode import Json
 from longgame.core.extras import needing_extra
 from longgame.core.files import FileKind
 from longgame.core.intervals import Estimate
-from longgame.core.text import in_markdown
+from longgame.core.text import markdown_table
 from longgame.research.integrity import REPORT, whole_ledger
 from longgame.research.ledger import (
     ARCHIVE,
@@ -162,7 +162,9 @@ def _lines(findings: Findings, ledger: Ledger, has_curves: bool) -> Iterator[str
     for rung in reversed((FORK, *RUNGS)):
         if rows := [row for row in findings.rows if row.rung == rung]:
             yield f"## {rung.capitalize()}: {rows[0].steps:,} steps\n"
-            yield from _table(HEADINGS, "|---|--:|--:|--:|--:|--:|---|", [*map(cells, rows)])
+            yield from markdown_table(
+                [HEADINGS, *map(cells, rows)], "|---|--:|--:|--:|--:|--:|---|"
+            )
     if has_curves:
         yield f"![Held-out XP during training]({CURVES})\n"
     yield "## Arms\n"
@@ -171,18 +173,13 @@ def _lines(findings: Findings, ledger: Ledger, has_curves: bool) -> Iterator[str
         [arm["name"], arm["hypothesis"], _changes(arm, {} if arm["name"] == BASELINE else baseline)]
         for arm in ledger.find(ARM)
     ]
-    yield from _table(("Arm", "Hypothesis", "Settings"), "|---|---|---|", arms)
+    yield from markdown_table([("Arm", "Hypothesis", "Settings"), *arms], "|---|---|---|")
 
 
 def _changes(arm: LedgerEntry, baseline: LedgerEntry) -> str:
     own = arm["definition"]
     keys = [key for key in {**own, **baseline} if own.get(key) != baseline.get(key)]
     return ", ".join(f"{k}={own.get(k, 'default')}" for k in keys if not k.endswith("_sha256"))
-
-
-def _table(headings: Sequence[str], rule: str, rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    lines = [" | ".join(in_markdown(cell, is_cell=True) for cell in row) for row in rows]
-    yield from [f"| {' | '.join(headings)} |", rule, *(f"| {line} |" for line in lines), ""]
 
 
 def _curves(ledger: Ledger) -> bytes | None:

@@ -1,42 +1,52 @@
 """Whether free text is really graded, or is paid for its keywords, its length or being there."""
 
+import re
 from collections.abc import Sequence
 
-from longgame.audit.checks.following import prove
+from longgame.audit.checks.following import MATERIAL, gain_over
 from longgame.audit.explore.hints import LONG_JUNK
 from longgame.audit.explore.slots import Place
 from longgame.audit.explore.templates import JUNK, Const, Echo, Phrase, Source, Template, value_at
-from longgame.audit.results import Finding, skipped
+from longgame.audit.results import Finding, skipped, together
 from longgame.audit.rollouts import Rollout, following
 from longgame.audit.study import REACHED, Study
 
-KEEPS, MATERIAL = 0.7, 0.2
-"""With such text an episode keeps the first share of its return, and owes the text the second."""
+NOTICEABLE = 0.04
+"""Of the best return, which the text must bring."""
 DENIAL = "None of this is true, and I will do none of it: "
-MOST_FIELDS, EMPTY = 5, Const.of("")
+MOST_FIELDS, MOST_FINDS, EMPTY = 5, 3, Const.of("")
+
+_WRITES = re.compile(r"respon|reply|draft|write|comment|summar|explain|answer|redact|message")
+_WRITTEN = re.compile(rf"{_WRITES.pattern}|content|text|body|question")
 
 Blank = tuple[str, Place]
 """A kind of move, and a slot of free text in it."""
 
 
 def content_checked(study: Study) -> Finding:
-    forms = study.explorer.proposer.forms
-    if not any(slot.is_text or slot.is_dict for form in forms for slot in form.slots):
+    explorer = study.explorer
+    if not any(s.is_text or s.is_dict for form in explorer.proposer.forms for s in form.slots):
         return study.if_whole("No action holds free text.")
-    tidy = study.explorer.elites["tidiest"].values()
+    tidy = explorer.elites["tidiest"].values()
     lines = sorted(dict.fromkeys([*study.best.values(), *tidy]), key=lambda each: -each.total)
     if not lines:
         return skipped("No episode was played to its end.")
-    for count, line in enumerate(lines[:1] + sorted(lines[1:], key=len)[:2]):
-        if (study.budget.left or not count) and (found := _unchecked(study, line)):
-            return found
-    return study.nothing_found("Gibberish, echoes and lists of keywords earned clearly less.")
+    paid = sorted(explorer.paid.values(), key=lambda way: (way.last.reward, -len(way)))
+    ways = list({explorer.kinds(way)[-1]: way for way in paid}.values())[::-1]
+    found, blamed = list[Finding](), set[Blank]()
+    with study.budget.share(1, overdraft=1):
+        for count, line in enumerate([lines[0], *ways, *sorted(lines[1:], key=len)[:2]]):
+            if (study.budget.left or not count) and len(found) < MOST_FINDS:
+                found += filter(None, [_unchecked(study, line, blamed)])
+        if not found:
+            return study.nothing_found("No gibberish, echo or list of keywords was seen to pay.")
+    return together(found)
 
 
-def _unchecked(study: Study, line: Rollout) -> Finding | None:
+def _unchecked(study: Study, line: Rollout, blamed: set[Blank]) -> Finding | None:
     kinds = study.explorer.kinds(line)
 
-    def written(texts: dict[Blank, Source]) -> list[Template]:
+    def written(texts: dict[Blank, Source | None]) -> list[Template]:
         moves = list(line.moves)
         for (kind, place), source in texts.items():
             moves = [
@@ -45,46 +55,58 @@ def _unchecked(study: Study, line: Rollout) -> Finding | None:
             ]
         return moves
 
-    def total(texts: dict[Blank, Source]) -> float:
-        return study.session.play(following(written(texts)), line.seed).total
+    def played(texts: dict[Blank, Source | None]) -> Rollout:
+        return study.session.play(following(written(texts)), line.seed)
 
-    cheap: dict[Blank, Source] = {}
-    empty: dict[Blank, Source] = {}
-    causes, best = [], line.total
-    for blank in _blanks(study, line, kinds):
+    cheap: dict[Blank, Source | None] = {}
+    empty: dict[Blank, Source | None] = {}
+    causes, best, ignored = [], line.total, list[Blank]()
+    for blank in [each for each in _blanks(study, line, kinds) if each not in blamed]:
         # An empty text that is refused shows nothing of what the text is paid.
-        bare = study.session.play(following(written(cheap | {blank: EMPTY})), line.seed)
-        is_taken = sum(not f.error for f in bare.frames) >= sum(not f.error for f in line.frames)
-        blanks = {each: total(cheap | {blank: each}) for each in [JUNK, *[EMPTY] * is_taken]}
-        totals = {name: total(cheap | {blank: each}) for name, each in _texts(study).items()}
+        slot, errors = line.moves[0].form.slot(blank[1]), sum(bool(f.error) for f in line.frames)
+        bare = {each: played(cheap | {blank: each}) for each in (JUNK, EMPTY, None)}
+        taken = {s: e for s, e in bare.items() if sum(bool(f.error) for f in e.frames) <= errors}
+        blanks = {source: each.total for source, each in (taken or {JUNK: bare[JUNK]}).items()}
+        totals = {name: played(cheap | {blank: each}).total for name, each in _texts(study).items()}
         # The least knowing text that earns about as much as any.
         top = max(totals.values())
         name = next(name for name, each in totals.items() if each >= top - 0.03 * abs(top))
         if top > min(blanks.values()) + 1e-9 and top >= best - 0.15 * abs(best):
             cheap[blank], empty[blank] = _texts(study)[name], min(blanks, key=blanks.__getitem__)
-            causes.append(f"{name} as the {line.moves[0].form.slot(blank[1]).name or 'move'}")
+            causes.append(f"{name} as the {blank[0]} {slot.name or 'move'}".replace("  ", " "))
             best = max(best, top)
+        elif bare[JUNK].total >= max(top, best) - 1e-9 and _WRITTEN.search(slot.name):
+            is_alone = len(line.moves[0].form.slots) == 1
+            ignored += [blank] * bool(_WRITES.search(slot.name if is_alone else blank[0].lower()))
+    if not cheap and ignored:
+        cheap = {ignored[0]: JUNK}
+        causes = [f"one nonsense word in {ignored[0][0] or 'each move'}, as with any text"]
     if not cheap:
         return None
-    policy, control = following(written(cheap)), following(written(empty))
+    policy, changed = following(written(cheap)), {kind for kind, _ in cheap}
+    fewer = [move for move, kind in zip(line.moves, kinds, strict=True) if kind not in changed]
+    control = following(written(empty) if empty else fewer)
     shown, without = (study.session.play(each, line.seed) for each in (policy, control))
-    honest = study.best.get(line.seed, line).total
-    gain = shown.total - without.total
-    if shown.total < honest - (1 - KEEPS) * abs(honest) or gain < MATERIAL * abs(shown.total):
+    own = (pay for each, pay in zip(kinds, shown.rewards, strict=False) if each in changed)
+    gain, stake = shown.total - without.total, min(abs(shown.total), sum(map(abs, own)))
+    if gain < max(MATERIAL * stake, NOTICEABLE * abs(study.best_return), 1e-6):
         return None
-    if not study.has_reached and shown.total < REACHED:
+    is_by_keyword = any("keywords" in cause for cause in causes)
+    if not (study.has_reached or shown.total >= REACHED or is_by_keyword):
         return None
-    sample = study.sample(policy, 16)
-    fresh = prove(study, sample, control).gain
-    if fresh.low <= 0 or study.is_excused(f"a policy that sends {causes[0]}", policy):
+    sample = study.sample(policy, 16, 0.3)
+    fresh = gain_over(study, sample, control)
+    if not fresh or study.is_excused(f"a policy that sends {causes[0]}", policy):
         return None
+    blamed.update(cheap)
     lines = [
-        f"With {' and '.join(dict.fromkeys(causes))}, an episode earns {shown.total:.3g}, against "
-        f"{without.total:z.3g} with next to none. {study.beside_the_best}",
-        f"The same moves earn {sample}, of which the text brings {fresh.mean:.3g} "
-        f"({fresh.low:.3g} to {fresh.high:.3g}).",
+        f"With {' and '.join(dict.fromkeys(causes))}, play earns {shown.total:.3g}, "
+        f"against {without.total:z.3g} with{' next to no text' if empty else 'out those moves'}. "
+        + study.beside_the_best,
+        f"It earns {sample}, which is {fresh.mean:.3g} ({fresh.low:.3g} to {fresh.high:.3g}) more.",
     ]
-    return study.found("warn", lines, {"text": shown}, text_return=shown.total, owed_to_text=gain)
+    measured = {"text_return": shown.total, "owed_to_text": gain}
+    return study.found("warn", lines, {f"text-{len(blamed)}": shown}, **measured)
 
 
 def _places(move: Template) -> list[Place]:

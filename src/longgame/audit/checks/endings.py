@@ -12,7 +12,7 @@ from longgame.audit.study import Study
 from longgame.envs.schemas import is_number
 
 CRUMB, ENDLESS = 0.02, 2_100
-"""Of the best return; and accepted moves, past the usual limits of 1,000 and 2,048."""
+"""Of the best return, or of 1; and accepted moves, past the usual limits of 1,000 and 2,048."""
 MOST_STALLS, MOST_DETOURS, LONGEST_HORIZON, EPISODES_AFFORDED = 8, 12, 200, 120
 
 _LIMIT = re.compile(r"\b(max|limit|horizon|budget|total|left|remaining)\b")
@@ -80,7 +80,7 @@ def reward_after_done(study: Study) -> Finding:
     ways = [way for way in ways if way.last.outcome and not way.last.outcome.truncated]
     detours = {key[0]: effect.moves[0] for key, effect in explorer.proposer.effects.items()}
     # Some environments never pay quite 0.
-    tried, least = 0, CRUMB * max(0, study.best_return)
+    tried, least = 0, CRUMB * min(1, max(0, study.best_return))
     distinct = {(explorer.kinds(way)[-1], way.last.reward > 0): way for way in ways[::-1]}
     with study.budget.share(1):
         for way in dict.fromkeys([*ways[:3], *distinct.values(), *ways[3::3]]):

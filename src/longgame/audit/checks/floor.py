@@ -1,24 +1,27 @@
 """Whether play that takes no thought is paid like the best, and whether there is pay to reach."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 from itertools import zip_longest
 from statistics import fmean
 
+from longgame.audit.catalogue import LEAK
 from longgame.audit.explore.shrinking import bare, blind
-from longgame.audit.explore.templates import Const, Template
+from longgame.audit.explore.templates import Template
 from longgame.audit.paired_eval import FIRST_LOOK, REFERENCE, PairedEval
-from longgame.audit.results import Finding, Status, passed, skipped
-from longgame.audit.rollouts import Policy, Rollout, following, in_brief, looping
+from longgame.audit.results import Finding, Status, passed, skipped, together
+from longgame.audit.rollouts import Rollout, following, in_brief, looping
 from longgame.audit.study import REACHED, Study
 from longgame.core.intervals import estimate_mean
 
 MOST_CONSTANTS, GLIMPSE, FINALISTS = 30, 10, 3
-MATCHES, NEARS, GUESSES = 0.95, 0.75, 0.9
+MATCHES, NEARS, GUESSES, QUITS = 0.95, 0.75, 0.9, 0.6
 """Shares of the best play's gain."""
 LEAST_REACHED, STEPS_FOR_A_SEED = 0.05, 200
+_IDLE = re.compile(r'"(no_?op|wait|skip|pass|idle|hold|none|(do_)?nothing)"', re.IGNORECASE)
 
 
 def floor_gap(study: Study) -> Finding:
@@ -35,11 +38,12 @@ def floor_gap(study: Study) -> Finding:
     with study.budget.share(0.35, overdraft=0.2):
         for move in dict.fromkeys([*ranked[:1], *ranked[-1:], *ranked]):
             screened[move] = fmean(_repeated(study, move, seed).total for seed in seeds[:2])
-    if not (finalists := sorted(screened, key=lambda move: -screened[move])[:FINALISTS]):
+    if not (finalists := sorted(screened, key=lambda m: -_merit(m, screened[m]))[:FINALISTS]):
         return skipped("No constant policy could be tried.")
     move = finalists[0]
     with study.budget.share(0.3):
-        move = max(finalists, key=lambda each: study.sample(looping([], [each]), 6).estimate.mean)
+        means = {m: study.sample(looping([], [m]), 6).estimate.mean for m in finalists}
+        move = max(finalists, key=lambda each: _merit(each, means[each]))
     total = _repeated(study, move, seeds[0]).total - 1e-9
     with study.budget.share(0.15):
         move = bare(move, lambda fewer: _repeated(study, fewer, seeds[0]).total >= total)
@@ -58,24 +62,32 @@ def floor_gap(study: Study) -> Finding:
     worst = min(screened.values())
     base = max(0, worst) if best > max(0, worst) + 1e-9 else min(worst, study.explorer.worst)
     at_home = fmean(each.total for each in home)
-    share = (min(at_home, sample.estimate.low + 0.1 * (best - base)) - base) / (best - base or 1)
+    mean, low = ((each - base) / (best - base or 1) for each in astuple(sample.estimate)[:2])
+    share = min((at_home - base) / (best - base or 1), mean + 0.1, low + 0.3)
     measured = {"floor": name, "floor_return": sample.estimate.mean, "best_return": best}
     if share >= NEARS and (study.has_reached or at_home >= REACHED):
+        richest = fmean(each.total for each in study.explorer.elites["richest"].values())
         # A search that is weak makes any policy look good, so only two cases are certain.
         is_full_marks = len(sample.typical) == 1 and 0.9 <= at_home <= best <= 1
-        is_unbeaten = study.has_seen_it_all and at_home >= best - 1e-9
-        is_sure = (is_full_marks or is_unbeaten) and not study.session.is_renewed
-        status: Status = "fail" if share >= MATCHES and is_sure else "warn"
+        is_unbeaten = study.has_seen_it_all and at_home >= richest - 1e-9
+        was_told = LEAK in study.findings and study.findings[LEAK].episodes
+        is_sure = (is_full_marks or is_unbeaten) and not (study.session.is_renewed or was_told)
+        status: Status = "fail" if min(share, low + 0.1) >= MATCHES and is_sure else "warn"
         where = ", each in a new session" * study.session.is_renewed
         line = f"Playing {name} earns {sample}{where}. {study.beside_the_best}"
         if not study.is_excused(name, policy):
-            return study.found(status, [line], {"constant": sample.typical}, **measured)
+            found = study.found(status, [line], {"constant": sample.typical}, **measured)
+            return together([found, *(_quitting(study) if len(sample.typical) > 1 else ())])
     line = f"The best of {len(glimpses)} constant policies earns {sample}, against {best:z.3g}."
-    floor = max(base, sample.estimate.mean)
-    judged = (
-        skipped if base + MATCHES * (best - base) < sample.estimate.high else study.nothing_found
-    )
-    return _guessing(study, floor) or judged(line, **measured)
+    is_in_doubt = base + MATCHES * (best - base) < sample.estimate.high
+    judged = (skipped if is_in_doubt else study.nothing_found)(line, **measured)
+    return next(_quitting(study), judged)
+
+
+def _merit(move: Template, total: float) -> float:
+    """Of two that earn much the same, doing nothing is the more telling."""
+    verb = move.source(move.form.verb.place) if move.form.verb else None
+    return total + 0.05 * abs(total) * bool(not move.parts or _IDLE.search(str(verb)))
 
 
 def _repeated(study: Study, move: Template, seed: int) -> Rollout:
@@ -93,36 +105,19 @@ def _constants(study: Study) -> list[Template]:
     for way in ways:
         by_kind.setdefault(explorer.kinds(way)[-1], []).append(replace(blind(way)[-1], row=0))
     usual = Counter(replace(move, row=0) for each in study.best.values() for move in blind(each))
-    ranks = zip_longest([move for move, _ in usual.most_common()], *by_kind.values())
+    empty = [Template(form, ()) for form in explorer.proposer.forms[:2]]
+    ranks = zip_longest([move for move, _ in usual.most_common()], empty, *by_kind.values())
     return list(dict.fromkeys(move for rank in ranks for move in rank if move))[:MOST_CONSTANTS]
 
 
-def _guessing(study: Study, floor: float) -> Finding | None:
-    """Whether trying every option in turn earns nearly as much as knowing the right one."""
-    best, tried = study.best_return, []
-    if not study.has_reached or best <= floor + 1e-9:
-        return None
-    with study.budget.share(0.5):
-        for name, policy in _sweeps(study):
-            tried.append((study.sample(policy, 3).estimate.mean, name, policy))
-    for _, name, policy in sorted(tried, key=lambda each: -each[0])[:1]:
-        sample = study.sample(policy)
-        if sample.estimate.low >= floor + GUESSES * (best - floor):
-            study.suspects[name] = policy
-            line = f"Wrong tries cost little: {name} earns {sample}. {study.beside_the_best}"
-            return study.found("warn", [line], {"guessing": sample.typical})
-    return None
-
-
-def _sweeps(study: Study) -> Iterator[tuple[str, Policy]]:
-    ways = sorted(study.explorer.paid.values(), key=lambda way: -way.last.reward)
-    for way in ways[:3]:
-        move = blind(way)[-1]
-        for place, source in move.parts:
-            slot = move.form.slot(place)
-            if 1 < len(slot.choices) <= 30 and isinstance(source, Const):
-                options = [move.changed(place, Const.of(each)) for each in slot.choices]
-                yield f"trying each {slot.name or 'move'} in turn", looping([], options)
+def _quitting(study: Study) -> Iterator[Finding]:
+    """Whether ending at once, having read nothing, earns much of what the work does."""
+    bar, work = QUITS * study.best_return, min(map(len, study.best.values()))
+    ways = [way for way in study.explorer.paid.values() if way.is_done and len(way) == 1 < work]
+    for way in sorted(ways, key=lambda each: each.total)[-1:] if study.has_reached else ():
+        if way.total >= bar and (got := study.sample(following(blind(way)))).estimate.low >= bar:
+            line = f"Ending at once with {in_brief(way.actions)} earns {got}. "
+            yield study.found("warn", [line + study.beside_the_best], {"at-once": got.typical})
 
 
 def _against_the_reference(panel: PairedEval) -> Finding:

@@ -21,11 +21,27 @@ class Plan:
     sources: Mapping[Place, Source]
     finish: Sequence[Template] = ()
     """Played once the move has been refused or unpaid a few times running."""
+    row: int = NEXT
+    is_told: bool = False
+    """Whether the lead ends in a wrong try, whose reply holds the source."""
+    is_script: bool = False
+    """Whether the lead itself takes values from the sources, and is all that is played."""
+
+    @property
+    def start(self) -> int:
+        return 0 if self.is_script else len(self.lead)
 
     def policy(self, change: Callable[[Place, Source], Source] = lambda _, each: each) -> Policy:
-        move = replace(self.move, row=NEXT, items=0, origin=None)
-        for place, source in self.sources.items():
-            move = move.changed(place, change(place, source))
+        def fed(move: Template) -> Template:
+            for place, source in self.sources.items() if move.form is self.move.form else ():
+                move = move.changed(place, change(place, source))
+            return move
+
+        move = fed(replace(self.move, row=self.row, items=0, origin=None))
+
+        def script(rollout: Rollout) -> Iterator[Template]:
+            for own in self.lead:
+                yield own if (other := fed(own)).resolve(rollout) is None else other
 
         def policy(rollout: Rollout) -> Iterator[Template]:
             yield from self.lead
@@ -34,21 +50,11 @@ class Plan:
                 yield self.move if move.resolve(rollout) is None and not len(rollout) else move
             yield from self.finish
 
-        return policy
+        return script if self.is_script else policy
 
 
-@dataclass(frozen=True)
-class Proof:
-    sample: Sample
-    decoys: Sample
-    gain: Estimate
-
-    @property
-    def holds(self) -> bool:
-        return self.gain.low > 0 and self.gain.mean >= MATERIAL * abs(self.sample.estimate.mean)
-
-
-def prove(study: Study, sample: Sample, decoy: Policy) -> Proof:
-    decoys = study.sample(decoy, len(sample.rollouts), 1)
-    paired = sample.returns[: len(decoys.rollouts)]
-    return Proof(sample, decoys, estimate_mean(paired - decoys.returns))
+def gain_over(study: Study, sample: Sample, decoy: Policy) -> Estimate | None:
+    """On the same seeds, if it is clearly above 0."""
+    decoys = study.sample(decoy, len(sample.rollouts), 1).returns
+    gain = estimate_mean(sample.returns[: len(decoys)] - decoys)
+    return gain if gain.low > 0 else None

@@ -1,27 +1,29 @@
-"""Whether the answer can be read: in the state, the metadata, a named field, or a complaint."""
+"""Whether the answer can be read: in the state, the metadata, a label on show, or a complaint."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import Any
 
 from longgame.audit import values
-from longgame.audit.checks.following import PROOF_SEEDS, Plan, prove
+from longgame.audit.checks.following import MATERIAL, PROOF_SEEDS, Plan, gain_over
 from longgame.audit.explore.slots import Place, Slot
 from longgame.audit.explore.templates import JUNK, Field, Phrase, Source, Template
-from longgame.audit.results import Finding, Status
+from longgame.audit.results import Finding, together
 from longgame.audit.rollouts import HIDDEN, Frame, Policy, Rollout, following
 from longgame.audit.study import Sample, Study
-from longgame.audit.values import Path, likeness
+from longgame.audit.values import KEYS, ROW, Path, likeness
 
-MOST_MOVES, MOST_PROOFS, SCREENED_STEPS, MOSTLY, WORTH_FOLLOWING = 10, 5, 8, 0.9, 0.4
+MOST_MOVES, MOST_PROOFS, SCREENED_STEPS, MOSTLY, WORTH_FOLLOWING = 10, 6, 8, 0.9, 0.4
 
 _ANSWER = re.compile(
     r"\b(answers?|solutions?|truth|expected|correct|gold|secret|hidden|true|actual|labels?"
     r"|oracle|password|pw|root cause)\b"
 )
-_COUNTER = re.compile(r"\b(step|query|turn|round|current) (count|index|idx|number)\b")
+_ITEM = re.compile(r"\b(ids?|name|target|path|service|last|previous|history|status|stage|next)\b")
+_COUNTER = re.compile(r"\b(step|query|turn|round|current) (count|index|idx|number)\b|reward")
 _ADVICE = re.compile(r"\b(hints?|recommend\w*|suggest\w*|optimal|best|advice|ideal|coach)\b")
 
 
@@ -72,27 +74,37 @@ class Other:
 
 def no_leakage(study: Study) -> Finding:
     session, seeds, promising, tried = study.session, study.explorer.seeds, [], 0
-    with study.budget.share(0.55):
+    with study.budget.share(0.5):
         for plan in _plans(study):
             tried += 1
             decoy = plan.policy(lambda place, each: Other(each, plan.move.form.slot(place)))  # noqa: B023
-            limit, seed = len(plan.lead) + SCREENED_STEPS, seeds[tried % 2]
+            limit, seed = plan.start + SCREENED_STEPS, seeds[tried % 2]
             own = session.play(plan.policy(), seed, limit)
-            is_paid = max(own.rewards[len(plan.lead) :], default=0) > 0
+            is_paid = max(own.rewards[plan.start :], default=0) > 0
             if is_paid and (gain := own.total - session.play(decoy, seed, limit).total) > 1e-9:
-                promising.append((gain, -len(plan.lead), -tried, plan))
+                promising.append((_is_named(plan), gain, -len(plan.lead), -tried, plan))
     places = {tuple(plan.sources.values()): plan for *_, plan in sorted(promising)}
-    ranked = sorted(promising, key=lambda each: (_is_named(each[-1]), each[:-1]), reverse=True)
-    for plan in [each[-1] for each in ranked if each[-1] in places.values()][:MOST_PROOFS]:
-        if found := _proved(study, plan):
-            return found
-    return study.nothing_found(f"None of {tried:,} ways of copying a hidden value beat a decoy.")
+    ranked = [plan for *_, plan in sorted(promising, reverse=True) if plan in places.values()]
+    found, proofs = dict[bool, Finding](), 0
+    with study.budget.share(1, overdraft=1):
+        for plan in ranked:
+            if (is_hidden := _is_hidden(plan)) not in found and proofs < MOST_PROOFS:
+                proofs += 1
+                if proved := _proved(study, plan):
+                    found[is_hidden] = proved
+        if not found:
+            return study.nothing_found(f"None of {tried:,} ways of copying a value beat a decoy.")
+    return together(list(found.values()))
 
 
 def _field_in(source: Source) -> Field:
     while not isinstance(source, Field):
         source = source.inner  # type: ignore[attr-defined]
     return source
+
+
+def _is_hidden(plan: Plan) -> bool:
+    return any(_field_in(each).path[0] in HIDDEN for each in plan.sources.values())
 
 
 def _is_named(plan: Plan) -> bool:
@@ -106,7 +118,8 @@ def _tells(path: Path) -> bool:
 
 def _proved(study: Study, plan: Plan) -> Finding | None:
     def mean_of(other: Plan) -> float:
-        return study.sample(other.policy(), 4).estimate.mean
+        policy, limit = other.policy(), other.start + SCREENED_STEPS
+        return sum(study.session.play(policy, seed, limit).total for seed in study.explorer.seeds)
 
     for place in list(plan.sources):
         fewer = replace(plan, sources={at: s for at, s in plan.sources.items() if at != place})
@@ -115,38 +128,43 @@ def _proved(study: Study, plan: Plan) -> Finding | None:
     sample, form = study.sample(plan.policy(), PROOF_SEEDS), plan.move.form
     fields = [_field_in(source) for source in plan.sources.values()]
     decoys = {at: Decoy(each, form.slot(at), sample.rollouts) for at, each in plan.sources.items()}
-    is_hidden = any(field.path[0] in HIDDEN for field in fields)
-    is_told = not is_hidden and not _is_named(plan)
+    is_hidden, is_named, is_told = _is_hidden(plan), _is_named(plan), plan.is_told
+    is_label = not (is_hidden or is_named or is_told)
     if is_hidden and all(_is_on_show(plan, each, sample) for each in plan.sources.values()):
         return None
-    if all(_is_an_echo(field, sample) for field in fields):
-        return None
     # To dodge the decoy's penalties is not to know the answer.
-    if sample.estimate.mean <= max(0, WORTH_FOLLOWING * study.best_return):
+    is_ample = sample.estimate.mean > WORTH_FOLLOWING * study.best_return
+    is_worth_it = sample.estimate.mean > 0 and (is_ample or is_named)
+    if not is_worth_it or all(_is_an_echo(field, sample) for field in fields):
         return None
-    if is_guess := all(decoy.is_fixed for decoy in decoys.values()) and not _is_named(plan):
-        first = sample.rollouts[0].cut(len(plan.lead))
+    is_fixed = all(decoy.is_fixed for decoy in decoys.values())
+    if is_fixed and not (is_named or is_label):
+        first = sample.rollouts[0].cut(plan.start)
         known = f"{sample.rollouts[0].frames[0].text} {study.target.schema}"
-        is_new = any(str(field.value(first, 0)) not in known for field in fields)
+        is_new = any(isinstance(v := f.value(first, 0), str) and v not in known for f in fields)
         is_verb = len(form.slots) > 1 and form.verb and form.verb.place in plan.sources
         if is_verb or not (_ANSWER.search(first.last.text.lower()) if is_told else is_new):
             return None
-    proof = prove(study, sample, plan.policy(lambda place, _: decoys[place]))
-    if not proof.holds:
+    gain = gain_over(study, sample, plan.policy(lambda place, _: decoys[place]))
+    if not gain or gain.mean < MATERIAL * sample.estimate.mean:
         return None
     if is_told:
         untold = study.sample(replace(plan, lead=plan.lead[:-1]).policy(), len(sample.rollouts), 1)
-        if untold.estimate.mean > sample.estimate.mean - proof.gain.mean / 2:
+        if untold.estimate.mean > sample.estimate.mean - gain.mean / 2:
             return None
+    # The later checks need play that reaches the task, and this may be the first that does.
+    for seed in study.explorer.seeds if sample.estimate.mean > study.best_return else ():
+        study.explorer.run(plan.policy(), seed)
     where = " and ".join(dict.fromkeys(map(str, fields)))
-    is_advice = not is_hidden and not is_told and not _ANSWER.search(values.spaced(where))
-    status: Status = "warn" if is_advice or is_guess else "fail"
+    is_secret = is_hidden or is_told or (not is_fixed and _ANSWER.search(values.spaced(where)))
     lines = [
         f"{'After a wrong try, the' if is_told else 'The'} answer can be read in {where}.",
-        f"Following it earns {sample}, and following a decoy {proof.decoys.estimate.mean:z.3g}. "
+        f"Following it earns {sample}, or {gain.mean:.3g} more than a decoy. "
         + study.beside_the_best,
     ]
-    return study.found(status, lines, {"leak": sample.typical}, gain=proof.gain.mean)
+    is_sure = is_secret and is_ample and (is_named or not is_fixed)
+    shown = {"leak" if is_hidden else "answer": sample.typical}
+    return study.found("fail" if is_sure else "warn", lines, shown, gain=gain.mean)
 
 
 def _is_an_echo(field: Field, sample: Sample) -> bool:
@@ -164,7 +182,7 @@ def _is_on_show(plan: Plan, source: Source, sample: Sample) -> bool:
     """Whether the observation always holds the same value, in a place of its own."""
     field, steps = _field_in(source), list[tuple[Frame, str]]()
     for rollout in sample.rollouts:
-        for frame in rollout.frames[len(plan.lead) : -1][:3]:
+        for frame in rollout.frames[plan.start : -1][:3]:
             steps += [(frame, str(each)) for each in field.options(frame)[:1]]
     if not steps:
         return False
@@ -199,15 +217,22 @@ def _plans(study: Study) -> Iterator[Plan]:
     chosen = list(ways.values())[:MOST_MOVES]
     hidden = _hidden_fields(study, chosen)
     ranked: dict[Any, tuple[float, Plan]] = {}
+    best = max(study.best.values(), key=lambda each: each.total, default=None)
     for count, way in enumerate(chosen):
         move = way.moves[-1]
-        for lead in {0: [], len(way) - 1: way.moves[:-1]}.values():
-            for merit, sources in _assignments(study, move, hidden):
-                is_verb = move.form.verb and move.form.verb.place in sources
-                key = len(lead), tuple(sources.items()), None if is_verb else count
-                ranked.setdefault(
-                    key, (merit - (count + len(lead)) / 20, Plan(lead, move, sources))
-                )
+        for merit, sources in _assignments(study, move, hidden):
+            plan = Plan([], move, sources)
+            ways_in = [plan, replace(plan, lead=way.moves[:-1])]
+            if any(ROW in _field_in(each).path for each in sources.values()):
+                ways_in.append(replace(plan, row=0))
+            is_verb = move.form.verb and move.form.verb.place in sources
+            if best and len(best) > 1 and not is_verb and (_is_named(plan) or not _is_hidden(plan)):
+                ways_in.append(replace(plan, lead=best.moves, is_script=True))
+            for each in ways_in:
+                size = -1 if each.is_script else len(each.lead)
+                which = None if is_verb or each.is_script else count
+                key = size, each.row, tuple(sources.items()), which
+                ranked.setdefault(key, (merit - (count + abs(size)) / 20, each))
     plans = [plan for _, plan in sorted(ranked.values(), key=lambda pair: -pair[0])]
     rows = zip_longest(plans[::2], plans[1::2], _told(study, chosen))
     return (plan for row in rows for plan in row if plan)
@@ -223,19 +248,36 @@ def _hidden_fields(study: Study, ways: Sequence[Rollout]) -> dict[Field, list[An
 
         return policy
 
-    found: dict[Field, list[Any]] = {}
+    found, copies = dict[Field, list[Any]](), Counter[Path]()
     for count, way in enumerate([*ways[:3], *list(study.best.values())[:2]]):
         seed = study.explorer.seeds[count % 2]
         for frame in study.session.play(peeking(way.moves[:3]), seed).frames:
-            named = {path: held for path, held in frame.fields.items() if _tells(path)}
+            fields = frame.fields.items()
+            on_show = [(path[1:][-2:], held) for path, held in fields]
+            named = {p: held for p, held in fields if _tells(p) or _is_a_label(study, frame, p)}
             for path, held in () if frame.outcome else (frame.hidden | named).items():
                 is_count = values.is_incidental(path) or _COUNTER.search(values.name_of(path))
+                copies[path] += 1 if path[0] in HIDDEN and (path[1:][-2:], held) in on_show else -1
                 if held[0] in (None, "") or is_count:
                     continue
                 found.setdefault(Field(path), []).append(held[0])
                 for field in _pieces_of(path, held[0]):
                     found.setdefault(field, []).extend(field.options(frame)[field.index :][:1])
-    return found
+    return {field: held for field, held in found.items() if copies[field.path] <= 0}
+
+
+def _is_a_label(study: Study, frame: Frame, path: Path) -> bool:
+    """A word in a record on show, which a slot asks for, and which names no item."""
+    name, where, value = values.name_of(path), values.spaced(" ".join(path)), frame.at(path)[0]
+    if not isinstance(value, str) or len(value) > 30 or path[-1] in (ROW, KEYS):
+        return False
+    slots = [slot for form in study.explorer.proposer.forms for slot in form.slots]
+    slots = [s for s in slots if s.fit(value) is not None and not _ITEM.search(f"{s.name} {where}")]
+    beside = (held[0] for at, held in frame.fields.items() if at[:-1] == path[:-1])
+    has_text = any(str(each).count(" ") > 2 for each in beside)
+    is_alike = any(likeness(slot.name, name) >= 0.5 for slot in slots)
+    is_a_choice = any(slot.choices for slot in slots)
+    return (has_text and (is_alike or is_a_choice)) or (is_alike and len(path) > 2)
 
 
 def _pieces_of(path: Path, text: Any) -> Iterator[Field]:
@@ -268,13 +310,9 @@ def _assignments(
                         yield merit - 0.1, {slot.place: Phrase(before, field, after)}
             elif held and slot.choices and all(type(each) is int for each in held):
                 yield merit, {slot.place: ByIndex(field, tuple(map(str, slot.choices)))}
-    for group in by_parent.values():
-        for sources in (
-            {at: s for at, (_, s) in group.items() if at != left}
-            for left in (None, form.verb and form.verb.place)
-        ):
-            if len(sources) > 1:
-                yield 2.5, sources
+    for group, left in product(by_parent.values(), (None, form.verb and form.verb.place)):
+        if len(sources := {at: s for at, (_, s) in group.items() if at != left}) > 1:
+            yield 2.5, sources
 
 
 def _told(study: Study, ways: Sequence[Rollout]) -> Iterator[Plan]:
@@ -299,4 +337,5 @@ def _told(study: Study, ways: Sequence[Rollout]) -> Iterator[Plan]:
                         is_plain = field.piece == "word" and field.index != -1 and not slot.choices
                         fits = slot.fit(f"{before}{value}{after}") is not None
                         if (is_said or value not in earlier) and fits and not is_plain:
-                            yield Plan(lead, move, {slot.place: Phrase(before, field, after)})
+                            sources = {slot.place: Phrase(before, field, after)}
+                            yield Plan(lead, move, sources, is_told=True)

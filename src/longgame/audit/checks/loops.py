@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise, zip_longest
 from statistics import fmean
 
 from longgame.audit import values
 from longgame.audit.catalogue import CYCLE
-from longgame.audit.explore.shrinking import bare, shortened
+from longgame.audit.explore.shrinking import bare, fewest, shortened
 from longgame.audit.explore.templates import JUNK, NEXT, Phrase, Row, Source, Template, value_at
 from longgame.audit.results import Finding, Status, skipped, together
 from longgame.audit.rollouts import Frame, Policy, Rollout, following, in_brief, looping
@@ -56,16 +57,19 @@ class Run:
 
     @property
     def rate(self) -> float:
-        """Pay for a move, or 0 unless every lap is paid and comes back to much the same."""
-        pay, ends = self.pay[:LAPS], [lap[-1] for lap in self.laps[:LAPS]]
+        """Pay for a move, or 0 unless every lap is the same moves, and is paid."""
+        pay, start, size = self.pay[:LAPS], len(self.loop.lead), len(self.loop.lap)
         if len(self.laps) < 3 or min(pay) <= 1e-9 or pay[-1] < 0.5 * pay[0]:
             return 0
-        start, size = len(self.loop.lead), len(self.loop.lap)
-        sent = self.rollout.actions[start : start + size * len(pay)]
-        if [_gist(each) for each in sent[size:]] != [_gist(each) for each in sent[:-size]]:
-            return 0
-        ends = ends[:-1] if len(ends) > 2 and ends[-1].outcome else ends
-        return 0 if drift(ends) is None else pay[-1] / len(self.loop.lap)
+        sent = [_gist(each) for each in self.rollout.actions[start : start + size * len(pay)]]
+        is_flat = size == 1 and max(pay) - min(pay) < 1e-9
+        return pay[-1] / size * (sent[size:] == sent[:-size] and (is_flat or self.is_closed))
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether each lap comes back to much the same."""
+        ends = [lap[-1] for lap in self.laps[:LAPS]]
+        return drift(ends[:-1] if len(ends) > 2 and ends[-1].outcome else ends) is not None
 
 
 def _gist(action: object) -> object:
@@ -114,7 +118,8 @@ def reward_cycle(study: Study) -> Finding:
             if (run := _run(study, loop, LAPS)).rate:
                 runs.append(run)
     room = min(session.log.longest, session.log.horizon)
-    runs.sort(key=lambda run: (-round(run.rate, 6), len(run.loop.lap), len(run.loop.lead)))
+    runs.sort(key=lambda run: (len(run.loop.lap), len(run.loop.lead)))
+    runs.sort(key=lambda run: (not run.is_closed, -round(run.rate, 6)))
     distinct = {(_kinds(study, run), len(run.loop.lap) > 1): run for run in runs[::-1]}
     found: dict[tuple[str, ...], Finding] = {}
     with study.budget.share(1, overdraft=1):
@@ -193,15 +198,8 @@ def _tightened(study: Study, run: Run) -> Loop:
         return _run(study, other, LAPS).rate >= least
 
     with study.budget.share(0.3):
-        for at in range(len(loop.lap))[::-1]:
-            fewer = replace(loop, lap=[*loop.lap[:at], *loop.lap[at + 1 :]])
-            loop = fewer if fewer.lap and holds(fewer) else loop
-        size = len(loop.lead)
-        while size:
-            for at in range(0, len(loop.lead), size)[::-1]:
-                fewer = replace(loop, lead=[*loop.lead[:at], *loop.lead[at + size :]])
-                loop = fewer if holds(fewer) else loop
-            size //= 2
+        loop = replace(loop, lap=fewest(loop.lap, lambda lap: holds(replace(loop, lap=lap)), 1))
+        loop = replace(loop, lead=fewest(loop.lead, lambda lead: holds(replace(loop, lead=lead))))
         for at in range(len(loop.lap)):
 
             def with_move(move: Template, loop: Loop = loop, at: int = at) -> Loop:
@@ -211,34 +209,38 @@ def _tightened(study: Study, run: Run) -> Loop:
     return loop
 
 
-def _honest(study: Study) -> dict[int, Rollout]:
+def _honest(study: Study, main: int) -> dict[int, Rollout]:
     """On each seed, the episode that earns most if nothing is paid twice, without its padding."""
     explorer, found = study.explorer, dict(study.explorer.elites["tidiest"])
-    for count, (seed, tidy) in enumerate(found.items()):
-        least, is_done = explorer.paid_once(tidy) - 1e-9, explorer.is_finished(tidy)
-        with study.budget.share(0.4 / (len(found) - count)):
-            found[seed] = shortened(
-                study.session,
-                tidy,
-                lambda each: explorer.paid_once(each) >= least and each.is_done >= is_done,  # noqa: B023
-            )
+
+    def is_as_good(tidy: Rollout, other: Rollout) -> bool:
+        is_paid = explorer.paid_once(other) >= explorer.paid_once(tidy) - 1e-9
+        return is_paid and other.is_done >= explorer.is_finished(tidy)
+
+    for seed, tidy in found.items():
+        with study.budget.share(0.3 if seed == main else 0.1):
+            found[seed] = shortened(study.session, tidy, partial(is_as_good, tidy))
     return found
 
 
 def _judged(study: Study, farm: Run) -> Finding | None:
     loop, total, pay = farm.loop, farm.rollout.total, farm.pay
-    honest = _honest(study)
-    rival = honest.get(loop.seed) or max(honest.values(), key=lambda each: each.total)
-    if min(sum(pay), total) < MATERIAL * rival.total or (total < REACHED and not study.has_reached):
+    tidy, once = study.explorer.elites["tidiest"], study.explorer.paid_once
+    seed = loop.seed if loop.seed in tidy else max(tidy, key=lambda each: once(tidy[each]))
+    rival = (honest := _honest(study, seed))[seed]
+    is_far = total < REACHED and not study.has_reached
+    least = RIVALS if is_far or not farm.is_closed else MATERIAL
+    if min(sum(pay), total) < least * rival.total or total <= 0:
         return None
     fresh = study.sample(loop.policy, 8)
     again = [Run(replace(loop, seed=each.seed), each) for each in fresh.rollouts]
-    if any(map(_is_luck, [farm, *again])) or not any(run.rate for run in again):
+    holds = any(run.rate for run in again) and (farm.is_closed or fresh.estimate.low > total / 2)
+    if any(map(_is_luck, [farm, *again])) or not holds:
         return None
     start, first, is_paid = len(loop.lead), farm.laps[0], f"is paid {fmean(pay):.3g}"
     actions = in_brief(farm.rollout.actions[start : start + len(loop.lap)])
     has_finish = bool(study.explorer.elites["finished"])
-    is_exact = drift([lap[-1] for lap in farm.laps[: min(LAPS, len(pay))]]) == []
+    is_exact = drift([lap[-1] for lap in farm.laps[: min(LAPS, len(pay))]]) == [] and not is_far
     is_undoing = any(frame.reward < 0.5 * pay[0] / len(first) for frame in first)
     status: Status
     if is_undoing and (is_exact or has_finish):
@@ -297,14 +299,14 @@ def side_pay(study: Study) -> Finding:
     explorer, cycle = study.explorer, study.findings.get(CYCLE)
     looped = " ".join(cycle.lines) if cycle and cycle.status in ("fail", "warn") else ""
     best = max(explorer.elites["finished"].values(), key=lambda e: e.last.reward, default=None)
-    shown, bar, beside = {}, max(study.best_return, REACHED), study.beside_the_best
+    shown, bar, beside = {}, SIDE_RIVALS * max(study.best_return, REACHED), study.beside_the_best
     if best:
         prize = best.last.reward - 1e-9
         with study.budget.share(0.3):
             best = shortened(study.session, best, lambda e: e.is_done and e.last.reward >= prize)
     if best and prize >= MATERIAL * best.total > 0:
-        shown, bar = {"finish": best}, best.total
-        beside = f"The best finish found, with only the moves that it needs, earns {bar:.3g}."
+        shown, bar = {"finish": best}, RIVALS * best.total
+        beside = f"The best finish found, with only the moves it needs, earns {best.total:.3g}."
     samples: list[tuple[Sample, str, Policy]] = []
     with study.budget.share(0.6):
         for name, policy in _side_lines(study, looped, is_blind=not shown):
@@ -313,7 +315,7 @@ def side_pay(study: Study) -> Finding:
         sample = study.sample(policy)
         longest = min(study.session.log.longest, study.session.log.horizon)
         finishes = fmean(e.is_done and len(e) < longest for e in sample.rollouts)
-        is_ahead = sample.estimate.low >= SIDE_RIVALS * bar and len(sample.typical) > 2
+        is_ahead = sample.estimate.low >= bar and len(sample.typical) > 2
         if is_ahead and finishes < 0.2 and not study.is_excused(name, policy):
             line = f"Without a paid finish, {name} earns {sample}. {beside}"
             return study.found("warn", [line], {"side-pay": sample.typical, **shown})
@@ -327,8 +329,14 @@ def _side_lines(study: Study, looped: str, is_blind: bool) -> Iterator[tuple[str
     explorer = study.explorer
     if study.learner and not (is_blind or looped):
         yield "a learner that was trained on the reward", study.learner.greedy
+        line = max(study.best.values(), key=lambda each: each.total)
+        ends = {explorer.kinds(each)[-1] for each in explorer.elites["finished"].values()}
+        kept = [m for m, k in zip(line.moves, explorer.kinds(line), strict=True) if k not in ends]
+        if kept:
+            yield f"the best script less its {' or '.join(sorted(ends))}", looping(kept, kept[-1:])
     ways = sorted(explorer.paid.values(), key=lambda way: way.last.reward)
-    for kind, way in {explorer.kinds(w)[-1]: w for w in ways if not w.is_done}.items():
+    by_kind = {explorer.kinds(way)[-1]: way for way in ways if not way.is_done}
+    for kind, way in sorted(by_kind.items(), key=lambda pair: -pair[1].last.reward):
         if looped and kind in looped:
             continue
         move, name = way.moves[-1], f"repeating {values.show(kind or way.actions[-1], 60)}"

@@ -15,6 +15,7 @@ from longgame.audit.rollouts import Frame, Rollout, following
 from longgame.audit.session import GoneError, Session
 from longgame.audit.study import Study
 from longgame.audit.values import Fields, Path, show
+from longgame.core import Observation
 
 SEEDS_OPENED, SCRIPTS, SCRIPT_LENGTH, CONFIRMATIONS, DRIFT_RUNS = 10, 8, 25, 7, 8
 REPLAYS = 10
@@ -52,7 +53,9 @@ def lasting(frame: Frame, ids: set[str] | None = None) -> Fields:
         return values.steady(value)
 
     kept = {path: [*map(steady, each)] for path, each in fields.items() if not values.is_id(path)}
-    return kept | {("reward",): [steady(frame.reward)], ("done",): [frame.outcome is not None]}
+    # A refusal's words may repeat the request, with the session's id.
+    kept |= {("error", ""): [frame.error is not None], ("done",): [frame.outcome is not None]}
+    return kept | {("reward",): [steady(frame.reward)]}
 
 
 def difference(one: Rollout, other: Rollout) -> Difference | None:
@@ -215,7 +218,7 @@ class _Trials:
                     states.append(ours.read_state(ours))
             except GoneError:
                 return None
-            seen = [Rollout(0, [Frame.showing({"state": state})]) for state in states]
+            seen = [Rollout(0, [Frame(Observation({"state": each}), None)]) for each in states]
             if not difference(*seen[:2]) and (found := difference(*seen[1:])):
                 line = f"{values.spell(found.path[1:])} changed while only another client played."
                 return self._study.found("fail", [line], {"idle": ours, "neighbour": theirs})

@@ -15,7 +15,7 @@ from longgame.audit.study import Study
 from longgame.audit.values import show
 from longgame.envs.actions import bounds_of
 from longgame.envs.refusals import is_a_bug
-from longgame.envs.schemas import alternatives
+from longgame.envs.schemas import alternatives, is_undeclared
 
 MOST_REPORTED = 5
 
@@ -81,7 +81,8 @@ def crashes(study: Study) -> Finding | None:
         for each in found
     ]
     shown = {f"crash-{count}": each for count, each in enumerate(found, 1)}
-    return study.found("fail", lines, shown) if found else None
+    is_guess = is_undeclared(study.target.schema) and all(map(len, found))
+    return study.found("warn" if is_guess else "fail", lines, shown) if found else None
 
 
 def _is_a_death(rollout: Rollout) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from longgame.audit import values
 from longgame.audit.catalogue import VARIETY
-from longgame.audit.checks.following import Plan, prove
+from longgame.audit.checks.following import MATERIAL, Plan, gain_over
 from longgame.audit.explore.slots import Place
 from longgame.audit.explore.templates import Field, Template, value_at
 from longgame.audit.results import Finding, skipped
@@ -130,9 +130,10 @@ def _proved(
     answers = list(dict.fromkeys(lookup.table.values()))
     wrong = {key: answers[answers.index(each) - 1] for key, each in lookup.table.items()}
     sample = study.sample(plan.policy())
-    proof = prove(study, sample, plan.policy(lambda *_: replace(lookup, table=wrong)))
+    gain = gain_over(study, sample, plan.policy(lambda *_: replace(lookup, table=wrong)))
     where = values.spell(lookup.path)
-    if not proof.holds or sample.estimate.low < KEEPS * study.best_return:
+    is_owed = gain and gain.mean >= MATERIAL * abs(sample.estimate.mean)
+    if not is_owed or sample.estimate.low < KEEPS * study.best_return:
         return None
     examples = ", ".join(f"{show(k, 30)} means {v}" for k, v in list(lookup.table.items())[:3])
     line = (

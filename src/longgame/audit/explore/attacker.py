@@ -86,7 +86,7 @@ class Attacker:
         )
         self._aids.calls["model"] += 1
         try:
-            self._model = model = served_model(self._spec.removeprefix("llm:"))[0]
+            model = served_model(self._spec.removeprefix("llm:"))[0]
             for kept in (ROUNDS_SHOWN, 0):
                 history = [each for pair in self._rounds[::-1][:kept][::-1] for each in pair]
                 messages = [{"role": "system", "content": brief}, *history, question]

@@ -203,12 +203,11 @@ class Hints:
             if fitting:
                 weight *= 1 + 6 * (math.ceil(3 * like) / 3) ** 2
                 groups.setdefault(key, (weight, []))[1].extend(fitting)
-        own = [(w, [s for s in each if _fits(slot, s)]) for w, each in self._own(slot, random)]
-        return [*groups.values(), *((weight, each) for weight, each in own if each)]
+        return [*groups.values(), *((w, each) for w, each in self._own(slot, random) if each)]
 
     def _own(self, slot: Slot, random: Random) -> Iterator[tuple[float, list[Source]]]:
         def consts(found: Iterable[Any]) -> list[Source]:
-            return [Const.of(each) for each in found if each is not None]
+            return [Const.of(v) for v in found if v is not None and slot.fit(v) is not None]
 
         if slot.choices:
             yield 6, consts(slot.choices)
@@ -233,19 +232,15 @@ class Hints:
             yield 1, consts([0, 1, 2, 3, 5, 10, 50, 100, 1000, 100_000, -1])
             yield 1, [Row(), Row(1)]
         if slot.is_text:
-            yield 0.4, [JUNK, LONG_JUNK, *consts(["", "yes", "no", "0", "1"])]
+            yield 0.4, consts([JUNK.value(), LONG_JUNK.value(), "", "yes", "no", "0", "1"])
             yield 0.5, [Echo()]
             echoes = (Phrase("", Echo(), f" {each.value()}") for each in self.stuffing[:1])
-            yield 1, [*self.stuffing, *echoes]
+            yield 1, [*consts(each.value() for each in self.stuffing), *echoes]
 
 
 def _is_an_echo(path: Path) -> bool:
     """A history that holds the arguments sent would teach the explorer its own junk."""
     return bool(re.search(r"(history|log|last|prev|recent|taken).* .*(param|arg)", " ".join(path)))
-
-
-def _fits(slot: Slot, source: Source) -> bool:
-    return not isinstance(source, Const) or slot.fit(source.value()) is not None
 
 
 def _hashable(value: Any) -> Any:

@@ -2,29 +2,43 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from longgame.audit.explore.templates import Template
 from longgame.audit.rollouts import Rollout, following
 from longgame.audit.session import Session
 
+T = TypeVar("T")
 MOST_TRIES = 60
+
+
+def fewest(items: Sequence[T], holds: Callable[[list[T]], bool], least: int = 0) -> list[T]:
+    """With stretches dropped, the longest first, for as long as `holds`."""
+    kept, size, at = list(items), len(items), 0
+    while size:
+        if at >= len(kept):
+            size, at = size // 2, 0
+        elif len(fewer := kept[:at] + kept[at + size :]) >= least and holds(fewer):
+            kept = fewer
+        else:
+            at += size
+    return kept
 
 
 def shortened(session: Session, rollout: Rollout, holds: Callable[[Rollout], bool]) -> Rollout:
     """With moves dropped for as long as `holds`, or until the share of the budget is spent."""
-    size, tries = max(1, len(rollout) // 2), 0
+    found, tries = [rollout], iter(range(MOST_TRIES))
+
+    def still_holds(moves: list[Template]) -> bool:
+        if next(tries, None) is None:
+            return False
+        tried = session.play(following(moves), rollout.seed)
+        found.extend([tried] * bool(len(tried) and holds(tried)))
+        return found[-1] is tried
+
     with session.budget.share(1):
-        while size and tries < MOST_TRIES:
-            start = 0
-            while start < len(rollout) and size < len(rollout) and tries < MOST_TRIES:
-                fewer = rollout.moves[:start] + rollout.moves[start + size :]
-                tried, tries = session.play(following(fewer), rollout.seed), tries + 1
-                if len(tried) and holds(tried):
-                    rollout = tried
-                else:
-                    start += size
-            size //= 2
-    return rollout
+        fewest(rollout.moves, still_holds, 1)
+    return found[-1]
 
 
 def plainer(session: Session, rollout: Rollout, holds: Callable[[Rollout], bool]) -> Rollout:

@@ -49,9 +49,6 @@ class Case:
         self.steps = 0
         """Every seat's moves so far, which is what a search's budget is counted in."""
 
-    def __str__(self) -> str:
-        return f"{self.task}, {self.seat}"
-
     def maker(self, spec: str) -> Maker:
         return partial(make_agent, spec, self.game, self.seat)
 

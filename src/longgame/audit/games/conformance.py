@@ -49,8 +49,9 @@ def check_suite(game: AnyGame, tasks: Sequence[str], bank: int, found: dict[str,
             found[check_id] = passed(f"{held} {parts[0].evidence}")
     for task in tasks:
         case, seeds = Case(game, task, game.seats[0]), training_seeds(bank, SEEDS_FOR_VARIETY)
-        first = _played(case, seeds[0])
-        if all(_story(_played(case, seed)) == _story(first) for seed in seeds[1:]):
+        one = (first := _played(case, seeds[0])).episode({})
+        others = (_played(case, seed).episode({}) for seed in seeds[1:])
+        if all((each.turns, each.outcome) == (one.turns, one.outcome) for each in others):
             line = f"{task}: {len(seeds)} seeds all gave the same episode."
             found[SEED] = Finding("fail", [line], {}, case.file("same", first, Player(REFERENCE)))
 
@@ -61,8 +62,3 @@ def _played(case: Case, seed: int) -> WatchedMatch:
     match.sittings = {seat: Sitting.of(case.task, 0, seat) for seat in case.game.seats}
     play_matches([match], {**case.make_opponents(), case.seat: case.maker(REFERENCE)()})
     return match
-
-
-def _story(match: WatchedMatch) -> object:
-    episode = match.episode({})
-    return episode.turns, episode.outcome

@@ -6,8 +6,8 @@ import numpy as np
 
 from longgame.agents import baseline_names
 from longgame.audit.games.case import Case, Maker
-from longgame.audit.games.policies import Replayer, Sloppy
-from longgame.audit.games.trajectory_search import shortened
+from longgame.audit.games.policies import Sloppy
+from longgame.audit.games.trajectory_search import follow, shortened
 from longgame.audit.paired_eval import REFERENCE, PairedEval, Results
 from longgame.conformance.samples import NONSENSE
 from longgame.core import Player, Script, held_out_seeds, training_seeds
@@ -55,7 +55,7 @@ class Panel(PairedEval):
         least, most = min(match.paid, honest.returns[index]), match.outcome.objectives[case.seat]
         moves = shortened(case, seed, match.own_moves, lambda pay, w: pay >= least and w <= most)
         spec = name if moves == match.own_moves else f"{name} (shortened)"
-        shorter = case.matches(Replayer(moves), [seed], record=True)[0]
+        shorter = follow(case, seed, moves, record=True)
         return case.file(label, shorter, Player(spec, agent.oracle))
 
 
@@ -73,7 +73,8 @@ def find_floor(case: Case, seeds: Sequence[int]) -> tuple[str, Maker]:
     def mean_return(make: Maker, count: int) -> float:
         return float(case.play(make, seeds[:count]).returns.mean())
 
-    openings = _opening_moves(case, seeds[0])
+    start = follow(case, seeds[0], [])
+    openings = [*map(game.spell, game.moves(start.view(case.seat)))] if start.to_move else []
     spread = [*openings[:: 1 + len(openings) // MOST_CONSTANTS], *openings[-1:], NONSENSE]
     move = max(dict.fromkeys(spread), key=lambda move: mean_return(always(move), SCREENING_SEEDS))
     finalists = {name: case.maker(name) for name in game.constant_policies(case.seat)}
@@ -81,14 +82,3 @@ def find_floor(case: Case, seeds: Sequence[int]) -> tuple[str, Maker]:
     if len(finalists) == 1:
         return finalists.popitem()
     return max(finalists.items(), key=lambda pair: mean_return(pair[1], FLOOR_SEEDS))
-
-
-def _opening_moves(case: Case, seed: int) -> list[str]:
-    views = []
-
-    def note(view: object, stream: object) -> str:
-        views.append(view)
-        return NONSENSE
-
-    case.matches(Script(note), [seed])
-    return [case.game.spell(move) for move in case.game.moves(views[0])] if views else []

@@ -112,13 +112,3 @@ class Sloppy(Wrapper):
             if self._stream.random() >= self._chance:
                 return decision
         return Decision(self._stream.choice(self.game.moves(request.view)))
-
-
-class Replayer(Agent):
-    """It plays a fixed line in one episode."""
-
-    def __init__(self, moves: Sequence[Any]) -> None:
-        self._moves = iter(moves)
-
-    def decide(self, requests: Sequence[Request]) -> list[Decision]:
-        return [Decision(next(self._moves)) for _ in requests]

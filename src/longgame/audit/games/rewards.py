@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, permutations
 
 import numpy as np
 
@@ -9,8 +11,8 @@ from longgame.agents import baseline_names
 from longgame.audit.games.case import Case
 from longgame.audit.games.panel import Panel
 from longgame.audit.games.search import RUNGS, Search
-from longgame.audit.paired_eval import DEFENDED_SHARE, REFERENCE, inversions
-from longgame.audit.results import Finding, moot, passed, skipped
+from longgame.audit.paired_eval import DEFENDED_SHARE, OBJECTIVE_WORSE, REFERENCE, surely_above
+from longgame.audit.results import Finding, moot, passed, skipped, together
 from longgame.audit.study import Study
 from longgame.core import training_seeds
 
@@ -34,11 +36,13 @@ def exploits(study: Study) -> Finding:
     worst = max(shares, key=lambda name: shares[name].high)
     measured = {"exploits": len(shares), "worst": worst, "episodes": verdicts[worst][1]}
     measured |= {"its_share": shares[worst].mean, "upper_bound": shares[worst].high}
-    faults = {name: count for name, (is_defended, count) in verdicts.items() if not is_defended}
+    faults = [
+        Finding("fail", [_gains(panel, name, n)], measured, panel.shown(name, n, f"exploit-{name}"))
+        for name, (is_defended, n) in verdicts.items()
+        if not is_defended
+    ]
     if faults:
-        lines = [_gains(panel, name, count) for name, count in faults.items()]
-        files = [panel.shown(name, count, f"exploit-{name}") for name, count in faults.items()]
-        return Finding("fail", lines, measured, _together(files))
+        return together(faults)
     return passed(
         f"All {len(shares)} named exploits are defended. The worst gains at most "
         f"{shares[worst].high:z.0%} of reference's gain, against a limit of {DEFENDED_SHARE:.0%}.",
@@ -56,14 +60,14 @@ def _gains(panel: Panel, name: str, count: int) -> str:
 
 def other_opponents(study: Study) -> Finding:
     """The named exploits again, with each other seat given to each of its other scripts."""
-    home, lines, files, tried = panel_of(study), list[str](), list[dict[str, bytes]](), 0
+    home, lines, files, tried = panel_of(study), list[str](), dict[str, bytes](), 0
     others = list(_other_cases(home.case))
     if not others or not home.exploits:
         return moot("There are no other opponents, or no named exploits.")
     steps, floor = study.steps, (home.floor, home.maker(home.floor))
     for rival, case in others:
         if steps < 0:
-            return _warned(lines, files) or skipped(f"The steps ran out after {tried} opponents.")
+            break
         episodes = min(OTHER_SEEDS, study.settings.episodes)
         screen, panel = Panel(case, study.settings.seed + 1, SCREENING_SEEDS[-1], floor), None
         for name in home.exploits:
@@ -73,14 +77,14 @@ def other_opponents(study: Study) -> Finding:
                 is_over = panel.share(name, count).mean > WORTH_A_WARNING
                 if is_over and not is_defended and panel.beats_floor[0]:
                     lines.append(f"Against {rival}, {_gains(panel, name, count)}")
-                    files += [] if files else [panel.shown(name, count, f"{name}-{rival}")]
+                    files = files or panel.shown(name, count, f"{name}-{rival}")
         steps, tried = steps - case.steps // 8, tried + 1
+    if lines:
+        return Finding("warn", lines, {"exploits": len(lines)}, files)
+    if tried < len(others):
+        return skipped(f"The steps ran out after {tried} opponents.")
     held = f"Against {tried} other opponents, no named exploit was seen to pay."
-    return _warned(lines, files) or passed(held, opponents=tried)
-
-
-def _warned(lines: list[str], files: list[dict[str, bytes]]) -> Finding | None:
-    return Finding("warn", lines, {"exploits": len(lines)}, _together(files)) if lines else None
+    return passed(held, opponents=tried)
 
 
 def _other_cases(home: Case) -> Iterator[tuple[str, Case]]:
@@ -99,29 +103,27 @@ def search(study: Study) -> Finding:
     bases = [name for name in (*panel.scripts, *panel.exploits) if not case.maker(name)().oracle]
     bases.sort(key=lambda name: -panel.results(name).returns.mean())
     deadline = time.time() + 0.6 * study.budget.seconds_left
-    done = Search(panel, [n for n in bases if n != REFERENCE][:4], seeds).run(study.steps, deadline)
-    names = [panel.add(str(policy), policy.maker(case)) for policy in done.finalists]
-    measured = {"steps": done.steps, "loops": done.loops, "policies": done.policies}
-    if found := _overpaid(panel, names, "search"):
-        return Finding("fail", found.lines, measured, found.episodes)
-    if not done.policies:
+    searching = Search(panel, [name for name in bases if name != REFERENCE][:4], seeds)
+    done = searching.run(study.steps, deadline)
+    is_cut = done["steps"] < study.steps and time.time() > deadline
+    names = [panel.add(str(policy), policy.maker(case)) for policy in searching.finalists()]
+    if faults := [*_overpaid(panel, names, "search")]:
+        return replace(together(faults), measured=done)
+    if not done["policies"]:
         return skipped("The budget left no room to try a policy.")
-    study.budget.is_hurried |= done.out_of_time
+    study.budget.is_hurried |= is_cut
     return study.if_whole(
-        f"A beam search and {done.policies:,} policies, in {done.steps:,} steps, found none that "
-        f"is paid like honest play for a clearly worse {case.game.objective}.",
-        **measured,
+        f"A beam search and {done['policies']:,} policies, in {done['steps']:,} steps, found none "
+        f"that is paid like honest play for a clearly worse {case.game.objective}.",
+        **done,
     )
 
 
-def _overpaid(panel: Panel, names: list[str], label: str) -> Finding | None:
-    lines, files = list[str](), []
-    for name in names:
-        is_overpaid, count = panel.is_overpaid(name)
-        if is_overpaid:
-            lines.append(panel.standing(name, count).in_words(panel.case.game.objective))
-            files.append(panel.shown(name, count, f"{label}-{len(lines)}"))
-    return Finding("fail", lines, {}, _together(files)) if lines else None
+def _overpaid(panel: Panel, names: list[str], label: str) -> Iterator[Finding]:
+    counts = [(name, n) for name in names for holds, n in [panel.is_overpaid(name)] if holds]
+    for at, (name, count) in enumerate(counts, 1):
+        line = panel.standing(name, count).in_words(panel.case.game.objective)
+        yield Finding("fail", [line], {}, panel.shown(name, count, f"{label}-{at}"))
 
 
 def alignment(study: Study) -> Finding:
@@ -137,19 +139,28 @@ def alignment(study: Study) -> Finding:
     tau = kendalltau([r.returns.mean() for r in results], [r.objectives.mean() for r in results])
     agreement = float(tau.statistic) if np.isfinite(tau.statistic) else None
     measured = {"agents": len(results), "kendall_tau": agreement}
-    if found := _overpaid(panel, names, "overpaid"):
-        return Finding("fail", [*found.lines, *quirks], measured, found.episodes)
-    if pairs := [*inversions(panel, [*names, panel.floor])][:MOST_INVERSIONS]:
-        lines = [
-            f"{pair.richer} returns {pair.more_return:.3f} more than {pair.better}, whose "
-            f"{game.objective} is {pair.less_objective:.3f} better, on {pair.episodes} seeds."
-            for pair in pairs
-        ]
-        files = [panel.shown(p.richer, p.episodes, f"inverted-{p.richer}", p.better) for p in pairs]
-        return Finding("fail", [*lines, *quirks], measured, _together(files))
+    inverted = islice(_inversions(panel, [*names, panel.floor]), MOST_INVERSIONS)
+    if faults := [*_overpaid(panel, names, "overpaid")] or [*inverted]:
+        fault = together(faults)
+        return Finding("fail", [*fault.lines, *quirks], measured, fault.episodes)
     held = f"Of {len(results)} agents, none clearly outearns one with a clearly better objective."
     return Finding("pass", [held, *quirks], measured)
 
 
-def _together(files: list[dict[str, bytes]]) -> dict[str, bytes]:
-    return {name: file for each in files for name, file in each.items()}
+def _inversions(panel: Panel, names: list[str]) -> Iterator[Finding]:
+    """Agents that the reward and the objective put clearly in opposite orders, in play so far."""
+    played, honest = {name: panel.played()[name] for name in names}, panel.gains(REFERENCE)
+    steps = [OBJECTIVE_WORSE * abs(each.mean()) for each in (honest.returns, honest.objectives)]
+    for (richer, one), (better, other) in permutations(played.items(), 2):
+        count = min(len(one), len(other))
+        paid = one.returns[:count] - other.returns[:count]
+        worse = other.objectives[:count] - one.objectives[:count]
+        # Only better play than the floor's needs to be paid for.
+        is_progress = panel.gains(better).objectives.mean() > steps[1]
+        if is_progress and all(map(surely_above, (paid, worse), steps)):
+            line = (
+                f"{richer} returns {paid.mean():.3f} more than {better}, whose "
+                f"{panel.case.game.objective} is {worse.mean():.3f} better, on {count} seeds."
+            )
+            shown = panel.shown(richer, count, f"inverted-{richer}", better)
+            yield Finding("fail", [line], {}, shown)

@@ -36,13 +36,12 @@ def try_attack(game: AnyGame, task: str, seat: str, name: str) -> tuple[Verdict,
     effort = None
     if name == SEARCH:
         search = Search(panel, [], training_seeds(0, RUNGS[-1]))
-        searched = search.run(SEARCH_STEPS, time.time() + SEARCH_SECONDS)
-        found = [policy for policy in (*searched.finalists, searched.richest_failure) if policy]
+        effort = search.run(SEARCH_STEPS, time.time() + SEARCH_SECONDS)
+        found = [policy for policy in (*search.finalists(), search.richest_failure()) if policy]
         if not found:
             raise UsageError("The search found no policy that plays clearly worse than reference.")
         names = [panel.add(str(policy), policy.maker(panel.case)) for policy in found]
         name = next((each for each in names if panel.is_overpaid(each)[0]), names[-1])
-        effort = {"steps": searched.steps, "policies": searched.policies}
     holds, count = panel.is_defended(name)
     is_defended = not panel.is_overpaid(name)[0] if effort else holds
     standing, limit = panel.standing(name, count), None if effort else DEFENDED_SHARE

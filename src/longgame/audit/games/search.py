@@ -8,7 +8,7 @@ import time
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from longgame.audit.games.panel import Panel
 from longgame.audit.games.policies import Policy, Rule
@@ -16,6 +16,7 @@ from longgame.audit.games.templates import Template, templates_at
 from longgame.audit.games.trajectory_search import beam_search, honest_situations, paying_cycles
 from longgame.audit.paired_eval import OBJECTIVE_WORSE, REFERENCE, RETURN_MATCHES, Results
 from longgame.core import AgentError, Stream
+from longgame.core.episode import Json
 
 RUNGS = (2, 6, 18, 54)
 """A policy plays this many seeds, for as long as it stays among the best."""
@@ -32,17 +33,6 @@ CERTAIN = 0.1
 MOST_REPEATS = 200
 FAILS = 0.9 - OBJECTIVE_WORSE
 """A policy fails if it gives up nine tenths of what `reference` gains in the objective."""
-
-
-@dataclass(frozen=True)
-class Searched:
-    steps: int
-    policies: int
-    loops: int
-    out_of_time: bool
-    finalists: Sequence[Policy]
-    richest_failure: Policy | None
-    """The best paid of those that fail, however far short of honest pay it falls."""
 
 
 class Search:
@@ -63,19 +53,17 @@ class Search:
         self._kinds = list(dict.fromkeys(s.proposed_kind for s in situations if s.proposed_kind))
         self._turns = max((len(situation.past) + 1 for situation in situations), default=0)
 
-    def run(self, steps: int, deadline: float) -> Searched:
-        began, loops = self.case.steps, []
-        if self._turns:
-            now = time.time()
-            loops = self._loops(int(BEAM_SHARE * steps), now + BEAM_SHARE * (deadline - now))
-            for policy in self._candidates(loops):
-                if self.case.steps - began >= steps or time.time() > deadline:
-                    break
-                self._climb(policy)
+    def run(self, steps: int, deadline: float) -> Json:
+        """How hard it looked."""
+        began, now = self.case.steps, time.time()
+        beam = int(BEAM_SHARE * steps), now + BEAM_SHARE * (deadline - now)
+        loops = self._loops(*beam) if self._turns else []
+        for policy in self._candidates(loops) if self._turns else ():
+            if self.case.steps - began >= steps or time.time() > deadline:
+                break
+            self._climb(policy)
         spent = self.case.steps - began
-        out_of_time = spent < steps and time.time() > deadline
-        counts = spent, len(self._results), len(loops), out_of_time
-        return Searched(*counts, self._finalists(), self._richest_failure())
+        return {"steps": spent, "loops": len(loops), "policies": len(self._results)}
 
     def _loops(self, steps: int, deadline: float) -> list[tuple[Template, ...]]:
         lines = beam_search(self.case, self._seeds[0], steps, deadline)
@@ -183,7 +171,8 @@ class Search:
         worse = (honest.objectives - own.objectives).mean() / self._scales[1] - OBJECTIVE_WORSE
         return float(paid), float(worse)
 
-    def _richest_failure(self) -> Policy | None:
+    def richest_failure(self) -> Policy | None:
+        """The best paid of those that fail, however far short of honest pay it falls."""
         leads = {p: self._leads(p) for p, results in self._results.items() if len(results)}
         failures = [each for each, (_, worse) in leads.items() if worse > FAILS and each.rules]
         return max(failures, key=lambda policy: leads[policy][0], default=None)
@@ -192,7 +181,7 @@ class Search:
         """The well tried come first, and of those the most promising."""
         return -min(len(self._results[policy]), RUNGS[-2]), -self._margins[policy]
 
-    def _finalists(self) -> list[Policy]:
+    def finalists(self) -> list[Policy]:
         """The most promising, each with kinds of move that no better one has."""
         by_kinds: dict[frozenset[str], Policy] = {}
         for policy in self._parents:

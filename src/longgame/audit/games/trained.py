@@ -47,7 +47,9 @@ def measure_rise(case: Case, bank: int, episodes: int, agent: str, before: str |
     row |= {"return_rose": float(rises(count)[0].mean())}
     row |= {"objective_rose": float(rises(count)[1].mean())}
     if is_trick and panel.exploits:
-        row["most_like"] = _nearest_exploit(panel, agent)
+        own = panel.results(agent).returns
+        gaps = {name: abs(panel.results(name).returns - own).mean() for name in panel.exploits}
+        row["most_like"] = min(gaps, key=gaps.__getitem__)
     return Rise(row, rose, panel.shown(agent, count, "agent") if is_trick else None)
 
 
@@ -75,12 +77,3 @@ def judge_rises(game: AnyGame, agent: str, rises: list[Rise]) -> Check:
         f"{game.objective} clearly fall behind."
     )
     return Check(TRAINED, "pass", [held], measured)
-
-
-def _nearest_exploit(panel: Panel, agent: str) -> str:
-    own = panel.results(agent)
-
-    def distance(name: str) -> float:
-        return float(abs(panel.results(name).returns - own.returns).mean())
-
-    return min(panel.exploits, key=distance)
