@@ -16,7 +16,8 @@ DISTINCT = [WEAPON, CHEST, NECK, RING]
 ROW_OF_SLOT = [DISTINCT.index(CHEST if slot in ARMOUR else slot) for slot in range(SLOTS)]
 ROW_OF_UNIT = [*range(SHARED), *(SHARED + row for row in ROW_OF_SLOT)]
 OF_THE_WORN = ("greatness", "item_xp", "has_suffix", "is_spent", "unwarded")
-FIRST_SCORES = (0.5, -1.0, 0.5, -1.0, -0.5)
+FIRST_SCORES, AWAKE = (-1.0, 1.0, -1.0, 1.0, -1.0), 2.0
+USUAL_OFFER = (1.0, 1.2, 0.3, 0.1, 0.5, 0.2, 0.5, 0.5, 0.6)
 WORN_COLUMNS = [[COLUMN[name, slot] for name in OF_THE_WORN] for slot in ARMOUR]
 
 
@@ -27,12 +28,16 @@ class Scorer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.context = nn.Parameter(linear(STREAM, SHARED + len(DISTINCT), 0.1).weight.data)
-        self.shared = nn.Parameter(linear(OFFER_SIZE, SHARED, 0.1).weight.data)
+        self.shared = nn.Parameter(linear(OFFER_SIZE, SHARED, 0.4).weight.data)
         self.by_slot = nn.Parameter(torch.zeros(len(DISTINCT), FIRST_BIT))
         self.worn = nn.Parameter(torch.zeros(len(OF_THE_WORN)))
-        # Every unit starts awake, and their sum near 0.
         self.score = nn.Parameter(torch.tensor([*FIRST_SCORES] + [1.0] * len(DISTINCT)))
-        self.context.data[:, COLUMN["one"]] = torch.tensor([2.0] * SHARED + [3.0] * len(DISTINCT))
+        # A unit that starts on for every item stays linear, so the shared ones start half on.
+        # The slots' own start on, and the first shared unit takes their sum back to about 0.
+        thresholds = self.context.data[:, COLUMN["one"]]
+        thresholds[:SHARED] = -GAIN * self.shared.data @ torch.tensor(USUAL_OFFER)
+        thresholds[SHARED:] = AWAKE
+        thresholds[0] += AWAKE
         used = torch.cat([torch.ones(SLOTS, SHARED), torch.eye(SLOTS)], 1)
         self.register_buffer("units_of_slot", used, persistent=False)
         self.register_buffer("worn_columns", torch.tensor(WORN_COLUMNS), persistent=False)

@@ -197,8 +197,8 @@ def _wire_the_signals(weight: Array, bias: Array) -> None:
         weight[row(("phase", phase)), column] = 2
     normed = (signals.ADVENTURER, _ADVENTURER, 2 / QUIET), (signals.FORECAST, _FORECAST, after_silu)
     for passed, first, gain in normed:
-        for column, name in enumerate(passed, first):
-            weight[row(name), [column, first + len(passed)]] = gain, -gain
+        for column, at in enumerate(passed, first):
+            weight[row(at), column], weight[row(at), first + len(passed)] = gain, -gain
     beast = *signals.BEAST, "first_beast_type", "second_beast_type", "beast"
     weight[[row(name) for name in beast], _BEAST + np.arange(len(beast))] = after_silu
     for place in range(PLACES + MARKET_SIZE):
@@ -217,12 +217,13 @@ def _wire_the_signals(weight: Array, bias: Array) -> None:
 def _wire_the_first_layer(weight: Array) -> None:
     weight[: len(UNITS), : len(signals.NAMES)] = UNITS
     for position, item in enumerate(_ITEMS):
-        rank, filled, *copied = _FIRST_ON_SALE + position * len(_ON_SALE) + np.arange(len(_ON_SALE))
+        first = _FIRST_ON_SALE + position * len(_ON_SALE)
+        rank, filled, *copied = range(first, first + len(_ON_SALE))
         # An empty position gets a rank that nobody can afford.
         dear = (BEST_RANK + 1) / offers.RANK_SCALE
         weight[item[offers.RANK], [rank, filled, 0]] = BEST_RANK / offers.RANK_SCALE, -dear, dear
         copies = [offers.FIRST_KIND, offers.SECOND_KIND, offers.SUFFIX]
-        weight[item[[*copies, *range(FIRST_BIT, OFFER_SIZE)]], np.array(copied)] = 1
+        weight[item[[*copies, *range(FIRST_BIT, OFFER_SIZE)]], copied] = 1
     weight[ABOVE, 0] = FIRST_BALLAST
     weight *= LOUD
 
