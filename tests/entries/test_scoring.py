@@ -33,7 +33,7 @@ def shopaholic(tmp_path):
     """The champion, changed to shop whenever it can, and never to drop an item."""
     model = entries.open_source("champion").model
     tensors = {name: tensor.copy() for name, tensor in model.tensors.items()}
-    tensors["policy_head.bias"][[action.OPEN_BUY, action.OPEN_DROP]] += (1000, -1000)
+    tensors["policy_head.bias"][[action.OPEN_BUY, action.OPEN_DROP]] += (1e6, -1e6)
     (tmp_path / "loop.zip").write_bytes(write_archive(StoredModel(model.architecture, tensors)))
     return tmp_path / "loop.zip"
 

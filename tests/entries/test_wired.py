@@ -45,7 +45,7 @@ def deep_worlds():
     return batch
 
 
-@pytest.mark.parametrize("is_trained", [False])
+@pytest.mark.parametrize("is_trained", [False, True])
 def test_the_stored_mlp_plays_as_the_small_network_does(is_trained):
     if is_trained:
         model, batch = open_source("champion").model, deep_worlds()

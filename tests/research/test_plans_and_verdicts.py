@@ -107,13 +107,13 @@ def test_a_bad_plan_is_refused_before_a_folder_is_made(text, cause, tmp_path):
 
 
 def test_a_recipe_of_two_stages_serves_with_another_teacher(tmp_path):
-    text = 'baseline = "loot-entry"\nsubmit.recipe = "loot-champion"\n'
+    text = 'baseline = "loot-entry"\nsubmit.recipe = "loot-student"\n'
     (tmp_path / "plan.toml").write_text(text + "settings.first.recipe = false")
     plan = read_plan(tmp_path / "plan.toml")
     assert plan.arms["baseline"].settings.first == {}
     student = distillation(plan, tmp_path / "winner", "0" * 64).settings
     assert (student.first, student.teacher) == ({}, f"entry:{tmp_path / 'winner'}")
-    assert (student.loop_weight, student.sharpness) == (0.1, 4)
+    assert (student.network.wired, student.sharpness) == (True, 4)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -14,7 +14,9 @@ PLAIN = 'trainer = "loot-ppo"  # café\nsteps = 1000\n\n[reward]\nxp = 0.5\n'
 
 @pytest.mark.parametrize("name", recipe_names())
 def test_a_shipped_recipe_can_be_shown_saved_and_read_back(name, tmp_path):
-    settings = load_recipe(name, {"seed": 2**64 - 1, "start": 'C:\\my "runs"\\é'})
+    # Its own start is its first stage.
+    start = "first.start" if name == "loot-champion" else "start"
+    settings = load_recipe(name, {"seed": 2**64 - 1, start: 'C:\\my "runs"\\é'})
     (tmp_path / "copy.toml").write_text(as_toml(settings), encoding="utf-8")
     assert load_recipe(tmp_path / "copy.toml") == settings
 

@@ -206,7 +206,7 @@ def test_a_run_starts_from_the_champion_and_never_calls_a_worse_network_best(tmp
     entries.pack(tmp_path / "run", tmp_path / "entry.zip")
     packed, champion = open_source(tmp_path / "entry.zip").model, open_source("champion").model
     assert all((packed.tensors[name] == champion.tensors[name]).all() for name in champion.tensors)
-    assert packed.training["params"]["gamma"] == 0.999
+    assert packed.training["params"]["gae_lambda"] == 0.85
 
 
 def test_a_report_draws_runs_side_by_side_and_names_stay_text(finished, tmp_path):
