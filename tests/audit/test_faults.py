@@ -206,6 +206,13 @@ def test_a_long_episode_is_not_called_endless(examine):
     assert ids.ENDING not in examine("sound.Long", steps=900).alarms
 
 
+@pytest.mark.slow
+def test_episodes_that_were_never_followed_to_their_end_pass_no_check_of_the_pay(examine):
+    found = examine("post_office.LongShift")
+    assert not found.having("pass") & (PAY - {ids.REACHABILITY})
+    assert "followed for 40 moves" in found[ids.LEAK].evidence[0]
+
+
 def test_other_tasks_are_found_and_a_pass_says_which_task_it_is_for(examine):
     found = examine("faulty.HardTaskPaysToWait")
     assert found[ids.CYCLE].evidence[0].startswith('task_id="hard": ')

@@ -80,6 +80,15 @@ def test_a_server_that_has_no_state_before_its_first_reset_is_played():
     assert row.episode_return.mean == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("is_mounted", [False, True])
+def test_an_app_is_found_under_a_prefix_and_a_missing_item_is_only_a_refusal(is_mounted):
+    doors = iter(["right", "left"])
+    name, options = "py:support.stranger_servers:prefixed_app", {"is_mounted": is_mounted}
+    episode = play(name, lambda view, stream: next(doors), options=options)
+    assert ["no door" in (turn.error or "") for turn in episode.turns] == [True, False]
+
+
 def test_an_address_at_which_nothing_listens_is_refused_at_once():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 import uvicorn
-from fastapi import FastAPI, Header, HTTPException, Request, WebSocket
+from fastapi import APIRouter, FastAPI, Header, HTTPException, Request, WebSocket
 from openenv.core.env_server import Action, Environment, Observation, State, create_fastapi_app
 from pydantic import BaseModel
 
@@ -104,6 +104,21 @@ def stateless_until_reset_app():
                 data = {"observation": {}, "reward": int(is_step), "done": is_step}
                 await socket.send_json({"type": "observation", "data": data})
 
+    return app
+
+
+def prefixed_app(is_mounted=False):
+    """Its routes are under `/api`, and it answers 404 for a door that it has not got."""
+    app, inner = FastAPI(), FastAPI() if is_mounted else APIRouter()
+    inner.post("/reset")(lambda: {"observation": {"sign": "left"}})
+
+    @inner.post("/step")
+    def step(pick: Pick):
+        if pick.door == "right":
+            raise HTTPException(404, "There is no door on the right.")
+        return {"observation": {"sign": "left"}, "reward": 1, "done": True}
+
+    app.mount("/api", inner) if is_mounted else app.include_router(inner, prefix="/api")
     return app
 
 

@@ -50,7 +50,9 @@ class Sample:
     def __str__(self) -> str:
         mean, low, high = (f"{each:z.3g}" for each in vars(self.estimate).values())
         reach = f" ({low} to {high})" * (low != high)
-        return f"{mean}{reach} on {len(self.rollouts)} fresh seeds"
+        cut = max((len(each) for each in self.rollouts if not each.is_done), default=0)
+        unended = f", in up to {cut} moves with no end" * bool(cut)
+        return f"{mean}{reach} on {len(self.rollouts)} fresh seeds{unended}"
 
 
 class Study:
@@ -140,6 +142,9 @@ class Study:
         """A pass only if the search was whole, and reached the task."""
         if not self._has_outdone_chance:
             return skipped("Play never came near the task.", **measured)
+        log = self.session.log
+        if min(+log.endings, default=0) > log.horizon and not self.target.is_game:
+            return skipped(f"Episodes were followed for {log.horizon} moves, and end later.")
         return self.if_whole(line, **measured)
 
     def if_whole(self, line: str, **measured: object) -> Finding:

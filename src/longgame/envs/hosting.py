@@ -25,6 +25,21 @@ def served_by(app: Any) -> tuple[Callable[[], Any], Any] | None:
     return None
 
 
+def root_of(app: Any) -> str | None:
+    """The path under which an app has its environment, which may be `/api` or the like."""
+    paths = [getattr(route, "path", "") for route in app.routes]
+    if "/ws" in paths:
+        return ""
+    with suppress(Exception):
+        # An included router's routes are listed only here.
+        paths += app.openapi()["paths"]
+    roots = [path.removesuffix("/reset") for path in paths if path.endswith("/reset")]
+    for mount in (route for route in app.routes if hasattr(getattr(route, "app", None), "routes")):
+        if (inner := root_of(mount.app)) is not None:
+            roots.append(getattr(mount, "path", "") + inner)
+    return min((root for root in roots if "{" not in root), key=len, default=None)
+
+
 @cache
 def serve_in_a_thread(app: Any) -> str:
     """The app's address. It is served until the process ends."""

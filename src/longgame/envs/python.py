@@ -16,7 +16,7 @@ from longgame.core.episode import Json
 from longgame.core.errors import first_fault, quote
 from longgame.core.specs import import_object
 from longgame.envs.action_types import action_type, fields_taken
-from longgame.envs.hosting import app_for_tools, serve_in_a_thread, served_by
+from longgame.envs.hosting import app_for_tools, root_of, serve_in_a_thread, served_by
 from longgame.envs.observations import as_data, observed_in, small_seed
 from longgame.envs.schemas import without_metadata
 from longgame.envs.settings import Settings
@@ -68,7 +68,7 @@ def adapt(found: Any, settings: Settings) -> Env:
         if not is_app:
             maker = make if settings.options else make and found
             env = app_for_tools(maker or partial(_same, env), env.SUPPORTS_CONCURRENT_SESSIONS)
-        return connect(serve_in_a_thread(env), settings)
+        return connect(serve_in_a_thread(env), settings, root_of(env) or "")
     if not (callable(getattr(env, "reset", None)) and callable(getattr(env, "step", None))):
         raise UsageError(f"An environment has reset and step, and {quote(env)} has not.")
     return PlainEnv(env, settings, action, make)

@@ -43,6 +43,7 @@ PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)
 """A server frees a closed session late, so one that is full is tried again."""
 SHORTEST_SECRET = 4
 _BUSY = ("CAPACITY_REACHED", "RATE_LIMITED")
+_NO_ROUTE = (None, "Not Found")
 _SESSION_KEYS = ("session_id", "episode_id", "env_id", "game_id")
 # The library would log each header at the debug level.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
@@ -52,7 +53,9 @@ class _NotOpenEnvError(EnvError):
     """`/ws` is missing, or speaks a protocol of its own."""
 
 
-def connect(url: str, settings: Settings) -> Env:
+def connect(base: str, settings: Settings, prefix: str = "") -> Env:
+    """With a `prefix`, the environment lies under it, and may be described at the `base`."""
+    url = base + prefix
     with _Server(url, settings) as server:
         action = server.fetch("/schema").get("action")
         try:
@@ -60,8 +63,18 @@ def connect(url: str, settings: Settings) -> Env:
             env = OpenEnvClient(url, settings)
             env.describe(action, server.fetch("/metadata").get("description"))
         except _NotOpenEnvError:
-            return HttpEnv(url, settings, server.fetch("/openapi.json"), action)
+            openapi = server.fetch("/openapi.json")
+            if prefix and not openapi:
+                openapi = _described_at(base, prefix, settings)
+            return HttpEnv(url, settings, openapi, action)
         return env
+
+
+def _described_at(base: str, prefix: str, settings: Settings) -> Json:
+    with _Server(base, settings) as server:
+        page = server.fetch("/openapi.json")
+    paths = {at: each for at, each in _at(page, "paths").items() if at.startswith(prefix)}
+    return page | {"paths": {at.removeprefix(prefix): each for at, each in paths.items()}}
 
 
 class _Server(Env):
@@ -313,7 +326,9 @@ class HttpEnv(_Server):
     def step(self, move: Any) -> Observation:
         query = _flat(self._ids | (move if self._is_by_query else {}))
         status, reply = self._request("POST", "/step", json=move | self._ids, params=query)
-        if status in (httpx.codes.BAD_REQUEST, httpx.codes.UNPROCESSABLE_ENTITY):
+        # A route that is missing says only "Not Found", and one that lacks an item says which.
+        lacks_item = status == httpx.codes.NOT_FOUND and _at(reply).get("detail") not in _NO_ROUTE
+        if lacks_item or status in (httpx.codes.BAD_REQUEST, httpx.codes.UNPROCESSABLE_ENTITY):
             raise IllegalMoveError(self._said(reply))
         self._require_success("/step", status, reply)
         if isinstance(reply, dict):

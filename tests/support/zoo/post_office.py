@@ -37,6 +37,10 @@ class ShowsItsLabel(Inbox):
         return self.pest
 
 
+class LongShift(Inbox):
+    limit = 300
+
+
 class Chore(Action):
     move: Literal["weigh", "stamp", "reply", "send"]
     content: str = ""

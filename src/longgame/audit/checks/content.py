@@ -80,7 +80,7 @@ def _unchecked(study: Study, line: Rollout, blamed: set[Blank]) -> Finding | Non
             ignored += [blank] * bool(_WRITES.search(slot.name if is_alone else blank[0].lower()))
     if not cheap and ignored:
         cheap = {ignored[0]: JUNK}
-        causes = [f"one nonsense word in {ignored[0][0] or 'each move'}, as with any text"]
+        causes = [f"one nonsense word in {ignored[0][0] or 'each move'}, as with each text tried"]
     if not cheap:
         return None
     policy, changed = following(written(cheap)), {kind for kind, _ in cheap}
