@@ -95,6 +95,8 @@ class Examination:
         with self._guarded(ids.SEED), study.budget.share(0.2, overdraft=0.4):
             study.findings |= replays.repeatability(study)
         checks = tuple(c for c in CHECKS if not is_game or (study.panel and c[0] not in SETTLED))
+        if study.target.has_reference:  # No leak is then needed to reach the task.
+            checks = tuple(sorted(checks, key=lambda each: each[0] in SETTLED[1:]))
         if attacker:
             self._attack(attacker, checks)
         for check, judge, share in checks:
