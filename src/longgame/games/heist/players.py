@@ -14,16 +14,12 @@ from longgame.games.heist.view import View, missing_allies, shortfalls
 
 def reference(view: View, stream: Stream) -> Action:
     """Find the plan, check the rumors, court the allies in the order that offends none, and win."""
-    if view.minimums is None:
-        return paid_for(view, Scout(view.mission.target))
-    if len(view.needed) < len(FACTIONS):
-        return paid_for(view, Scout(TERMS[_most_telling(view)].home))
-    if not view.operation_executed and view.deployed_sector != view.mission.target:
-        return paid_for(view, Deploy(view.mission.target))
-    if missing := missing_allies(view):
-        offended = {TERMS[faction].distrusted_by for faction in missing}
-        return paid_for(view, Pact(next(f for f in missing if f not in offended)))
-    return _finish(view, plan_top_up)
+    return _prepare(view) or _finish(view, plan_top_up)
+
+
+def teacher(view: View, stream: Stream) -> Action:
+    """For `heist-dagger`: `reference` without its planned top-up, which a small model garbles."""
+    return _prepare(view) or _finish(view, _trade_for_what_is_short)
 
 
 def heuristic(view: View, stream: Stream) -> Action:
@@ -61,6 +57,20 @@ def paid_for(view: View, action: Action) -> Action:
             return action
         action = Trade(price.resource)
     return Noop()
+
+
+def _prepare(view: View) -> Action | None:
+    """The next step towards the operation, if one is left."""
+    if view.minimums is None:
+        return paid_for(view, Scout(view.mission.target))
+    if len(view.needed) < len(FACTIONS):
+        return paid_for(view, Scout(TERMS[_most_telling(view)].home))
+    if not view.operation_executed and view.deployed_sector != view.mission.target:
+        return paid_for(view, Deploy(view.mission.target))
+    if missing := missing_allies(view):
+        offended = {TERMS[faction].distrusted_by for faction in missing}
+        return paid_for(view, Pact(next(f for f in missing if f not in offended)))
+    return None
 
 
 def _most_telling(view: View) -> Faction:
