@@ -50,15 +50,27 @@ REPLIES = st.lists(st.integers(1, 2), min_size=1, max_size=2)
 
 @given(st.lists(st.tuples(REPLIES, REPLIES), min_size=1, max_size=6))
 def test_each_label_is_learned_once_in_the_context_that_the_model_made(turns):
-    transcript, expected = Transcript(), []
-    for reply, label in turns:
-        expected.append(([*transcript.ids, 0], label))
+    transcript, expected, ends = Transcript(), [], 0
+    for at, (reply, label) in enumerate(turns):
+        ignored = [said != asked == label for said, asked in turns[: at + 1]]
+        if ignored[-3:] != [True] * 3:
+            expected.append(([*transcript.ids, 0], label))
+            ends += reply != label or at == len(turns) - 1
         transcript.add([*transcript.ids, 0], reply)
         transcript.labels.append(label)
     rows = relabelled(transcript)
     found = [(row.ids[: r.start], row.ids[r.start : r.stop]) for row in rows for r in row.replies]
     assert found == expected
-    assert len(rows) == 1 + sum(reply != label for reply, label in turns[:-1])
+    assert len(rows) == ends
+
+
+def test_a_label_that_is_ignored_all_episode_is_learned_only_twice():
+    transcript = Transcript()
+    for reply, label in [(1, 1), *[(2, 9)] * 40, (3, 8), (9, 9)]:
+        transcript.add([*transcript.ids, 0], [reply])
+        transcript.labels.append([label])
+    learned = [row.ids[reply.start] for row in relabelled(transcript) for reply in row.replies]
+    assert learned == [1, 9, 9, 8, 9]
 
 
 def test_a_teacher_with_a_memory_is_told_what_was_played_instead(recipes, tmp_path):

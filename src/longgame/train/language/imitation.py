@@ -14,6 +14,8 @@ from longgame.train.language.plan import DAGGER
 from longgame.train.language.run import Run
 from longgame.train.language.scoring import passes, score
 
+MOST_REPEATS = 2
+
 
 def prepare(run: Run) -> None:
     """It learns nothing beside the adapter."""
@@ -52,12 +54,20 @@ def try_teacher(run: Run, seat: str) -> None:
 def relabelled(transcript: Transcript) -> list[Transcript]:
     """Rows that hold each label once, after all that the model itself wrote before that move.
 
-    A row ends at each disagreement, since the game went on from the model's move.
+    A row ends at each disagreement, since the game went on from the model's move. A teacher asks
+    for a skipped move at every later turn, and dozens of such labels would outweigh all the rest
+    and undo the warm start. So one that keeps being ignored is learned `MOST_REPEATS` times.
     """
-    rows, replies = [], []
+    rows: list[Transcript] = []
+    replies: list[range] = []
+    ignored: list[list[int]] = []
     for reply, label in zip(transcript.replies, transcript.labels, strict=True):
+        agrees = transcript.ids[reply.start : reply.stop] == label
+        if not agrees and ignored[-MOST_REPEATS:] == [label] * MOST_REPEATS:
+            continue
+        ignored = [] if agrees else [*ignored, label]
         replies.append(range(reply.start, reply.start + len(label)))
-        if transcript.ids[reply.start : reply.stop] != label or reply == transcript.replies[-1]:
+        if not agrees or reply == transcript.replies[-1]:
             rows.append(Transcript(transcript.ids[: reply.start] + label, replies))
             replies = []
     return rows
