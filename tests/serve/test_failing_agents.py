@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from longgame import evaluate
-from longgame.agents.language.models import Reply, TooLong
+from longgame.agents.language.models import Model, Reply, TooLong
 from longgame.agents.language.player import LanguagePlayer
 from longgame.agents.language.settings import LocalSettings
 from longgame.core import Agent, AgentError, Decision, Request, Script, Sitting
@@ -120,7 +120,7 @@ def test_batches_go_to_a_retryable_agent_and_to_a_local_model():
     assert (type(failed[0]), others) == (AgentError, play(Remembering())[1])
 
 
-class Cramped:
+class Cramped(Model):
     """A model whose context cannot hold the last prompt of a batch."""
 
     def complete(self, prompts):

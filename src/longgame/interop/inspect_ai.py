@@ -8,7 +8,7 @@ from typing import Any
 import longgame
 from longgame.agents import fill_seats, make_agents
 from longgame.agents.language import tools
-from longgame.agents.language.models import Answer, Prompt, Reply, TooLong
+from longgame.agents.language.models import Answer, Model, Prompt, Reply, TooLong
 from longgame.agents.language.player import LanguagePlayer
 from longgame.agents.language.settings import ServedSettings
 from longgame.core import AgentError, held_out_seeds
@@ -33,7 +33,7 @@ RESULT, LOSS = "longgame", "longgame_loss"
 RATES = ("illegal_rate", "cut_off_rate", "refusal_rate")
 
 
-class _InspectModel:
+class _InspectModel(Model):
     """Inspect's `generate` as a model that is called from the episode's own thread."""
 
     def __init__(self, state: TaskState, generate: Generate) -> None:

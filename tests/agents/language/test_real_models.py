@@ -13,6 +13,7 @@ from peft import LoraConfig, get_peft_model
 
 import longgame
 from longgame.agents import make_agent
+from longgame.agents.language import cpu
 from longgame.agents.language.models import Prompt, Reply, TooLong
 from longgame.core import Sitting, UsageError, held_out_seeds
 from longgame.evaluate import ladder, play, replay
@@ -180,3 +181,19 @@ def test_a_folder_that_holds_no_model_is_explained(heist, tmp_path):
         make_agent(f"hf:{tmp_path}/missing", heist)
     with pytest.raises(UsageError, match="Cannot load hf:"):
         make_agent(f"hf:{tmp_path}", heist)
+
+
+def test_every_episode_of_a_ladder_keeps_its_cache_from_reply_to_reply(
+    heist, tmp_path, monkeypatch
+):
+    cached, generate = [], cpu.generate
+
+    def watched(network, samplers):
+        cached.extend(sampler.kv_cache is not None for sampler in samplers)
+        generate(network, samplers)
+
+    monkeypatch.setattr(cpu, "generate", watched)
+    tiny_model("llama", tmp_path)
+    spec = f"hf:{tmp_path},{BRIEFLY},concurrency=2,device=cpu"
+    ladder(heist, [spec], tasks=["level_1"], episodes=6)
+    assert (cached.count(False), cached.count(True)) == (6, 6)

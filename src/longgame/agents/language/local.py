@@ -33,6 +33,10 @@ class LocalModel:
             raise AgentError("The model ran out of memory. Lower its concurrency.") from None
         return answers
 
+    def release(self, sitting: Sitting) -> None:
+        # Whoever still held the episode would otherwise keep a later one from having a cache.
+        self._kv_caches.pop(sitting, None)
+
     def ids_of(self, prompt: Prompt) -> list[int]:
         if len(prompt.messages) > 1 and (earlier := self.transcripts.get(prompt.sitting)):
             return self.format.continued(earlier[-1].ids, prompt.messages[-1])

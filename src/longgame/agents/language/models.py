@@ -50,3 +50,6 @@ Answer = Reply | TooLong | Lost
 class Model(Protocol):
     def complete(self, prompts: Sequence[Prompt]) -> list[Answer]:
         """An answer for each prompt. A fault that every prompt would meet raises `AgentError`."""
+
+    def release(self, sitting: Sitting) -> None:
+        """Free what is held to speed up that conversation, which has ended."""

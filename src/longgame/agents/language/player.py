@@ -66,6 +66,7 @@ class LanguagePlayer(Agent):
 
     def end(self, sitting: Sitting, view: Any, outcome: Outcome) -> None:
         self._conversations.pop(sitting, None)
+        self.model.release(sitting)
 
     def _is_worth_asking(self, request: Request) -> bool:
         if request.sitting not in self._conversations:

@@ -10,7 +10,7 @@ from longgame.agents.language.completions import Completion, completion_in
 from longgame.agents.language.context import has_dropped, may_be_cut
 from longgame.agents.language.endpoint import BAD_REQUEST, KEY_REFUSED, NOT_FOUND, Endpoint
 from longgame.agents.language.keys import Key
-from longgame.agents.language.models import Answer, Prompt, Reply, TooLong
+from longgame.agents.language.models import Answer, Model, Prompt, Reply, TooLong
 from longgame.agents.language.prices import cost_of
 from longgame.agents.language.settings import ServedSettings
 from longgame.agents.language.transport import NoAnswerError, Response, wait_for
@@ -28,7 +28,7 @@ _TOO_LONG = re.compile(
 _CURE = "In Ollama, raise OLLAMA_CONTEXT_LENGTH."
 
 
-class ServedModel:
+class ServedModel(Model):
     """Making one tries it, so that a wrong address, key, name or setting fails at once."""
 
     def __init__(self, name: str, url: str, key: Key, settings: ServedSettings) -> None:
