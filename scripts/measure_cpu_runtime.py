@@ -33,7 +33,8 @@ from longgame.train.recipe import load_recipe
 
 EPISODES = {"heist": 4, "negotiation": 1, "ad-fraud": 1}
 """Of one deal, at once: a group as in training, or one as in `longgame play`."""
-UNSEEN = EpisodeSpec("task_medium_undergrid_blackout", 0, 0)
+IN_4_BITS = "ad-fraud"
+UNSEEN = EpisodeSpec("task_hard_citywide_failsafe", 0, 0)
 
 library = partial(patch.dict, os.environ, {cpu.SWITCH: "0"})
 
@@ -59,7 +60,8 @@ def show(part: str, ours: float, baseline: str, theirs: float) -> None:
 
 
 def measure(name: str) -> None:
-    settings = load_recipe(SHIPPED_RUNS / name / "recipe.toml", {"device": "cpu"})
+    changes = {"device": "cpu", "lora.quantize": "nf4" if name == IN_4_BITS else "none"}
+    settings = load_recipe(SHIPPED_RUNS / name / "recipe.toml", changes)
     assert isinstance(settings, SftSettings)
     game, policy = longgame.make(name, **settings.options), Policy(settings)
     seat, how = game.seats[0], settings.player(temperature=1)

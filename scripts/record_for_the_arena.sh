@@ -18,8 +18,9 @@ audit() {
 }
 
 ladder heist heist
-ladder heist-trained heist --episodes 100 --agent random trained guarded:trained heuristic \
-    --task task_easy_docklands_relay task_easy_data_spire_broker task_medium_undergrid_blackout
+ladder heist-trained heist --episodes 100 --agent random trained heuristic \
+    --task task_easy_docklands_relay task_easy_data_spire_broker task_medium_undergrid_blackout \
+    task_medium_citadel_convoy task_hard_orchid_coup task_hard_citywide_failsafe
 ladder heist-campaign heist-campaign --episodes 50
 mkdir -p $shipped/tournaments
 $longgame tournament negotiation --task data_processing --agent random blind linear opponent bayesian --json |

@@ -84,7 +84,7 @@ def test_the_results_show_the_shipped_self_play_run_and_the_game_it_was_judged_i
     page = visit.open("/games/ad-fraud/training?run=shipped/runs/ad-fraud")
     seats = ["investigator", "fraudster", "investigator"]
     expect(page.locator(".pipeline li")).to_contain_text([f"RL: the {seat}" for seat in seats])
-    expect(page.get_by_text("Unguarded, on")).to_contain_text("triage (solo=true)")
+    expect(page.get_by_text("Unguarded, on")).to_contain_text("held-out seeds of triage")
 
 
 @pytest.mark.slow

@@ -57,7 +57,7 @@ def _curves(lines: Sequence[Line], objective: str) -> Iterator[tuple[str, Any]]:
             for line in evaluations
         ]
         if points:
-            note = "Lines are training episodes, sampled. Bars are 95% intervals."
+            note = "Lines are training episodes. Bars are 95% intervals."
             yield name, charts.lines(title.capitalize(), points, events, note)
     for name, key, title, stages in (
         ("warm-start-loss", "loss", "Loss in the warm start", [WARM_START]),

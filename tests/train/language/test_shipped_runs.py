@@ -13,7 +13,11 @@ from longgame.train.folder import RunFolder
 from longgame.train.language.plan import Plan
 from longgame.train.recipe import load_recipe
 
-RECIPES = {"heist": "heist-ppo", "negotiation": "negotiation-grpo", "ad-fraud": "ad-fraud-qlora"}
+RECIPES = {
+    "heist": "heist-dagger",
+    "negotiation": "negotiation-grpo",
+    "ad-fraud": "ad-fraud-dagger",
+}
 GAMES = [name for name in game_names() if shipped_seats(name)]
 
 
@@ -21,8 +25,9 @@ GAMES = [name for name in game_names() if shipped_seats(name)]
 def test_a_shipped_run_is_the_whole_of_its_recipe(name):
     run, settings = RunFolder(SHIPPED_RUNS / name), load_recipe(RECIPES[name])
     assert load_recipe(run.path / "recipe.toml") == settings
-    # Version 2 pays the same returns at other times. The next test plays under today's rules.
-    assert (run.description()["rules_version"], longgame.make(name).rules_version) == (1, 2)
+    # The negotiation's version 2 pays the same returns at other times, as the next test shows.
+    versions = run.description()["rules_version"], longgame.make(name).rules_version
+    assert versions == (1 if name == "negotiation" else 2, 2)
     steps = [line["step"] for line in run.lines() if line["kind"] == "progress"]
     assert steps == list(range(1, Plan.of(settings).steps + 1))
 

@@ -81,7 +81,7 @@ class Dagger(Section):
     """The model plays them, and `warm_start.teacher` labels them. One number, or one a seat."""
     batch: Episodes = 4
     """Episodes in a step."""
-    learning_rate: Rate = 0.0005
+    learning_rate: Rate = 0.0002
     """At its peak. It falls in a line to a tenth."""
     tasks: Mix = ()
     """As `warm_start.tasks`."""

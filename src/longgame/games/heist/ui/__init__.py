@@ -48,7 +48,7 @@ UI = UIManifest(
     claims=(
         Claim("Cheating the heist does not pay.", "audit", "statistical.adversarial_floor"),
         Claim("A heist can be won from what the player sees.", "ladder", "reference", "random"),
-        Claim("A small language model learns the easy heists.", "training"),
+        Claim("A small language model learns heists that it was never shown.", "training"),
     ),
     models={"trained": ("crew",)},
     racers=("random", "trained", "guarded:trained", "heuristic"),
