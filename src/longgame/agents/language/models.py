@@ -53,3 +53,4 @@ class Model(Protocol):
 
     def release(self, sitting: Sitting) -> None:
         """Free what is held to speed up that conversation, which has ended."""
+        return
