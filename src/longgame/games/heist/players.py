@@ -18,7 +18,7 @@ def reference(view: View, stream: Stream) -> Action:
 
 
 def teacher(view: View, stream: Stream) -> Action:
-    """For `heist-dagger`: `reference` without its planned top-up, which a small model garbles."""
+    """For `heist-dagger`: `reference` without its planned top-up, so that moves are plainer."""
     return _prepare(view) or _finish(view, _trade_for_what_is_short)
 
 

@@ -1,6 +1,6 @@
 """The teacher of `ad-fraud-dagger`: each move follows from the last lines of a compact prompt.
 
-`reference` weighs a posterior and picks among tools at random, which a small model cannot copy.
+`reference` weighs a posterior and picks among tools at random, which that prompt does not show.
 """
 
 from longgame.core import Stream

@@ -1,6 +1,6 @@
 """The teacher of `negotiation-dagger`, whose offers are copied from its brief.
 
-`reference` adds up points for every offer, which a small model cannot do.
+`reference` adds up points for every offer, which is a lot to ask of a small model.
 """
 
 from math import dist
