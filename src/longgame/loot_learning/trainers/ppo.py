@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from longgame.loot_learning.agent import sample
+from longgame.loot_learning.trainers.builds import called_for
 from longgame.loot_learning.trainers.group import Group
 from longgame.loot_learning.trainers.learner import Learner, PolicyOutput, Transition
 from longgame.loot_learning.trainers.loop import Iterate, train_in
@@ -26,9 +27,7 @@ def run(settings: PpoSettings, folder: RunFolder, progress: Progress | None) -> 
 def iterate(settings: PpoSettings, learner: Learner) -> dict[str, float]:
     """Play one rollout, and learn from it."""
     rollouts = learner.map(partial(_play, settings, learner), learner.groups)
-    advantages = torch.cat(
-        [transition.targets[-1] for rollout in rollouts for transition in rollout]
-    )
+    advantages = torch.cat([each.targets[3] for rollout in rollouts for each in rollout])
     centre, spread = advantages.mean(), advantages.std(correction=0) + 1e-8
     exploration = settings.exploration
     entropy_weight = exploration.entropy_end
@@ -36,7 +35,7 @@ def iterate(settings: PpoSettings, learner: Learner) -> dict[str, float]:
     barrier_weight = exploration.barrier * learner.linear_decay(exploration.barrier_until)
 
     def loss(transition: Transition, new: PolicyOutput) -> tuple[Tensor, dict[str, Tensor]]:
-        actions, old_log_prob, old_value, advantage = transition.targets
+        actions, old_log_prob, old_value, advantage, *wanted = transition.targets
         mean = transition.mean
         log_ratio = new.log_probs.gather(1, actions)[:, 0] - old_log_prob
         ratio, normalised = log_ratio.exp(), (advantage - centre) / spread
@@ -48,8 +47,11 @@ def iterate(settings: PpoSettings, learner: Learner) -> dict[str, float]:
         entropy, barrier = -mean((legal.exp() * legal).sum(1)), mean(legal.sum(1))
         total = policy_loss + settings.value_weight * value_loss
         total = total - entropy_weight * entropy - barrier_weight * barrier
-        kl = mean(ratio - 1 - log_ratio)
-        return total, {"entropy": entropy, "value_loss": value_loss, "kl": kl}
+        figures = {"entropy": entropy, "value_loss": value_loss, "kl": mean(ratio - 1 - log_ratio)}
+        if wanted:
+            figures["build_loss"] = -mean(_log_chance_of(wanted[0], new.log_probs))
+            total = total + settings.build.weight * figures["build_loss"]
+        return total, figures
 
     def thinned(index: int) -> list[Transition]:
         return [
@@ -60,19 +62,31 @@ def iterate(settings: PpoSettings, learner: Learner) -> dict[str, float]:
     return learner.learn(learner.map(thinned, range(len(rollouts))), loss)
 
 
+def _log_chance_of(wanted: Tensor, log_probs: Tensor) -> Tensor:
+    """Where no action is wanted, any will do."""
+    unwanted = ~wanted & wanted.any(1, keepdim=True)
+    return log_probs.masked_fill(unwanted, -torch.inf).logsumexp(1)
+
+
 def _worth_learning(transition: Transition, spread: Tensor) -> Tensor:
     """About the size of each decision's gradient: the critic's part, and the policy's."""
-    _, log_prob, _, advantage = transition.targets
+    _, log_prob, _, advantage, *wanted = transition.targets
     surprise = advantage.abs() / spread
-    return 0.35 * surprise + 3 * (1 - log_prob.exp()) * (surprise + 0.3)
+    worth = 0.35 * surprise + 3 * (1 - log_prob.exp()) * (surprise + 0.3)
+    return worth + wanted[0].any(1) if wanted else worth
 
 
 def _play(settings: PpoSettings, learner: Learner, group: Group) -> list[Transition]:
     bonus = learner.linear_decay(settings.reward.bonus_until)
-    transitions, values, rewards, dones = [], [], [], []
+    build = settings.build
+    is_forced = (build.stat or build.gear) and learner.linear_decay(build.until)
+    transitions, values, rewards, dones, wanted = [], [], [], [], []
     for _ in range(settings.rollout_steps):
         shown = group.show()
         transition = learner.transition(group, shown)
+        if is_forced:
+            # A wired network rules out some legal actions.
+            wanted.append(learner.tensor(called_for(build, group, shown)) & transition.inputs.mask)
         output, memory = learner.predict(transition)
         group.memory[:] = memory.cpu().numpy()
         chosen = sample(output.log_probs.cpu().numpy(), group.counters)
@@ -89,8 +103,8 @@ def _play(settings: PpoSettings, learner: Learner, group: Group) -> list[Transit
         dones.append(learner.tensor(done))
     values.append(learner.predict(learner.transition(group, group.show()))[0].value)
     advantages = estimate_advantages(rewards, values, dones, settings.gamma, settings.gae_lambda)
-    for transition, advantage in zip(transitions, advantages, strict=True):
-        transition.targets += (advantage,)
+    for step, transition in enumerate(transitions):
+        transition.targets += advantages[step], *wanted[step : step + 1]
     return transitions
 
 

@@ -1,6 +1,6 @@
 """The settings of `loot-ppo` and `loot-distil`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -9,6 +9,9 @@ from longgame.loot_learning.formats.architectures import WIRED, Architecture, En
 from longgame.train.settings import Count, Section, Settings, Share, StagedSettings, Weight
 
 MAX_ROLLOUT = 2**23
+
+GearBuild = Literal["jewelry", "armour", "warded", "renewal", "second-weapon"]
+GEAR_BUILDS = get_args(GearBuild)
 
 
 class NetworkSettings(Section):
@@ -170,6 +173,23 @@ class ExplorationSettings(Section):
     """The share of the run over which the barrier fades to nothing."""
 
 
+class BuildSettings(Section):
+    stat: Literal["", "strength", "dexterity", "vitality", "intelligence", "wisdom", "charisma"] = (
+        ""
+    )
+    """A stat that is raised before any other..."""
+    per_level: Weight = 0.33
+    """...while it is under this many points for each level."""
+    gear: Literal["", GearBuild] = ""
+    """What is bought as soon as it is on offer."""
+    first_level: Count = 1
+    """The level from which the build is followed."""
+    until: Share = 0.5
+    """The share of the run after which the network is free to leave it."""
+    weight: Weight = 1.0
+    """Of the loss that teaches it."""
+
+
 class PpoSettings(LootSettings):
     gamma: Share = 1.0
     """The discount."""
@@ -181,6 +201,7 @@ class PpoSettings(LootSettings):
     """Of the critic's squared error."""
     reward: RewardSettings = RewardSettings()
     exploration: ExplorationSettings = ExplorationSettings()
+    build: BuildSettings = BuildSettings()
 
     @model_validator(mode="after")
     def _has_one_start(self) -> Self:
