@@ -110,7 +110,7 @@ def test_any_change_of_a_task_makes_a_version_that_is_not_compared(tiny, tmp_pat
     versions = [suite("random", out=tmp_path).suite_version]
     assert Size.named("quick", 9).version == versions[0]
     for name, value in ("seed", 9), ("adjust", False):
-        with pytest.raises(UsageError, match=f"has the {name}"):
+        with pytest.raises(UsageError, match=f"has {name}"):
             suite("random", out=tmp_path, **{name: value})
     changes = {
         "rules_version": 99,
@@ -175,3 +175,16 @@ def test_the_command_shows_the_shipped_scripts_as_json_and_as_tables():
 def test_the_shipped_scripts_played_todays_tasks(size):
     stored = read_suite(SHIPPED / f"{size}.json")
     assert stored.suite_version == Size.named(size, 0).version, "Run scripts/record_suites.py."
+
+
+def test_a_game_left_out_changes_no_other_and_is_never_mixed_with_the_whole(tiny, tmp_path):
+    whole, part = suite(Good, out=tmp_path), suite(Good, without="heist")
+    assert part.agents[0].games == {"ad-fraud": whole.agents[0].games["ad-fraud"]}
+    assert part.suite_version != whole.suite_version
+    assert "quick, without heist, version" in reports.caption(part)
+    with pytest.raises(UsageError, match="has without="):
+        suite(Poor, without="heist", out=tmp_path)
+    with pytest.raises(UsageError, match="Every game is left out"):
+        suite(Good, without=["heist", "ad-fraud"])
+    with pytest.raises(UsageError, match="game of this size 'negotiation'"):
+        suite(Good, without="negotiation")

@@ -33,6 +33,10 @@ def suite(
         typer.Option(metavar="SPEC...", help="Who plays. With none, see what a model would need."),
     ] = None,
     size: Annotated[str, typer.Option(metavar="quick|standard|full", help="The tasks.")] = "quick",
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GAME", help="Leave out a game that an agent cannot play."),
+    ] = None,
     out: Out = None,
     include: Annotated[
         list[str] | None,
@@ -63,6 +67,7 @@ def suite(
         result = run(
             specs,
             size=size,
+            without=without or (),
             out=out,
             include=include or (),
             seed=seed,

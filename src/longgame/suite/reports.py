@@ -71,9 +71,10 @@ def table(result: Suite) -> list[list[str]]:
 
 def caption(result: Suite) -> str:
     how = "Adjusted for luck, except the raw score" if result.adjusted else "Not adjusted for luck"
+    less = f"without {' or '.join(result.without)}, " if result.without else ""
     return (
-        f"Suite {result.size}, version {result.suite_version}, bank {result.seed}. 0 is the best "
-        f"constant policy and 100 is reference. {how}. Intervals are 95%."
+        f"Suite {result.size}, {less}version {result.suite_version}, bank {result.seed}. 0 is the "
+        f"best constant policy and 100 is reference. {how}. Intervals are 95%."
     )
 
 

@@ -76,6 +76,8 @@ class Suite(Stored):
     format: str = "longgame-suite"
     version: int = 1
     size: str
+    without: list[str] = []
+    """The size's games that were left out."""
     suite_version: str
     seed: str
     adjusted: bool

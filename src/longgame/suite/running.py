@@ -41,6 +41,7 @@ def suite(
     agents: Sequence[AgentSpec] | AgentSpec = (),
     *,
     size: str = "quick",
+    without: Sequence[str] | str = (),
     out: Path | str | None = None,
     include: Sequence[Path | str] = (),
     seed: int | str = 0,
@@ -51,14 +52,16 @@ def suite(
 ) -> Suite:
     """Score each agent on a size's tasks, beside those already in `out` and in `include`.
 
-    `include` holds other results' folders, or `scripts` for the shipped one. The rest are as for
-    `ladder`.
+    `without` names games to leave out. `include` holds other results' folders, or `scripts` for
+    the shipped one. The rest are as for `ladder`.
     """
     require_flag("adjust", adjust)
     funds, specs = Budget(budget, token_budget), distinct_specs(agents)
-    plan = Size.named(size, read_seed(seed))
+    left_out = sorted({without} if isinstance(without, str) else set(without))
+    plan = Size.named(size, read_seed(seed)).without(left_out)
     setting: Json = {
         "size": size,
+        "without": left_out,
         "suite_version": plan.version,
         "seed": str(read_seed(seed)),
         "adjusted": adjust,
@@ -110,8 +113,8 @@ def _earlier(include: Sequence[Path | str], out: Path | str | None, setting: Jso
         for name, value in setting.items():
             if (theirs := getattr(result, name)) != value:
                 raise UsageError(
-                    f"{path} has the {name} {theirs} and this call has {value}, so their scores "
-                    "cannot be compared. Keep them in separate folders."
+                    f"{path} has {name}={theirs} and this call has {name}={value}, so their "
+                    "scores cannot be compared. Keep them in separate folders."
                 )
         data, home = result.to_json(), path if path.is_dir() else path.parent
         for episodes in (each for row in data["agents"] for each in row["episodes"].values()):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,7 +13,7 @@ from longgame.agents import fill_seats, spec_of
 from longgame.agents.language.chats import replayed_calls
 from longgame.agents.language.context import characters
 from longgame.agents.language.conversation import CHARACTERS_PER_TOKEN
-from longgame.core import AnyGame, Episode, GiveUp, held_out_seeds
+from longgame.core import AnyGame, Episode, GiveUp, UsageError, held_out_seeds
 from longgame.core.errors import require_known
 from longgame.evaluate import play
 from longgame.evaluate.jobs import Job
@@ -60,6 +61,15 @@ class Size:
                 seeds=list(map(str, seeds)),
             )
         return cls(tasks, games)
+
+    def without(self, names: Sequence[str]) -> Self:
+        """The other games' tasks keep their seeds, and so their scores."""
+        for name in names:
+            require_known("game of this size", name, self.games)
+        games = {name: game for name, game in self.games.items() if name not in names}
+        if not games:
+            raise UsageError("Every game is left out, so there is nothing to score.")
+        return type(self)({key: t for key, t in self.tasks.items() if t.game in games}, games)
 
     def job(self, key: str, spec: str) -> Job:
         task, game = self.tasks[key], self.games[self.tasks[key].game]
