@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from longgame import shipped
 from longgame.core.episode import Json
@@ -76,7 +76,7 @@ class Suite(Stored):
     format: str = "longgame-suite"
     version: int = 1
     size: str
-    without: list[str] = []
+    without: list[str] = Field(default_factory=list)
     """The size's games that were left out."""
     suite_version: str
     seed: str
