@@ -2,6 +2,7 @@ import pytest
 
 from longgame.agents import make_agent
 from longgame.core import AgentError, Script, UsageError
+from longgame.core.agent import Costly
 from longgame.evaluate import play
 from longgame.match import Match, SeatEnv, play_matches
 from support.agents import Mute, Witness, bad_tracer, crasher, misreader, quitter
@@ -14,6 +15,16 @@ def test_agents_are_asked_in_batches_and_told_of_each_beginning_and_end(cards):
     sittings = [match.sittings["south"] for match in matches]
     assert south.events == [("begin", s) for s in sittings] + [("end", s) for s in sittings]
     assert [len(batch) for batch in south.requests] == [4, 4, 4]
+
+
+@pytest.mark.parametrize(("is_remote", "widths"), [(False, [3] * 3 + [1] * 3), (True, [4] * 3)])
+def test_a_local_model_has_no_more_episodes_open_than_it_can_keep(cards, is_remote, widths):
+    south = Witness(cards)
+    south.costly = Costly("a model", concurrency=3, is_remote=is_remote)
+    matches = [Match(cards, "short", seed) for seed in range(4)]
+    play_matches(matches, {"north": Witness(cards), "south": south})
+    assert [len(batch) for batch in south.requests] == widths
+    assert all(match.outcome for match in matches)
 
 
 def test_only_a_declared_oracle_is_given_states(cards):

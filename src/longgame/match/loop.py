@@ -97,10 +97,14 @@ def play_matches(
     matches: Sequence[Match], agents: Mapping[str, Agent], on_move: OnMove | None = None
 ) -> None:
     """Play until each match has ended, or waits only for a seat that has no agent here."""
-    for match, loss in _play(matches, agents, on_move=on_move):
-        if loss:
-            seat = next(seat for seat in match.to_move if seat in agents)
-            raise LostEpisodeError(f"The episode is lost, at a move of {seat}. {loss.reason}")
+    # A local model keeps only so many conversations, and would read the rest again at each move.
+    costs = [agent.costly for agent in agents.values() if agent.costly]
+    width = min((c.concurrency for c in costs if not c.is_remote), default=len(matches) or 1)
+    for start in range(0, len(matches), width):
+        for match, loss in _play(matches[start : start + width], agents, on_move=on_move):
+            if loss:
+                seat = next(seat for seat in match.to_move if seat in agents)
+                raise LostEpisodeError(f"The episode is lost, at a move of {seat}. {loss.reason}")
 
 
 def _play(
