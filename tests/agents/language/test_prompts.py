@@ -183,7 +183,7 @@ def test_an_abbreviated_move_is_legal_and_has_no_more_words_than_its_spelling(na
         (
             "negotiation",
             "walk; priorities .4 .4 .2; say priorities 1",
-            "walk; priorities term .2 .4 .4; say priorities 1",
+            "walk; priorities .4 .4 .2; say priorities 1",
         ),
         ("negotiation", "accept; reservation .35; probe .8", "accept; reservation .35"),
         ("negotiation", "offer term 24 price 120k", "offer price 120k term 24"),

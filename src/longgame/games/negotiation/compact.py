@@ -1,6 +1,5 @@
 """A lawyer's view in few tokens. Offers are values in the clauses' order, and there is no probe."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from math import dist
@@ -15,8 +14,7 @@ from longgame.games.negotiation.view import Event, View
 
 _MOVES = "Moves: offer VALUES, accept, ask CLAUSE, walk"
 CLOSE = 0.1
-SLIGHT = 0.6
-"""The weight of a slighted clause, over the mean."""
+LEAST_CONTRAST = 0.05
 
 
 def condense(view: View, previous: View | None) -> str:
@@ -36,15 +34,12 @@ def abbreviate(action: Action) -> str:
     """
     if isinstance(action, Ruling):
         return spell(action)
-    named_guess = None
     if prediction := action.prediction:
         weights = prediction.priorities
-        if weights and not (named_guess := _slighted_first(weights)):
+        if weights and not _is_plain(weights):
             weights = _coarse(weights)
         prediction = replace(prediction, priorities=weights, probe_accept=None)
     text = spell(replace(action, prediction=prediction))
-    if named_guess:
-        text = re.sub("priorities [^;]*", f"priorities {named_guess}", text, count=1)
     if isinstance(action, Offer):
         named = spell_terms(action.terms)
         is_in_order = named.split()[::2] == [*SHORT_NAMES.values()][: len(named.split()) // 2]
@@ -52,20 +47,10 @@ def abbreviate(action: Action) -> str:
     return text
 
 
-def slighting(weights: Mapping[ClauseName, float]) -> dict[ClauseName, float]:
-    """The guess that says only which clause is the lightest, and gives the rest alike."""
-    others = len(weights) - 1
-    rest = round(100 * (1 - SLIGHT / len(weights)) / max(1, others))
-    lightest = min(weights, key=weights.__getitem__)
-    return dict.fromkeys(weights, rest / 100) | {lightest: (100 - rest * others) / 100}
-
-
-def _slighted_first(weights: Mapping[ClauseName, float]) -> str | None:
-    """Such a guess with its one clause named, so that a model makes it by choosing a word."""
-    if weights != slighting(weights):
-        return None
-    ranked = sorted(weights, key=weights.__getitem__)
-    return " ".join([SHORT_NAMES[ranked[0]], *(_share(weights[c]).rstrip("0") for c in ranked)])
+def _is_plain(weights: Mapping[ClauseName, float]) -> bool:
+    """Whether a guess has just two sizes of weight, which differ enough to say something."""
+    sizes = set(weights.values())
+    return len(sizes) == 2 and max(sizes) - min(sizes) > LEAST_CONTRAST
 
 
 def _coarse(weights: Mapping[ClauseName, float]) -> dict[ClauseName, float] | None:

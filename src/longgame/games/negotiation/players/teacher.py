@@ -1,14 +1,12 @@
-"""The teacher of `negotiation-dagger`, whose offers are copied from its brief.
+"""The teacher of `negotiation-dagger`, whose moves can be read off a compact prompt.
 
-`reference` adds up points for every offer, which is a lot to ask of a small model.
+`reference` adds up points for every offer, and `bayesian` weighs every offer in its predictions.
+A 135M model that copies those learns to make the same guess in every episode.
 """
 
-from math import dist
-
-from longgame.games.negotiation.actions import Accept, Bargain, Offer, Prediction, WalkAway
+from longgame.games.negotiation.actions import Accept, Ask, Bargain, Offer, Prediction
 from longgame.games.negotiation.briefs import RESERVATION_PERCENTS, RULED_OUT_COUNTS
-from longgame.games.negotiation.clauses import CLAUSE_NAMES, Contract, terms_of
-from longgame.games.negotiation.compact import slighting
+from longgame.games.negotiation.clauses import CLAUSE_NAMES, ClauseName, Contract, terms_of
 from longgame.games.negotiation.players.bargainer import Negotiator
 from longgame.games.negotiation.players.bayesian import MindReader
 from longgame.games.negotiation.players.offers import flipped
@@ -18,18 +16,29 @@ from longgame.games.negotiation.view import View
 
 CHEAP_PERCENT = 10
 FAIR_UTILITY = 0.5
-LAST_RISING_OFFER = 3
+LAST_RISING_OFFER = 4
+ASKED = CLAUSE_NAMES[0]
+NEWS = 0.2
+"""A weight is worth predicting if it is this far from the mean, as a share of the mean."""
+PRIORITY_STEP = 0.02
+LIMIT_GUESSES = {3: 0.2, 5: 0.1, 7: 0.08}
+"""By the number of clauses: about what a dealbreaker bars of each that it may still be on."""
 
 
 class Holdout(MindReader):
-    """Asks for all, offers once to split the difference, and then holds out for the deadline.
+    """Asks one question, offers once to split the difference, and holds out for the deadline.
 
-    That one fair offer keeps a scripted opponent from walking, as a person might not.
+    That one fair offer keeps a scripted opponent from walking, as a person might not. It never
+    walks itself. Waiting pays about the same, and an episode of one word, in a step of its own,
+    would teach a model to walk from every table.
     """
 
+    def notice_move(self, offer: Contract | None, time: float) -> None:
+        """Its posterior rests on the answer alone."""
+
     def choose(self, view: View) -> Bargain:
-        if self.side.is_impossible:
-            return WalkAway()
+        if view.turn == 1:
+            return Ask(ASKED)
         is_last, prediction = view.turn == view.max_turns, self.predict(view)
         if is_last and self.is_worth_taking(view, FAIR_UTILITY * self.level(1)):
             return Accept(prediction=prediction)
@@ -50,17 +59,35 @@ class Holdout(MindReader):
         return tuple(max(rank, side.least_rank(clause)) for clause, rank in enumerate(ranks))
 
     def predict(self, view: View) -> Prediction:
-        """The other's lightest clause by `bayesian`'s posterior, and what its staying shows."""
-        weights = (self.posterior.chances() @ self.posterior.prior.weights).round(6).tolist()
-        guess = slighting(dict(zip(CLAUSE_NAMES, weights, strict=False)))
-        is_telling = dist(guess.values(), weights) < dist([1 / len(guess)] * len(guess), weights)
+        task = TASKS[view.task_id]
         # A side that no deal can suit has walked by now.
         has_stayed = view.turn > LAST_RISING_OFFER + max(PATIENCES)
-        is_news = has_stayed and TASKS[view.task_id].no_deal_chance
         usual = RESERVATION_PERCENTS[len(RESERVATION_PERCENTS) // 2] / 100
         return Prediction(
-            priorities=guess if is_telling else None, reservation=usual if is_news else None
+            priorities=None if task.bluff_chance else self._priorities(),
+            limits=self._limits(),
+            reservation=usual if has_stayed and task.no_deal_chance else None,
         )
+
+    def _priorities(self) -> dict[ClauseName, float] | None:
+        """The asked clause's weight by `bayesian`'s posterior, and the rest alike."""
+        count, prior = len(self.side.tops), self.posterior.prior
+        asked = float(self.posterior.chances() @ prior.weights[:, 0])
+        if abs(asked * count - 1) < NEWS:
+            return None
+        rest = round((1 - asked) / (count - 1) / PRIORITY_STEP) * PRIORITY_STEP
+        guess = dict.fromkeys(CLAUSE_NAMES[:count], round(rest, 2))
+        return guess | {ASKED: round(1 - rest * (count - 1), 2)}
+
+    def _limits(self) -> dict[ClauseName, float] | None:
+        """The other's dealbreaker is on no clause that it gives away whole, nor on this side's."""
+        side = self.side
+        granted = flipped(side, self.their_offer) if self.their_offer else ()
+        given = {clause for clause, rank in enumerate(granted) if rank == side.tops[clause]}
+        if not given:
+            return None
+        clear, guess = {*given, side.dealbreaker_clause}, LIMIT_GUESSES[len(granted)]
+        return {CLAUSE_NAMES[each]: guess * (each not in clear) for each in range(len(granted))}
 
 
 class Teacher(Negotiator):
