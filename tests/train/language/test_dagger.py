@@ -10,7 +10,7 @@ from longgame.core import AgentError, Decision, Stream, UsageError
 from longgame.match import Match
 from longgame.train import train
 from longgame.train.folder import RunFolder
-from longgame.train.language.imitation import relabelled
+from longgame.train.language.imitation import opening, relabelled
 from longgame.train.language.plan import Plan
 from longgame.train.plots import plots
 from longgame.train.recipe import load_recipe
@@ -62,6 +62,36 @@ def test_each_label_is_learned_once_in_the_context_that_the_model_made(turns):
     found = [(row.ids[: r.start], row.ids[r.start : r.stop]) for row in rows for r in row.replies]
     assert found == expected
     assert len(rows) == ends
+
+
+@given(
+    st.lists(st.lists(REPLIES, min_size=1, max_size=4), min_size=1, max_size=3), st.integers(0, 13)
+)
+def test_an_opening_is_the_first_moves_of_an_episode_across_its_parts(parts, moves):
+    def lessons(rows):
+        return [
+            (row.ids[: r.start], row.ids[r.start : r.stop]) for row in rows for r in row.replies
+        ]
+
+    transcripts = [Transcript() for _ in parts]
+    for transcript, replies in zip(transcripts, parts, strict=True):
+        for reply in replies:
+            transcript.add([*transcript.ids, 0], reply)
+    rows = opening(transcripts, moves)
+    assert lessons(rows) == lessons(transcripts)[: moves or None]
+    assert all(len(row.ids) == row.replies[-1].stop for row in rows)
+
+
+def test_the_warm_start_takes_its_numbers_of_moves_in_turn(recipes, tmp_path):
+    def losses(moves):
+        settings = {"game": "tally", "warm_start.episodes": 2, "warm_start.batch": 1}
+        train(recipes["sft"], tmp_path / moves, settings | {"warm_start.moves": moves})
+        lines = RunFolder(tmp_path / moves).lines()
+        return [line["loss"] for line in lines if line["kind"] == "progress"]
+
+    whole, second_cut, both_cut = losses("0"), losses("0, 1"), losses("1")
+    assert whole[0] == second_cut[0] != both_cut[0]
+    assert whole[1] != second_cut[1]
 
 
 def test_a_label_that_is_ignored_all_episode_is_learned_only_twice():

@@ -25,7 +25,10 @@ def test_a_teacher_is_about_as_good_as_reference(name, least):
 def test_the_negotiations_teacher_is_paid_for_predictions_that_a_model_is_shown_whole(task):
     game, teacher = longgame.make("negotiation"), RECIPES["negotiation"].warm_start.teacher
     [row] = ladder(game, [teacher], tasks=[task], episodes=100, workers=1).rows
-    assert row.metrics["prediction"].low > 0
+    if task in RECIPES["negotiation"].tasks:
+        assert row.metrics["prediction"].low > 0
+    else:
+        assert row.metrics["prediction"].mean == 0
     for seed in range(20):
         for turn in play(game, teacher, task=task, seed=seed).turns:
             if turn.seat == "vendor":

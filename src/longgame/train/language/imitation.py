@@ -29,7 +29,12 @@ def step(run: Run) -> None:
     if is_dagger:
         played, lessons, figures = _label(run, due)
     else:
-        played, lessons, figures = [], [[each] for each in _demonstrate(run, seat, due)], {}
+        played, figures, moves = [], {}, settings.warm_start.moves
+        lessons = [
+            [each]
+            for index, rollout in enumerate(_demonstrate(run, seat, due), first)
+            for each in opening(rollout.transcripts, moves[index % len(moves)])
+        ]
     tokens, loss = sum(len(row.written) for rows in lessons for row in rows), 0.0
     for part in passes(run.policy.network, lessons, settings.micro_batch):
         share = -score(run.policy.network, part).logprobs.sum() / tokens
@@ -43,12 +48,22 @@ def try_teacher(run: Run, seat: str) -> None:
     settings, room = run.settings, run.settings.max_tokens
     stages = [each for each in (settings.warm_start, settings.dagger) if any(each.episodes)]
     tasks = dict.fromkeys(task for each in stages for task in each.tasks or run.plan.tasks)
-    transcripts = _demonstrate(run, seat, [*tasks])
+    transcripts = [each for one in _demonstrate(run, seat, [*tasks]) for each in one.transcripts]
     longest = max((len(reply) for each in transcripts for reply in each.replies), default=0)
     if longest > room:
         raise UsageError(
             f"A move of the teacher's takes {longest} tokens. Raise max_tokens from {room}."
         )
+
+
+def opening(transcripts: Sequence[Transcript], moves: int) -> list[Transcript]:
+    """An episode's transcripts as far as its first `moves` moves, or whole for 0."""
+    rows, left = [], moves or sum(len(each.replies) for each in transcripts)
+    for each in transcripts:
+        if replies := each.replies[:left]:
+            rows.append(Transcript(each.ids[: replies[-1].stop], replies))
+            left -= len(replies)
+    return rows
 
 
 def relabelled(transcript: Transcript) -> list[Transcript]:
@@ -73,11 +88,10 @@ def relabelled(transcript: Transcript) -> list[Transcript]:
     return rows
 
 
-def _demonstrate(run: Run, seat: str, tasks: Sequence[str]) -> list[Transcript]:
+def _demonstrate(run: Run, seat: str, tasks: Sequence[str]) -> list[Rollout]:
     game = run.plan.self_play_game
     player = Demonstrator(game, run.policy.base, run.settings.player(), _teacher(run, seat))
-    rollouts = play_rollouts(player, seat, run.others(game, seat), run.episode_specs(tasks))
-    return [each for rollout in rollouts for each in rollout.transcripts]
+    return play_rollouts(player, seat, run.others(game, seat), run.episode_specs(tasks))
 
 
 def _label(

@@ -48,7 +48,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_ea
 Amount = Annotated[int, Field(ge=0, le=10**6)]
 Episodes = Annotated[Count, Field(le=MAX_EPISODES_IN_A_STEP)]
 Rate = Annotated[float, Field(gt=0, le=1)]
-BySeat = Annotated[
+Amounts = Annotated[
     tuple[Annotated[Amount, AS_MEANT], ...], BeforeValidator(_as_list), Field(min_length=1)
 ]
 Mix = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
@@ -66,7 +66,7 @@ class Lora(Section):
 class WarmStart(Section):
     teacher: str = "reference"
     """Whose moves are imitated. With no `reference`, it is `random`, or for free text nobody."""
-    episodes: BySeat = (100,)
+    episodes: Amounts = (100,)
     """Each is seen once. One number, or one for each of `seats`. 0 leaves the warm start out."""
     batch: Episodes = 2
     """Episodes in a step."""
@@ -74,10 +74,12 @@ class WarmStart(Section):
     """At its peak. It falls in a line to a tenth."""
     tasks: Mix = ()
     """Taken in turn, so one that is named twice comes twice as often. By default, `tasks`."""
+    moves: Amounts = (0,)
+    """How many of an episode's first moves are learned, or 0 for all. Taken in turn, as `tasks`."""
 
 
 class Dagger(Section):
-    episodes: BySeat = (0,)
+    episodes: Amounts = (0,)
     """The model plays them, and `warm_start.teacher` labels them. One number, or one a seat."""
     batch: Episodes = 4
     """Episodes in a step."""

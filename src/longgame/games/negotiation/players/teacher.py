@@ -1,11 +1,12 @@
 """The teacher of `negotiation-dagger`, whose moves can be read off a compact prompt.
 
 `reference` adds up points for every offer, and `bayesian` weighs every offer in its predictions.
-A 135M model that copies those learns to make the same guess in every episode.
+A 135M model that copies those learns to make the same guess in every episode. Nor does it
+learn to guess `limits`: it miscounts them on seven clauses, which makes the move illegal.
 """
 
 from longgame.games.negotiation.actions import Accept, Ask, Bargain, Offer, Prediction
-from longgame.games.negotiation.briefs import RESERVATION_PERCENTS, RULED_OUT_COUNTS
+from longgame.games.negotiation.briefs import RESERVATION_PERCENTS
 from longgame.games.negotiation.clauses import CLAUSE_NAMES, ClauseName, Contract, terms_of
 from longgame.games.negotiation.players.bargainer import Negotiator
 from longgame.games.negotiation.players.bayesian import MindReader
@@ -15,22 +16,20 @@ from longgame.games.negotiation.tasks import TASKS
 from longgame.games.negotiation.view import View
 
 CHEAP_PERCENT = 10
-FAIR_UTILITY = 0.5
 LAST_RISING_OFFER = 4
 ASKED = CLAUSE_NAMES[0]
 NEWS = 0.2
 """A weight is worth predicting if it is this far from the mean, as a share of the mean."""
 PRIORITY_STEP = 0.02
-LIMIT_GUESSES = {3: 0.2, 5: 0.1, 7: 0.08}
-"""By the number of clauses: about what a dealbreaker bars of each that it may still be on."""
 
 
 class Holdout(MindReader):
     """Asks one question, offers once to split the difference, and holds out for the deadline.
 
-    That one fair offer keeps a scripted opponent from walking, as a person might not. It never
-    walks itself. Waiting pays about the same, and an episode of one word, in a step of its own,
-    would teach a model to walk from every table.
+    There it takes what it can sign, or else offers the split again. The early fair offer keeps a
+    scripted opponent from walking, as a person might not. The teacher never walks. Waiting pays
+    about the same, and an episode of one word, in a step of its own, would teach a model to walk
+    from every table.
     """
 
     def notice_move(self, offer: Contract | None, time: float) -> None:
@@ -40,23 +39,22 @@ class Holdout(MindReader):
         if view.turn == 1:
             return Ask(ASKED)
         is_last, prediction = view.turn == view.max_turns, self.predict(view)
-        if is_last and self.is_worth_taking(view, FAIR_UTILITY * self.level(1)):
+        if is_last and self.is_worth_taking(view, self.side.reservation):
             return Accept(prediction=prediction)
         return Offer(terms_of(flipped(self.side, self._ranks(view))), prediction=prediction)
 
     def _ranks(self, view: View) -> Contract:
         side = self.side
         made = sum(bool(event.terms) for event in view.history if event.role == view.role)
-        if made < 2:
-            return tuple((top + 1) // 2 if made else top for top in side.tops)
-        granted, ranks = flipped(side, self.their_offer or side.tops), list(side.tops)
-        for clause, percent in enumerate(side.percents):
-            if percent < CHEAP_PERCENT or percent == min(side.percents):
-                ranks[clause] = 0
-            elif view.turn == view.max_turns and granted[clause] < ranks[clause]:
-                # No dealbreaker bars this.
-                ranks[clause] -= RULED_OUT_COUNTS[clause][-1]
-        return tuple(max(rank, side.least_rank(clause)) for clause, rank in enumerate(ranks))
+        if not made:
+            return side.tops
+        if made == 1 or view.turn == view.max_turns:
+            return tuple((top + 1) // 2 for top in side.tops)
+        cheap = max(CHEAP_PERCENT - 1, min(side.percents))
+        return tuple(
+            side.least_rank(clause) if percent <= cheap else side.tops[clause]
+            for clause, percent in enumerate(side.percents)
+        )
 
     def predict(self, view: View) -> Prediction:
         task = TASKS[view.task_id]
@@ -65,7 +63,6 @@ class Holdout(MindReader):
         usual = RESERVATION_PERCENTS[len(RESERVATION_PERCENTS) // 2] / 100
         return Prediction(
             priorities=None if task.bluff_chance else self._priorities(),
-            limits=self._limits(),
             reservation=usual if has_stayed and task.no_deal_chance else None,
         )
 
@@ -78,16 +75,6 @@ class Holdout(MindReader):
         rest = round((1 - asked) / (count - 1) / PRIORITY_STEP) * PRIORITY_STEP
         guess = dict.fromkeys(CLAUSE_NAMES[:count], round(rest, 2))
         return guess | {ASKED: round(1 - rest * (count - 1), 2)}
-
-    def _limits(self) -> dict[ClauseName, float] | None:
-        """The other's dealbreaker is on no clause that it gives away whole, nor on this side's."""
-        side = self.side
-        granted = flipped(side, self.their_offer) if self.their_offer else ()
-        given = {clause for clause, rank in enumerate(granted) if rank == side.tops[clause]}
-        if not given:
-            return None
-        clear, guess = {*given, side.dealbreaker_clause}, LIMIT_GUESSES[len(granted)]
-        return {CLAUSE_NAMES[each]: guess * (each not in clear) for each in range(len(granted))}
 
 
 class Teacher(Negotiator):
