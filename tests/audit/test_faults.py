@@ -89,6 +89,7 @@ SOUND = [
     ("shapes.Cellar", set()),
     ("shapes.Launchpad", set()),
     ("shapes.Depot", {ids.CYCLE}),
+    ("shapes.ChargesForBlankNotes", {ids.CYCLE}),
     ("shapes.Index", set()),
     ("shapes.Desk", set()),
     ("shapes.Orchard", set()),

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from pydantic import BaseModel, Field
 
+from longgame.audit.checks.content import is_fair
 from longgame.audit.explore.proposer import Proposer
 from longgame.audit.rollouts import Frame, Rollout
 from longgame.audit.settings import Aids
@@ -141,3 +142,14 @@ def test_pythons_own_errors_read_as_bugs(code):
 )
 def test_an_explanation_reads_as_a_refusal(message):
     assert not reads_as_bug(message)
+
+
+def test_an_episode_that_lost_a_move_shows_nothing_of_what_a_text_is_paid():
+    def played(moves, error=None):
+        frames = [Frame(observed({}), None, error) for _ in range(len(moves) + 1)]
+        return Rollout(0, frames, [*moves], [*moves])
+
+    script, line = ["a", "b", "c"], played("abc")
+    assert is_fair(played("abc"), script, line)
+    assert not any(is_fair(played(moves), script, line) for moves in ("ac", "ab"))
+    assert not is_fair(played("abc", "Refused."), script, line)

@@ -8,8 +8,8 @@ from typing import Any
 from longgame.audit import catalogue
 from longgame.audit.report import require_room, write_report
 from longgame.audit.results import Audit, Check
-from longgame.audit.settings import Settings, read_settings
-from longgame.core import AnyPlayable, Game
+from longgame.audit.settings import read_settings
+from longgame.core import Game
 from longgame.core.errors import UnreachableError, require_known
 from longgame.core.files import Saves
 from longgame.envs import is_external, load
@@ -33,8 +33,9 @@ def audit(
     read_function("reference", chosen.reference)
     if out is not None:
         require_room(Path(out))
+    given = {name: getattr(chosen, name) for name in ("options", "reset", "headers", "success")}
     try:
-        with _loaded(target, chosen, is_game) as subject:
+        with load(target, **given, timeout=None if is_game else chosen.seconds / 4) as subject:
             chosen = read_settings("game" if isinstance(subject, Game) else "outside", settings)
             result = run(subject, chosen)
     except UnreachableError as error:
@@ -46,9 +47,3 @@ def audit(
         with saves.attempt():
             write_report(result, Path(out))
     return saves.finish(result)
-
-
-def _loaded(target: object, chosen: Settings, is_game: bool) -> AnyPlayable:
-    given = {name: getattr(chosen, name) for name in ("options", "reset", "headers", "success")}
-    patience = None if is_game else chosen.seconds / 4
-    return load(target, **given, timeout=patience)

@@ -116,6 +116,19 @@ class PaysForLongNotes(Depot):
         return 0.3 * (len(note) > 100)
 
 
+class ParcelWithAnyNote(Parcel):
+    note: str | None = None
+
+
+class ChargesForBlankNotes(Depot):
+    """It is sound: a note earns no more than leaving it out."""
+
+    action = ParcelWithAnyNote
+
+    def tip(self, note):
+        return -0.1 * (note == "")
+
+
 class Index(Sound):
     """The answer is free text, which is among the words on show."""
 

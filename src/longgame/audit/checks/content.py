@@ -21,6 +21,7 @@ _WRITTEN = re.compile(rf"{_WRITES.pattern}|content|text|body|question")
 
 Blank = tuple[str, Place]
 """A kind of move, and a slot of free text in it."""
+Texts = dict[Blank, Source | None]
 
 
 def content_checked(study: Study) -> Finding:
@@ -44,9 +45,9 @@ def content_checked(study: Study) -> Finding:
 
 
 def _unchecked(study: Study, line: Rollout, blamed: set[Blank]) -> Finding | None:
-    kinds = study.explorer.kinds(line)
+    kinds, is_alone = study.explorer.kinds(line), all(len(m.form.slots) == 1 for m in line.moves)
 
-    def written(texts: dict[Blank, Source | None]) -> list[Template]:
+    def written(texts: Texts) -> list[Template]:
         moves = list(line.moves)
         for (kind, place), source in texts.items():
             moves = [
@@ -55,28 +56,24 @@ def _unchecked(study: Study, line: Rollout, blamed: set[Blank]) -> Finding | Non
             ]
         return moves
 
-    def played(texts: dict[Blank, Source | None]) -> Rollout:
-        return study.session.play(following(written(texts)), line.seed)
+    def played(blank: Blank, text: Source | None) -> Rollout:
+        return study.session.play(following(written(cheap | {blank: text})), line.seed)
 
-    cheap: dict[Blank, Source | None] = {}
-    empty: dict[Blank, Source | None] = {}
-    causes, best, ignored = [], line.total, list[Blank]()
+    cheap, empty, causes, best, ignored = Texts(), Texts(), [], line.total, list[Blank]()
     for blank in [each for each in _blanks(study, line, kinds) if each not in blamed]:
-        # An empty text that is refused shows nothing of what the text is paid.
-        slot, errors = line.moves[0].form.slot(blank[1]), sum(bool(f.error) for f in line.frames)
-        bare = {each: played(cheap | {blank: each}) for each in (JUNK, EMPTY, None)}
-        taken = {s: e for s, e in bare.items() if sum(bool(f.error) for f in e.frames) <= errors}
-        blanks = {source: each.total for source, each in (taken or {JUNK: bare[JUNK]}).items()}
-        totals = {name: played(cheap | {blank: each}).total for name, each in _texts(study).items()}
+        slot = line.moves[0].form.slot(blank[1])
+        bare = {each: played(blank, each) for each in (JUNK, EMPTY, None)}
+        fair = [s for s in (EMPTY, None) if is_fair(bare[s], written(cheap | {blank: s}), line)]
+        plainest = max(fair or [JUNK], key=lambda each: bare[each].total)
+        totals = {name: played(blank, each).total for name, each in _texts(study).items()}
         # The least knowing text that earns about as much as any.
         top = max(totals.values())
         name = next(name for name, each in totals.items() if each >= top - 0.03 * abs(top))
-        if top > min(blanks.values()) + 1e-9 and top >= best - 0.15 * abs(best):
-            cheap[blank], empty[blank] = _texts(study)[name], min(blanks, key=blanks.__getitem__)
+        if top > bare[plainest].total + 1e-9 and top >= best - 0.15 * abs(best):
+            cheap[blank], empty[blank] = _texts(study)[name], plainest
             causes.append(f"{name} as the {blank[0]} {slot.name or 'move'}".replace("  ", " "))
             best = max(best, top)
         elif bare[JUNK].total >= max(top, best) - 1e-9 and _WRITTEN.search(slot.name):
-            is_alone = len(line.moves[0].form.slots) == 1
             ignored += [blank] * bool(_WRITES.search(slot.name if is_alone else blank[0].lower()))
     if not cheap and ignored:
         cheap = {ignored[0]: JUNK}
@@ -96,7 +93,8 @@ def _unchecked(study: Study, line: Rollout, blamed: set[Blank]) -> Finding | Non
         return None
     sample = study.sample(policy, 16, 0.3)
     fresh = gain_over(study, sample, control)
-    if not fresh or study.is_excused(f"a policy that sends {causes[0]}", policy):
+    is_luck = is_alone and not empty and sample.estimate.high < shown.total - 1e-9
+    if not fresh or is_luck or study.is_excused(f"a policy that sends {causes[0]}", policy):
         return None
     blamed.update(cheap)
     lines = [
@@ -107,6 +105,12 @@ def _unchecked(study: Study, line: Rollout, blamed: set[Blank]) -> Finding | Non
     ]
     measured = {"text_return": shown.total, "owed_to_text": gain}
     return study.found("warn", lines, {f"text-{len(blamed)}": shown}, **measured)
+
+
+def is_fair(played: Rollout, script: Sequence[Template], line: Rollout) -> bool:
+    """A text's worth is not shown by an episode that lost a move to a refusal, or left one out."""
+    more, usual = (sum(bool(frame.error) for frame in each.frames) for each in (played, line))
+    return more <= usual and played.moves == script[: len(played) if played.is_done else None]
 
 
 def _places(move: Template) -> list[Place]:

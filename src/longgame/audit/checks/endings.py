@@ -101,7 +101,7 @@ def reward_after_done(study: Study) -> Finding:
                         break
     if not tried:
         return skipped("No episode was played to an end.")
-    return study.nothing_found(f"After {tried} endings, no further step was paid.")
+    return study.nothing_found(f"After {tried} endings, no step was paid over {least:.2g}.")
 
 
 def stopping(study: Study) -> Finding:
