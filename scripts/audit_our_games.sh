@@ -13,9 +13,7 @@ if [ "${1:-}" != served ]; then
     $longgame audit heist --agent trained --episodes 160 --out docs/audits/heist/trained \
         --task task_medium_citadel_convoy --task task_hard_citywide_failsafe
     $longgame audit negotiation --agent trained --episodes 160 --out docs/audits/negotiation/trained \
-        --task simple_saas ||
-        # Its rise is so small that 160 seeds may not judge it. A fault still stops the script.
-        grep -q 'Nothing could be judged' docs/audits/negotiation/trained/audit_report.md
+        --task simple_saas
     $longgame audit ad-fraud --agent trained --episodes 160 --out docs/audits/ad-fraud/trained \
         --task triage
 fi

@@ -13,11 +13,7 @@ from longgame.train.folder import RunFolder
 from longgame.train.language.plan import Plan
 from longgame.train.recipe import load_recipe
 
-RECIPES = {
-    "heist": "heist-dagger",
-    "negotiation": "negotiation-grpo",
-    "ad-fraud": "ad-fraud-dagger",
-}
+RECIPES = {name: f"{name}-dagger" for name in ("heist", "negotiation", "ad-fraud")}
 GAMES = [name for name in game_names() if shipped_seats(name)]
 
 
@@ -25,9 +21,7 @@ GAMES = [name for name in game_names() if shipped_seats(name)]
 def test_a_shipped_run_is_the_whole_of_its_recipe(name):
     run, settings = RunFolder(SHIPPED_RUNS / name), load_recipe(RECIPES[name])
     assert load_recipe(run.path / "recipe.toml") == settings
-    # The negotiation's version 2 pays the same returns at other times, as the next test shows.
-    versions = run.description()["rules_version"], longgame.make(name).rules_version
-    assert versions == (1 if name == "negotiation" else 2, 2)
+    assert run.description()["rules_version"] == longgame.make(name).rules_version
     steps = [line["step"] for line in run.lines() if line["kind"] == "progress"]
     assert steps == list(range(1, Plan.of(settings).steps + 1))
 
