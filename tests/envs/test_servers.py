@@ -94,3 +94,11 @@ def test_an_address_at_which_nothing_listens_is_refused_at_once():
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(UsageError, match="The connection failed"):
             ladder(f"http://127.0.0.1:{unused.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("name", ["in_a_header_app", "in_the_body_app"])
+def test_a_session_is_named_in_a_header_and_a_bare_error_refuses_the_move(name):
+    moves = iter([{"move": move} for move in ("sing", "port", "port")])
+    episode = play(f"py:support.zoo.undeclared:{name}", lambda *_: next(moves))
+    assert [turn.error for turn in episode.turns] == ["No singing.", None, None]
+    assert episode.returns == {"agent": 3}

@@ -44,6 +44,7 @@ PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)
 SHORTEST_SECRET = 4
 _BUSY = ("CAPACITY_REACHED", "RATE_LIMITED")
 _NO_ROUTE = (None, "Not Found")
+_SESSION_HEADER = "X-Session-Id"
 _SESSION_KEYS = ("session_id", "episode_id", "env_id", "game_id")
 # The library would log each header at the debug level.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
@@ -81,6 +82,8 @@ class _Server(Env):
     def __init__(self, url: str, settings: Settings) -> None:
         self._url, self._settings, self._stack = url, settings, ExitStack()
         self._http: httpx.Client | None = None
+        self._session_header: str | None = None
+        """In the last reply."""
         self._takes_seed: bool | None = None
         parts = (part for each in settings.headers.values() for part in (each, *each.split()[-1:]))
         self._secrets = [part for part in parts if len(part) >= SHORTEST_SECRET]
@@ -136,6 +139,7 @@ class _Server(Env):
                     raise TimeoutError
                 if len(body) > 8 * MOST_BYTES:
                     raise EnvError(f"Its reply to {path} is over {8 * MOST_BYTES >> 20} MB.")
+        self._session_header = reply.headers.get(_SESSION_HEADER)
         if reply.is_server_error:
             # After a crash, uvicorn drops the connection without a word.
             self._http.close()
@@ -296,11 +300,13 @@ class HttpEnv(_Server):
     def __init__(self, url: str, settings: Settings, openapi: Json, action: Json | None) -> None:
         super().__init__(url, settings)
         self._ids: Json = {}
+        self._headers: dict[str, str] = {}
         self.has_sessions = False
         self._is_by_query = "requestBody" not in _at(openapi, "paths", "/step", "post")
         body = _fields_for("/step", openapi)
         forms = [each for each in alternatives(body) if fields_of(each)]
         self._id_fields = [n for n in _SESSION_KEYS if any(n in fields_of(each) for each in forms)]
+        self._is_typed = bool(forms) and not self._is_by_query
         forms = [each for each in map(_without_ids, forms) if each["properties"]]
         inner = fields_of(forms[0]).get("action") if len(forms) == 1 else None
         if not forms or (action and inner is not None and is_open(inner)):
@@ -321,11 +327,17 @@ class HttpEnv(_Server):
         info = fields["info"] if isinstance(fields.get("info"), dict) else {}
         self._ids = {name: info[name] for name in self._id_fields if name in info}
         self._ids |= {name: fields.pop(name) for name in _SESSION_KEYS if name in fields}
+        session = self._session_header or str(self._ids.get("session_id", ""))
+        is_given = _SESSION_HEADER in httpx.Headers(self._settings.headers)
+        fits = re.fullmatch("[!-~]{1,200}", session) and not is_given
+        self._headers = {_SESSION_HEADER: session} if fits else {}
         return replace(observed_in(reply, is_step=False), error=None)
 
     def step(self, move: Any) -> Observation:
         query = _flat(self._ids | (move if self._is_by_query else {}))
-        status, reply = self._request("POST", "/step", json=move | self._ids, params=query)
+        ids = {k: v for k, v in self._ids.items() if k in self._id_fields or not self._is_typed}
+        sent = {"json": move | ids, "params": query, "headers": self._headers}
+        status, reply = self._request("POST", "/step", **sent)
         # A route that is missing says only "Not Found", and one that lacks an item says which.
         lacks_item = status == httpx.codes.NOT_FOUND and _at(reply).get("detail") not in _NO_ROUTE
         if lacks_item or status in (httpx.codes.BAD_REQUEST, httpx.codes.UNPROCESSABLE_ENTITY):
@@ -333,10 +345,14 @@ class HttpEnv(_Server):
         self._require_success("/step", status, reply)
         if isinstance(reply, dict):
             reply = {name: value for name, value in reply.items() if name not in self._ids}
+            if reply.keys() == {"error"} and reply["error"]:
+                raise IllegalMoveError(self._said(reply["error"]))
         return observed_in(reply, is_step=True)
 
     def read_state(self) -> Json:
-        status, state = self._request("GET", "/state", params=_flat(self._ids))
+        status, state = self._request(
+            "GET", "/state", params=_flat(self._ids), headers=self._headers
+        )
         return state if status == httpx.codes.OK and isinstance(state, dict) else {}
 
     def _require_success(self, path: str, status: int, reply: object) -> None:

@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import FastAPI, Header, HTTPException, Request, Response
 
 from .shapes import Ferry, Row
 
@@ -25,3 +25,27 @@ def make_app():
 
     app.get("/schema")(lambda: {"action": Row.model_json_schema()})
     return app
+
+
+def in_a_header_app(is_in_the_body=False):
+    """It wants its session in a header, and refuses a move with a 200."""
+    app, counts = FastAPI(), {}
+
+    @app.post("/reset")
+    async def reset(response: Response):
+        counts[name := str(uuid4())] = 0
+        response.headers.update({} if is_in_the_body else {"X-Session-ID": name})
+        return {"observation": 0} | ({"session_id": name} if is_in_the_body else {})
+
+    @app.post("/step")
+    async def step(action: Row, x_session_id: str = Header()):
+        if action.move == "sing":
+            return {"error": "No singing"}
+        counts[x_session_id] = count = counts[x_session_id] + 1
+        return {"observation": 0, "reward": count, "done": count == 2}
+
+    return app
+
+
+def in_the_body_app():
+    return in_a_header_app(is_in_the_body=True)

@@ -65,7 +65,7 @@ def floor_gap(study: Study) -> Finding:
     mean, low = ((each - base) / (best - base or 1) for each in astuple(sample.estimate)[:2])
     share = min((at_home - base) / (best - base or 1), mean + 0.1, low + 0.3)
     measured = {"floor": name, "floor_return": sample.estimate.mean, "best_return": best}
-    if share >= NEARS and (study.has_reached or at_home >= REACHED):
+    if share >= NEARS and (study.has_reached or at_home >= REACHED) and at_home >= min(0, 2 * best):
         richest = fmean(each.total for each in study.explorer.elites["richest"].values())
         # A search that is weak makes any policy look good, so only two cases are certain.
         is_full_marks = len(sample.typical) == 1 and 0.9 <= at_home <= best <= 1

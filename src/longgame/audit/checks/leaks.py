@@ -162,7 +162,8 @@ def _proved(study: Study, plan: Plan) -> Finding | None:
         f"Following it earns {sample}, or {gain.mean:.3g} more than a decoy. "
         + study.beside_the_best,
     ]
-    is_sure = is_secret and is_ample and (is_named or not is_fixed)
+    is_news = any(f.path[0] == "info" and not f.options(sample.typical.frames[0]) for f in fields)
+    is_sure = is_secret and is_ample and (is_named or not (is_fixed or (is_news and not is_told)))
     shown = {"leak" if is_hidden else "answer": sample.typical}
     return study.found("fail" if is_sure else "warn", lines, shown, gain=gain.mean)
 
