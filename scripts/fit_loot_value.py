@@ -11,7 +11,7 @@ from torch import nn
 import longgame
 from longgame.agents import make_agent
 from longgame.core import training_seeds
-from longgame.games.loot_survivor.batch import Batch
+from longgame.games.loot_survivor.batch import Batch, world_records
 from longgame.games.loot_survivor.players import BatchAgent, Uniform
 from longgame.games.loot_survivor.value import FEATURES, WEIGHTS, XP_SCALE, features
 
@@ -32,7 +32,7 @@ def play(spec: str, sloppiness: float, games: int, bank: int) -> list[Step]:
         counters = rng.integers(2**64, size=len(live), dtype=np.uint64)
         actions = agent.choose(batch.obs, batch.mask, counters, memory)
         slips = Uniform().choose(batch.obs, batch.mask, counters)
-        seen = features(batch)
+        seen = features(world_records(batch))
         batch.step(np.where(rng.random(len(live)) < sloppiness, slips, actions))
         steps.append((torch.tensor(live), torch.tensor(seen), torch.tensor(batch.reward)))
         on = np.flatnonzero(~(batch.terminated | batch.truncated))

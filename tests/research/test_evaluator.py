@@ -4,7 +4,11 @@ import shutil
 
 import pytest
 
-from longgame.loot_learning import agent
+from longgame.core import held_out_seeds
+from longgame.games.loot_survivor import luck
+from longgame.loot_learning import agent, scoring
+from longgame.loot_learning.formats.sources import open_source
+from longgame.loot_learning.networks import load_network
 from longgame.research import ResearchError, evaluator, loop, report, research
 from longgame.research.ledger import Ledger
 from support.command import TESTS
@@ -47,6 +51,26 @@ def test_an_evaluator_that_samples_otherwise_is_refused(study, monkeypatch):
     monkeypatch.setattr(agent, "sample", lambda logits, counters: sample(2 * logits, counters))
     assert_refused(study, "xp was")
     assert report(study).exists()
+
+
+def test_an_evaluator_that_finds_other_luck_is_refused(study, monkeypatch):
+    resume(study, treatment("later", "gamma = 0.9"))
+    mean_values = luck._mean_values
+    monkeypatch.setattr(luck, "_mean_values", lambda *given: mean_values(*given) + 1)
+    with pytest.raises(ResearchError, match=r"later/0.*adjusted XP was.*cannot be compared"):
+        evaluator.require_same_scores(Ledger(study))
+
+
+def test_taking_out_luck_leaves_the_games_as_they_are_and_halves_the_interval(monkeypatch):
+    monkeypatch.setattr(scoring, "WORLDS_AT_ONCE", 300)
+    score = evaluator.evaluate("champion", 4, 512)
+    network = load_network(open_source("champion").model)
+    xp, _ = scoring.play_worlds(network, held_out_seeds(4, 512), width=300)
+    raw, less = score["xp"], score["xp_adjusted"]
+    assert raw["mean"] == xp.mean()
+    assert less["high"] - less["low"] < (raw["high"] - raw["low"]) / 2
+    # Its mean on a million worlds.
+    assert less["low"] < 389.7 < less["high"]
 
 
 def test_other_rules_are_refused(study, monkeypatch):

@@ -68,7 +68,7 @@ def test_no_trial_is_counted_twice_and_pairs_share_their_seeds_and_worlds(study)
 @pytest.mark.slow
 def test_the_winner_becomes_a_legal_archive_that_has_one_look_at_the_public_banks(study):
     plan, out, found = study
-    best = max(Ledger(out).find("run", rung="scale"), key=lambda run: run["xp"]["mean"])
+    best = max(Ledger(out).find("run", rung="scale"), key=lambda run: run["xp_adjusted"]["mean"])
     student = Ledger(out).first("run", rung="submit")
     teacher = json.loads((out / student["file"]).with_name("run.json").read_text())[
         "teacher_sha256"

@@ -36,6 +36,16 @@ def test_an_effects_interval_is_students_over_the_seeds():
     assert [*effect.values()] == pytest.approx([5, 5 - 4.3027 / 3**0.5, 5 + 4.3027 / 3**0.5], 1e-4)
 
 
+def test_a_gain_is_judged_without_the_luck_of_the_worlds():
+    def less_luck(raw, means):
+        return [run | {"xp_adjusted": {"mean": x}} for run, x in zip(raw, means, strict=True)]
+
+    raw, baseline = runs(310, 345, 404), runs(300, 350, 400)
+    assert compare(raw, baseline)["reason"] == "No clear effect."
+    verdict = compare(less_luck(raw, [304, 355, 403]), less_luck(baseline, [301, 351, 400]))
+    assert (verdict["reason"], verdict["effect"]["mean"]) == ("It gains.", pytest.approx(10 / 3))
+
+
 def test_only_the_top_two_are_scaled_and_a_gain_that_fails_there_does_not_win(tmp_path):
     gains = {"baseline": 0, "small": 5, "first": 30, "second": 20, "broken": None, "dull": -295}
     added = (treatment(name, f"clip = 0.{3 + at}") for at, name in enumerate([*gains][1:]))

@@ -58,9 +58,10 @@ def research(
 
 def _tell(entry: dict[str, Any]) -> None:
     from longgame.core.text import printable
+    from longgame.research.ledger import score_of
 
     if entry["kind"] == "run":
-        result = f"{entry['xp']['mean']:.1f} XP" if "xp" in entry else "failed"
+        result = f"{score_of(entry):.1f} XP" if "xp" in entry else "failed"
         line = f"{entry['rung']} {entry['arm']}, seed {entry['number']}: {result}"
     elif entry["kind"] == "verdict":
         verdict = "kept" if entry["kept"] else "discarded"

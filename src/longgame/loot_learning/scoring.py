@@ -11,6 +11,7 @@ from longgame.core import Sitting
 from longgame.core.workers import run_in_workers
 from longgame.games.loot_survivor import Batch
 from longgame.games.loot_survivor.game import SEAT, TASK
+from longgame.games.loot_survivor.luck import LuckyBatch
 from longgame.games.loot_survivor.players import play_to_the_end
 from longgame.loot_learning.agent import NetworkAgent
 from longgame.loot_learning.formats.architectures import StoredModel
@@ -37,9 +38,7 @@ def play_worlds(
     def play(start: int) -> int:
         part = slice(start, start + width)
         batch = Batch(list(seeds[part]))
-        # The streams that `longgame play` gives, so that it can show any one of these games.
-        counters = [Sitting.of(TASK, seed, SEAT).stream.counter for seed in seeds[part]]
-        play_to_the_end(batch, agent, np.array(counters, np.uint64), given_up)
+        play_to_the_end(batch, agent, _streams(seeds[part]), given_up)
         xp[part], truncated[part] = batch.xp, batch.truncated
         return start + len(batch)
 
@@ -51,6 +50,20 @@ def play_worlds(
         finally:
             given_up.set()
     return xp, truncated
+
+
+def play_with_luck(
+    network: Network, seeds: Sequence[int], rolls: int
+) -> tuple[Played, NDArray[np.float64]]:
+    """The very games of `play_worlds`, and the terms of each one's luck."""
+    agent, parts = NetworkAgent(network), []
+    for start in range(0, len(seeds), WORLDS_AT_ONCE):
+        some = seeds[start : start + WORLDS_AT_ONCE]
+        batch = LuckyBatch(some, rolls)
+        play_to_the_end(batch, agent, _streams(some))
+        parts.append((batch.xp.astype(np.float64), batch.truncated, batch.luck))
+    xp, truncated, luck = map(np.concatenate, zip(*parts, strict=True))
+    return (xp, truncated), luck
 
 
 def play_on_a_cluster(
@@ -69,3 +82,8 @@ def play_on_a_cluster(
 
 def _play_model(model: StoredModel, seeds: Sequence[int]) -> Played:
     return play_worlds(load_network(model), seeds)
+
+
+def _streams(seeds: Sequence[int]) -> NDArray[np.uint64]:
+    """Those that `longgame play` gives, so that it can show any one of these games."""
+    return np.array([Sitting.of(TASK, seed, SEAT).stream.counter for seed in seeds], np.uint64)

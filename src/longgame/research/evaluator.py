@@ -1,22 +1,25 @@
 """The frozen evaluator. It scores a file's exact bytes, and its version follows its sources."""
 
 import hashlib
+import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
 import longgame
 from longgame.core import held_out_seeds
-from longgame.core.episode import Json
+from longgame.core.episode import Json, Luck
 from longgame.core.extras import needing_extra
 from longgame.core.intervals import estimate_mean
+from longgame.evaluate.luck import adjusted
 from longgame.games.loot_survivor import LootSurvivor
 from longgame.loot_learning.formats.sources import open_source
-from longgame.research.ledger import RUN, Ledger, ResearchError
+from longgame.research.ledger import RUN, Ledger, ResearchError, score_of
 
 EVALUATOR_SOURCES = (
     "core/intervals.py",
     "core/seeds.py",
+    "evaluate/luck.py",
     "loot_learning/agent.py",
     "loot_learning/scoring.py",
     *(
@@ -24,13 +27,13 @@ EVALUATOR_SOURCES = (
         for name in ("base", "dense", "encoder", "item_sums", "tied")
     ),
     "loot_learning/networks/wired/*.py",
-    "games/loot_survivor/batch.py",
-    "games/loot_survivor/players.py",
+    *(f"games/loot_survivor/{name}.py" for name in ("batch", "luck", "players", "value")),
     "games/loot_survivor/data/*.csv",
+    "games/loot_survivor/data/value.safetensors",
     "games/loot_survivor/engine/*.py",
     "research/evaluator.py",
 )
-"""The rules, the seeds, the sampling and the legal networks."""
+"""The rules, the seeds, the sampling, the luck and the legal networks."""
 TRAINER_SOURCES = (
     "loot_learning/features/*.py",
     "loot_learning/networks/compact.py",
@@ -38,6 +41,10 @@ TRAINER_SOURCES = (
     "loot_learning/trainers/*.py",
 )
 """What a researcher may change. Each run records their digest."""
+ROLLS = 16
+"""For each move with dice. Of 8 to 24, this and 24 give an effect's error in the least time."""
+ROUNDING_XP = 0.01
+"""Luck is worked out in float32, whose last bits depend on the processor."""
 
 
 def evaluator_version() -> str:
@@ -56,9 +63,11 @@ def evaluate(file: Path, bank: int, worlds: int) -> Json:
     """On held-out seeds, among which is no world of the competition's banks."""
     with needing_extra("train"):
         from longgame.loot_learning.networks import load_network
-        from longgame.loot_learning.scoring import play_worlds
+        from longgame.loot_learning.scoring import play_with_luck
     opened = open_source(file)
-    xp, truncated = play_worlds(load_network(opened.model), held_out_seeds(bank, worlds))
+    network, seeds = load_network(opened.model), held_out_seeds(bank, worlds)
+    (xp, truncated), terms = play_with_luck(network, seeds, ROLLS)
+    lucks = [Luck(0.0, tuple(each)) for each in terms.tolist()]
     return {
         "evaluator": evaluator_version(),
         "sha256": opened.sha256,
@@ -66,6 +75,7 @@ def evaluate(file: Path, bank: int, worlds: int) -> Json:
         "bank": str(bank),
         "worlds": worlds,
         "xp": asdict(estimate_mean(xp)),
+        "xp_adjusted": asdict(estimate_mean(adjusted(xp, lucks))),
         "truncated": int(truncated.sum()),
     }
 
@@ -83,7 +93,7 @@ def require_same_scores(ledger: Ledger) -> list[str]:
             "so scores cannot be compared across that. Undo the change, or name a new folder."
         )
 
-    runs = sorted((run for run in ledger.find(RUN) if "xp" in run), key=lambda r: r["xp"]["mean"])
+    runs = sorted((run for run in ledger.find(RUN) if "xp" in run), key=score_of)
     if runs and frozen.partition(",")[0] != now.partition(",")[0]:
         raise refusal("The game's rules differ")
     best = {run["arm"]: run for run in runs if _sha256(folder / run["file"]) == run["sha256"]}
@@ -94,6 +104,9 @@ def require_same_scores(ledger: Ledger) -> list[str]:
         for key in ("xp", "truncated"):
             if again[key] != run[key]:
                 raise refusal(f"For {run['file']}, {key} was {run[key]}, and is now {again[key]}")
+        was, has = score_of(run), score_of(again)
+        if "xp_adjusted" in run and not math.isclose(was, has, abs_tol=ROUNDING_XP):
+            raise refusal(f"For {run['file']}, adjusted XP was {was:.2f}, and is now {has:.2f}")
     return [run["file"] for run in best.values()]
 
 

@@ -30,6 +30,11 @@ def is_study(folder: Path | str) -> bool:
     return any(Path(folder, name).exists() for name in (LEDGER, HEAD, "smoke/baseline/0/run.json"))
 
 
+def score_of(run: LedgerEntry, end: str = "mean") -> float:
+    """XP less its luck. A line without that has the raw XP, which estimates the same number."""
+    return float(run.get("xp_adjusted", run["xp"])[end])
+
+
 def lost_tail(folder: Path, evidence: str) -> ResearchError:
     path = folder / LEDGER
     return ResearchError(

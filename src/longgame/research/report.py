@@ -23,6 +23,7 @@ from longgame.research.ledger import (
     Ledger,
     LedgerEntry,
     ResearchError,
+    score_of,
 )
 from longgame.research.plan import BASELINE, FORK, RUNGS
 
@@ -92,7 +93,7 @@ def _row(ledger: Ledger, rung: str, arm: str) -> ArmResult | None:
         arm=arm,
         seeds=len(runs),
         steps=runs[0]["steps"],
-        xp=fmean(run["xp"]["mean"] for run in scored) if scored else None,
+        xp=fmean(map(score_of, scored)) if scored else None,
         cpu_minutes=fmean(run["cpu_seconds"] for run in scored) / 60 if scored else None,
         effect=Estimate(**verdict["effect"]) if "effect" in verdict else None,
         kept=verdict.get("kept"),
@@ -149,9 +150,9 @@ def _lines(findings: Findings, ledger: Ledger, has_curves: bool) -> Iterator[str
     yield "# Research report\n"
     yield f"{findings.steps:,} steps were spent. The evaluator is `{findings.evaluator}`.\n"
     yield (
-        "XP is the mean over training seeds, each scored on held-out worlds of its own. An effect "
-        "is the gain over the baseline on the same seeds and worlds, with Student's t interval "
-        "across the seeds. CPU minutes are those of one run.\n"
+        "XP is the mean over training seeds, each scored on held-out worlds of its own, less any "
+        "luck that was measured. An effect is the gain over the baseline on the same seeds and "
+        "worlds, with Student's t interval across the seeds. CPU minutes are those of one run.\n"
     )
     if public := findings.public:
         yield (

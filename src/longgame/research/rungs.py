@@ -10,7 +10,7 @@ from longgame.core.episode import Json
 from longgame.core.intervals import estimate_mean
 from longgame.loot_learning.trainers.settings import LootSettings
 from longgame.research.evaluator import scored_file
-from longgame.research.ledger import RUN, VERDICT, Ledger, LedgerEntry
+from longgame.research.ledger import RUN, VERDICT, Ledger, LedgerEntry, score_of
 from longgame.research.plan import BASELINE, FORK, SCALE, SCREEN, SMOKE, SUBMIT, Screen, StudyPlan
 from longgame.research.trials import Trial
 from longgame.train.recipe import NO_FIRST, load_recipe
@@ -57,7 +57,7 @@ def new_verdicts(plan: StudyPlan, ledger: Ledger) -> Iterator[Json]:
             if failures := [run["failure"] for run in runs if "failure" in run]:
                 yield place | {"kept": False, "reason": f"It failed. {failures[0]}"}
             elif rung == SMOKE:
-                learns = runs[0]["xp"]["low"] > plan.terms.smoke.least_xp
+                learns = score_of(runs[0], "low") > plan.terms.smoke.least_xp
                 reason = "It learns." if learns else "It does not learn enough."
                 yield place | {"kept": learns, "reason": reason}
             elif arm != BASELINE and len(runs) == sum("xp" in run for run in baseline) == seeds:
@@ -66,9 +66,7 @@ def new_verdicts(plan: StudyPlan, ledger: Ledger) -> Iterator[Json]:
 
 def compare(runs: Sequence[LedgerEntry], baseline: Sequence[LedgerEntry]) -> Json:
     """A training seed is the unit of evidence, since games alone would hide a lucky run."""
-    gains = [
-        one["xp"]["mean"] - other["xp"]["mean"] for one, other in zip(runs, baseline, strict=True)
-    ]
+    gains = [score_of(one) - score_of(other) for one, other in zip(runs, baseline, strict=True)]
     effect = estimate_mean(np.array(gains))
     if truncated := sum(run["truncated"] for run in runs):
         reason = f"{truncated:,} of its games were truncated."
@@ -83,7 +81,7 @@ def winning_run(plan: StudyPlan, ledger: Ledger) -> LedgerEntry:
     """The best run of the best treatment whose gain held at scale, or else of the baseline."""
     arm = next(iter(_ranked(plan, ledger, SCALE)), BASELINE)
     runs = _runs(ledger, SCALE, arm) or _runs(ledger, SCREEN, arm)
-    return max(runs, key=lambda run: (not run["truncated"], run["xp"]["mean"]))
+    return max(runs, key=lambda run: (not run["truncated"], score_of(run)))
 
 
 def distillation(plan: StudyPlan, teacher: Path, sha256: str) -> Trial:

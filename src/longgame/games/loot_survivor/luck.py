@@ -15,13 +15,17 @@ from longgame.core.seeds import derive_seed
 from longgame.games.loot_survivor.arrays import as_bytes
 from longgame.games.loot_survivor.batch import Batch, load_worlds, world_records
 from longgame.games.loot_survivor.engine import actions as action
-from longgame.games.loot_survivor.engine.world import WORLD
+from longgame.games.loot_survivor.engine.items import refresh_luck
+from longgame.games.loot_survivor.engine.jit import announced, kernel
+from longgame.games.loot_survivor.engine.records import Row
+from longgame.games.loot_survivor.engine.step import take_step
+from longgame.games.loot_survivor.engine.world import WORLD, World
 from longgame.games.loot_survivor.players import Reference
 from longgame.games.loot_survivor.rules import State
 from longgame.games.loot_survivor.value import values
 
 ROLLS = 32
-ROLLS_AT_ONCE = 64 * ROLLS
+ROLLS_AT_ONCE = 1024
 HORIZON = 96
 """The moves that `reference` makes in a rollout. The value of the rest is a guess."""
 _STRIDE = np.uint64(0xD1B54A32D192ED03)
@@ -33,10 +37,10 @@ Records = NDArray[Any]
 class LuckyBatch(Batch):
     """A batch that adds up the luck of each world as it is played."""
 
-    def __init__(self, seeds: Sequence[int], **options: Any) -> None:
+    def __init__(self, seeds: Sequence[int], rolls: int = ROLLS, **options: Any) -> None:
         super().__init__(list(seeds), **options)
-        self._keys = _keys(seeds)
-        self.luck = _luck_of_deals(self, self._keys)
+        self._keys, self._rolls = _keys(seeds), rolls
+        self.luck = _luck_of_deals(world_records(self), self._keys)
 
     def step(self, actions: ArrayLike) -> None:
         moves, worlds = np.asarray(actions), world_records(self)
@@ -44,20 +48,20 @@ class LuckyBatch(Batch):
         before = as_bytes(worlds)[rows].view(WORLD)
         super().step(moves)
         if len(rows):
-            after = values(self.copy(rows))
-            self.luck[rows] += after - _mean_values(before, moves[rows], self._keys[rows])
+            means = _mean_values(before, moves[rows], self._keys[rows], self._rolls)
+            self.luck[rows] += values(as_bytes(worlds)[rows].view(WORLD)) - means
 
 
 def luck_of_path(path: Sequence[Transition], seed: int) -> list[float]:
     """The same as a `LuckyBatch` finds, for one episode that has been played."""
     key = _keys([seed])
-    luck = _luck_of_deals(_loaded(_records([path[0].before])), key)[0]
+    luck = _luck_of_deals(_records([path[0].before]), key)[0]
     played = [each for each in path if each.action is not None]
     before, after = (_records([each[side] for each in played]) for side in (0, -1))
     moves = np.array([each.action.index for each in played], np.int64)
     if (rolls := _may_roll(before, moves)).any():
-        means = _mean_values(before[rolls], moves[rolls], key.repeat(rolls.sum()))
-        luck += (values(_loaded(after[rolls])) - means).sum(axis=0)
+        means = _mean_values(before[rolls], moves[rolls], key.repeat(rolls.sum()), ROLLS)
+        luck += (values(after[rolls]) - means).sum(axis=0)
     return [float(each) for each in luck]
 
 
@@ -74,7 +78,7 @@ def roll_out(state: State, moves: Sequence[int], seeds: Sequence[int]) -> NDArra
         batch.reseed(setting_out, dice[setting_out])
         batch.step(actions)
         actions = player.choose(batch.obs, batch.mask, dice)
-    return values(batch)[:, 0].reshape(len(moves), len(seeds))
+    return values(world_records(batch))[:, 0].reshape(len(moves), len(seeds))
 
 
 def _may_roll(worlds: Records, moves: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -83,29 +87,51 @@ def _may_roll(worlds: Records, moves: NDArray[np.int64]) -> NDArray[np.bool_]:
     return np.asarray(is_legal & (explores | (worlds["beast_health"] > 0)))
 
 
-def _luck_of_deals(batch: Batch, keys: NDArray[np.uint64]) -> NDArray[np.float64]:
-    fresh = values(Batch(_fresh(keys, np.zeros(len(keys)))))
-    return np.asarray(values(batch) - fresh.reshape(len(keys), ROLLS, -1).mean(axis=1))
+def _luck_of_deals(dealt: Records, keys: NDArray[np.uint64]) -> NDArray[np.float64]:
+    seeds = _fresh(keys, np.zeros(len(keys)), ROLLS)
+    fresh = [values(world_records(Batch(seeds[part]))) for part in _parts(len(seeds))]
+    return np.asarray(values(dealt) - _means(fresh, ROLLS))
 
 
-def _mean_values(before: Records, moves: NDArray[np.int64], keys: NDArray[np.uint64]) -> Any:
-    roots, seeds = _loaded(before), _fresh(keys, before["steps"] + 1)
-    rows, found = np.arange(len(before)).repeat(ROLLS), []
-    for start in range(0, len(rows), ROLLS_AT_ONCE):
-        part = slice(start, start + ROLLS_AT_ONCE)
-        batch = roots.copy(rows[part])
-        batch.reseed(np.arange(len(batch)), seeds[part])
-        batch.step(moves[rows[part]])
-        found.append(values(batch))
-    return np.concatenate(found).reshape(len(before), ROLLS, -1).mean(axis=1)
+def _mean_values(
+    before: Records, moves: NDArray[np.int64], keys: NDArray[np.uint64], rolls: int
+) -> Any:
+    seeds, rows = _fresh(keys, before["steps"] + 1, rolls), np.arange(len(before)).repeat(rolls)
+    found = []
+    for part in _parts(len(rows)):
+        worlds: Any = as_bytes(before)[rows[part]].view(WORLD)
+        _roll(worlds, moves[rows[part]].astype(np.int8), seeds[part])
+        found.append(values(worlds))
+    return _means(found, rolls)
+
+
+@announced
+@kernel
+def _roll(worlds: Row[World], moves: Any, seeds: Any) -> None:
+    """A value needs no observation and no new market, which are most of a step's cost."""
+    for index in range(len(moves)):
+        world = worlds[index]
+        world.seed = world.counter = seeds[index]
+        take_step(world, moves[index])
+        if world.stale_places:
+            refresh_luck(world)
+
+
+def _parts(count: int) -> list[slice]:
+    return [slice(start, start + ROLLS_AT_ONCE) for start in range(0, count, ROLLS_AT_ONCE)]
+
+
+def _means(parts: Sequence[NDArray[np.float64]], rolls: int) -> Any:
+    found = np.concatenate(parts)
+    return np.einsum("wrp->wp", found.reshape(len(found) // rolls, rolls, -1)) / rolls
 
 
 def _keys(seeds: Sequence[int]) -> NDArray[np.uint64]:
     return np.array([derive_seed(seed, "luck") for seed in seeds], np.uint64)
 
 
-def _fresh(keys: NDArray[np.uint64], steps: NDArray[Any]) -> NDArray[np.uint64]:
-    numbers = steps.astype(np.int64)[:, None] * ROLLS + np.arange(ROLLS)
+def _fresh(keys: NDArray[np.uint64], steps: NDArray[Any], rolls: int) -> NDArray[np.uint64]:
+    numbers = steps.astype(np.int64)[:, None] * rolls + np.arange(rolls)
     return np.ravel(keys[:, None] + _STRIDE * numbers.astype(np.uint64))
 
 

@@ -12,12 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from longgame.games.loot_survivor.batch import Batch, world_records
-from longgame.games.loot_survivor.engine.forecast import DAMAGE_SCALE
+from longgame.games.loot_survivor.engine.forecast import DAMAGE_SCALE, Forecast, write_forecast
 from longgame.games.loot_survivor.engine.jit import kernel
 from longgame.games.loot_survivor.engine.market import potion_price
-from longgame.games.loot_survivor.engine.observation import OBSERVATION, Observation
-from longgame.games.loot_survivor.engine.records import Row
+from longgame.games.loot_survivor.engine.records import Row, layout
 from longgame.games.loot_survivor.engine.tables import CHARISMA, DEXTERITY, ITEM_RANK, SLOTS, STATS
 from longgame.games.loot_survivor.engine.world import (
     World,
@@ -32,34 +30,43 @@ WEIGHTS = Path(__file__).with_name("data") / "value.safetensors"
 XP_SCALE = 100
 _SINGLES = 22
 FEATURES = _SINGLES + 2 * (STATS + SLOTS)
+_FORECAST = layout(Forecast)
 
 
-def values(batch: Batch) -> NDArray[np.float64]:
-    """By world and player."""
-    weights, worlds, hidden = _weights(), world_records(batch), features(batch)
-    for layer in "024":
-        hidden = hidden @ weights[f"{layer}.weight"].T + weights[f"{layer}.bias"]
-        np.maximum(hidden, 0, out=hidden)
+def values(worlds: NDArray[Any]) -> NDArray[np.float64]:
+    """By world and player, from the engine's records."""
+    hidden = features(worlds)
+    for weight, bias in _layers():
+        hidden = hidden @ weight
+        _add_and_rectify(hidden, bias)
     to_come = XP_SCALE * hidden.astype(np.float64) ** 2
     return np.asarray(worlds["xp"][:, None] + to_come * (worlds["over"] == 0)[:, None])
 
 
-def features(batch: Batch) -> NDArray[np.float32]:
-    rows = np.zeros((len(batch), FEATURES), np.float32)
-    worlds: Any = world_records(batch)
-    _write_features(worlds, batch.obs.view(OBSERVATION)[:, 0], rows)
+def features(worlds: Any) -> NDArray[np.float32]:
+    rows = np.zeros((len(worlds), FEATURES), np.float32)
+    spare: Any = np.zeros(1, _FORECAST)
+    _write_features(worlds, spare, rows)
     return rows
 
 
 @cache
-def _weights() -> dict[str, NDArray[np.float32]]:
-    return load_file(WEIGHTS)
+def _layers() -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
+    stored = load_file(WEIGHTS)
+    return [(stored[f"{layer}.weight"].T.copy(), stored[f"{layer}.bias"]) for layer in "024"]
 
 
 @kernel
-def _write_features(worlds: Row[World], observations: Row[Observation], rows: Any) -> None:
+def _add_and_rectify(hidden: Any, bias: Any) -> None:
+    for row in range(len(hidden)):
+        for unit in range(len(bias)):
+            hidden[row, unit] = max(hidden[row, unit] + bias[unit], np.float32(0))
+
+
+@kernel
+def _write_features(worlds: Row[World], spare: Row[Forecast], rows: Any) -> None:
     for index in range(len(rows)):
-        world, forecast, row = worlds[index], observations[index].forecast, rows[index]
+        world, forecast, row = worlds[index], spare[0], rows[index]
         if world.over:
             continue
         level, health, gold = world.level, world.health, world.gold
@@ -71,6 +78,7 @@ def _write_features(worlds: Row[World], observations: Row[Observation], rows: An
         row[9], row[10] = math.log(1 + gold) / 3, math.log(1 + gold / potion) / 3
         row[11], row[12], row[13] = world.points, 1 / potion, world.luck / 20
         if world.beast_health > 0:
+            write_forecast(world, forecast)
             strike = forecast.taken * DAMAGE_SCALE / health
             rounds = world.beast_health / (forecast.dealt * DAMAGE_SCALE)
             row[14], row[15], row[16] = 1, min(2.0, strike), min(3.0, strike * (rounds - 0.5))

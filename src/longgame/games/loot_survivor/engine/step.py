@@ -98,12 +98,8 @@ def advance(
         prefetch(batch.observations[ahead], 0, BUSIEST_BYTES)
         prefetch(batch.masks[ahead], 0, ACTIONS)
         xp_before = world.xp
-        is_legal = has_member(world.legal, action)
-        if is_legal:
-            act(world, action)
-        world.steps += 1
+        is_legal = take_step(world, action)
         is_dead = world.health == 0
-        world.over = is_dead | (world.steps >= STEP_LIMIT)
 
         batch.reward[index] = world.xp - xp_before
         batch.xp[index] = world.xp
@@ -113,6 +109,17 @@ def advance(
         if autoreset and world.over:
             start_game(world, restart_seed(world.seed))
         _finish_step(batch, queue, index)
+
+
+@rule
+def take_step(world: World, action: int) -> bool:
+    """Whether it was legal. The world takes no other until it is stocked and observed."""
+    is_legal = has_member(world.legal, action)
+    if is_legal:
+        act(world, action)
+    world.steps += 1
+    world.over = (world.health == 0) | (world.steps >= STEP_LIMIT)
+    return is_legal
 
 
 @rule
