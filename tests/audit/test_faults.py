@@ -134,6 +134,16 @@ def test_a_sound_environment_is_judged_and_raises_no_alarm(examine, name, unjudg
 
 
 @pytest.mark.slow
+def test_a_report_of_the_last_step_is_no_sure_leak(examine):
+    assert examine("shapes.ReportsTheShoal")[ids.LEAK].status == "warn"
+
+
+@pytest.mark.slow
+def test_a_constant_that_costs_five_times_the_best_is_not_near_it(examine):
+    assert ids.FLOOR not in examine("shapes.Boiler").alarms
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "check", "cause"),
     [

@@ -407,3 +407,38 @@ def ferry_app():
 
 def paid_to_sing_app():
     return plain_app(PaidToSing)
+
+
+class Cast(Action):
+    bank: Literal["north", "south", "east", "west"]
+
+
+class ReportsTheShoal(Sound):
+    """After each cast it tells where the fish were, and they seldom move."""
+
+    action = Cast
+
+    def start(self):
+        self.shoal = None
+
+    def move(self, action):
+        if not self.shoal or self.random.random() < 0.1:
+            self.shoal = self.random.choice(["north", "south", "east", "west"])
+        return float(action.bank == self.shoal), False, {"metadata": {"shoal": self.shoal}}
+
+
+class Stoke(Action):
+    move: Literal["stoke", "damp", "burst"]
+
+
+class Boiler(Sound):
+    """Every move costs, and one so much that any other looks near to the best."""
+
+    action, limit = Stoke, 8
+
+    def view(self):
+        return {"pressure": "high" if self.steps % 2 else "low"}
+
+    def move(self, action):
+        is_right = action.move == ("stoke" if self.steps % 2 else "damp")
+        return -50.0 if action.move == "burst" else -0.1 if is_right else -1.0, False, {}
