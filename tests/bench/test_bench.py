@@ -19,7 +19,7 @@ def test_every_figure_comes_with_its_baseline_and_the_estimate_is_called_one():
     result = json.loads(
         longgame("bench", "--seconds", 0.05, "--worlds", 100, "--games", 30, "--json").stdout
     )
-    assert len(result["measurements"]) == 14
+    assert len(result["measurements"]) == 15
     for each in result["measurements"]:
         assert each["ratio"] == pytest.approx(each["value"] / each["baseline_value"])
     assert "estimate" in result["measurements"][0]["baseline"]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from longgame.core import UsageError
@@ -140,3 +142,12 @@ def test_each_shipped_plan_has_treatments(name, tmp_path, monkeypatch):
     tiny = {"steps": 64, "worlds": 8, "group_size": 8, "minibatch": 8, "evaluation_worlds": 8}
     train("loot-quick", "runs/teacher-ideas/screen/baseline/0", tiny)
     assert len(read_plan(name).arms) > 1
+
+
+def test_the_arms_of_the_example_share_a_start_and_differ_by_the_build(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    baseline, forced = (
+        arm.settings for arm in read_plan("examples/second_weapon.toml").arms.values()
+    )
+    assert baseline.start == forced.start == "checkpoints/loot-teacher"
+    assert baseline.build.gear != forced.build.gear == "second-weapon"

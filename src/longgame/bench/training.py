@@ -10,13 +10,14 @@ from threading import Event
 import numpy as np
 
 from longgame.bench.timing import Measurement, Workload, median_rates
+from longgame.core import held_out_seeds
 from longgame.core.workers import usable_cores
 from longgame.entries import PUBLIC_BANKS, bank_seeds
 from longgame.games.loot_survivor import Batch
 from longgame.loot_learning.agent import NetworkAgent
 from longgame.loot_learning.formats.sources import CHAMPION, open_source
-from longgame.loot_learning.networks import load_network
-from longgame.loot_learning.scoring import play_worlds
+from longgame.loot_learning.networks import Network, load_network
+from longgame.loot_learning.scoring import play_adjusted, play_worlds
 from longgame.loot_learning.trainers import ppo
 from longgame.loot_learning.trainers.loop import learner_for
 from longgame.loot_learning.trainers.settings import PpoSettings
@@ -26,6 +27,7 @@ SLICE_SECONDS = 0.7
 ONE_MINIBATCH = 256
 """The public recipe on this many worlds does the same work for each step, in an eighth the time."""
 LOCKSTEP_WORLDS = 2048
+LEAST_ADJUSTED, MOST_ADJUSTED = 64, 8192
 UNIT = "steps per CPU second"
 WINNER = "the competition's winner (a quoted figure)", 350.94
 
@@ -96,7 +98,21 @@ def measure_scoring(games: int) -> list[Measurement]:
     return [
         Measurement.of(f"scoring {games:,} games", ours, "CPU seconds", baseline, lockstep),
         Measurement.of("the champion in those games", float(xp.mean()), "XP", *WINNER),
+        _measure_adjusting(network, max(LEAST_ADJUSTED, min(MOST_ADJUSTED, games))),
     ]
+
+
+def _measure_adjusting(network: Network, games: int) -> Measurement:
+    """A standard error of 1 XP takes as many games as the variance of one."""
+    seeds = held_out_seeds(0, games)
+    play_adjusted(network, seeds[:1])
+    started = time.process_time()
+    xp, _ = play_worlds(network, seeds)
+    between = time.process_time()
+    _, adjusted = play_adjusted(network, seeds)
+    ours = (time.process_time() - between) / games * float(adjusted.var())
+    raw = (between - started) / games * float(xp.var())
+    return Measurement.of("a standard error of 1 XP, less luck", ours, "CPU seconds", "raw", raw)
 
 
 @contextmanager

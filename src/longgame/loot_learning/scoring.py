@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longgame.core import Sitting
+from longgame.core.episode import Luck
 from longgame.core.workers import run_in_workers
+from longgame.evaluate.luck import adjusted
 from longgame.games.loot_survivor import Batch
 from longgame.games.loot_survivor.game import SEAT, TASK
 from longgame.games.loot_survivor.luck import LuckyBatch
@@ -19,6 +21,8 @@ from longgame.loot_learning.networks import Network, load_network
 from longgame.loot_learning.networks.base import single_threaded_workers
 
 WORLDS_AT_ONCE = 4096
+ROLLS = 16
+"""For the luck of each move. Fewer take longer to reach a given error, and more gain nothing."""
 
 Played = tuple[NDArray[np.float64], NDArray[np.bool_]]
 """Each world's XP, and whether it was truncated."""
@@ -52,18 +56,16 @@ def play_worlds(
     return xp, truncated
 
 
-def play_with_luck(
-    network: Network, seeds: Sequence[int], rolls: int
-) -> tuple[Played, NDArray[np.float64]]:
-    """The very games of `play_worlds`, and the terms of each one's luck."""
+def play_adjusted(network: Network, seeds: Sequence[int]) -> tuple[Played, NDArray[np.float64]]:
+    """The very games of `play_worlds`, and each one's XP less its luck."""
     agent, parts = NetworkAgent(network), []
     for start in range(0, len(seeds), WORLDS_AT_ONCE):
         some = seeds[start : start + WORLDS_AT_ONCE]
-        batch = LuckyBatch(some, rolls)
+        batch = LuckyBatch(some, ROLLS)
         play_to_the_end(batch, agent, _streams(some))
         parts.append((batch.xp.astype(np.float64), batch.truncated, batch.luck))
     xp, truncated, luck = map(np.concatenate, zip(*parts, strict=True))
-    return (xp, truncated), luck
+    return (xp, truncated), adjusted(xp, [Luck(0.0, tuple(terms)) for terms in luck.tolist()])
 
 
 def play_on_a_cluster(

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import longgame
 from longgame.core import held_out_seeds
-from longgame.core.episode import Json, Luck
+from longgame.core.episode import Json
 from longgame.core.extras import needing_extra
 from longgame.core.intervals import estimate_mean
-from longgame.evaluate.luck import adjusted
 from longgame.games.loot_survivor import LootSurvivor
 from longgame.loot_learning.formats.sources import open_source
 from longgame.research.ledger import RUN, Ledger, ResearchError, score_of
@@ -41,8 +40,6 @@ TRAINER_SOURCES = (
     "loot_learning/trainers/*.py",
 )
 """What a researcher may change. Each run records their digest."""
-ROLLS = 16
-"""For each move with dice. Of 8 to 24, this and 24 give an effect's error in the least time."""
 ROUNDING_XP = 0.01
 """Luck is worked out in float32, whose last bits depend on the processor."""
 
@@ -63,11 +60,10 @@ def evaluate(file: Path, bank: int, worlds: int) -> Json:
     """On held-out seeds, among which is no world of the competition's banks."""
     with needing_extra("train"):
         from longgame.loot_learning.networks import load_network
-        from longgame.loot_learning.scoring import play_with_luck
+        from longgame.loot_learning.scoring import play_adjusted
     opened = open_source(file)
     network, seeds = load_network(opened.model), held_out_seeds(bank, worlds)
-    (xp, truncated), terms = play_with_luck(network, seeds, ROLLS)
-    lucks = [Luck(0.0, tuple(each)) for each in terms.tolist()]
+    (xp, truncated), adjusted = play_adjusted(network, seeds)
     return {
         "evaluator": evaluator_version(),
         "sha256": opened.sha256,
@@ -75,7 +71,7 @@ def evaluate(file: Path, bank: int, worlds: int) -> Json:
         "bank": str(bank),
         "worlds": worlds,
         "xp": asdict(estimate_mean(xp)),
-        "xp_adjusted": asdict(estimate_mean(adjusted(xp, lucks))),
+        "xp_adjusted": asdict(estimate_mean(adjusted)),
         "truncated": int(truncated.sum()),
     }
 
