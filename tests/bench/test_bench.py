@@ -6,7 +6,9 @@ from longgame.bench.board import measure_board
 from longgame.bench.entry import measure_entry
 from longgame.bench.growth import growth_parts
 from longgame.bench.models import measure_concurrency
-from longgame.bench.timing import median_rates
+from longgame.bench.suite import Benchmark
+from longgame.bench.timing import Measurement, median_rates
+from longgame.cli.tables import show_benchmark
 from support.command import longgame
 
 
@@ -23,6 +25,14 @@ def test_every_figure_comes_with_its_baseline_and_the_estimate_is_called_one():
     for each in result["measurements"]:
         assert each["ratio"] == pytest.approx(each["value"] / each["baseline_value"])
     assert "estimate" in result["measurements"][0]["baseline"]
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(0.183, "0.183"), (8.44, "8.44"), (350.94, "351"), (999.7, "1,000")]
+)
+def test_a_small_figure_keeps_three_digits(value, shown, capsys):
+    show_benchmark(Benchmark("", [Measurement.of("work", value, "s", "base", value)], ()))
+    assert capsys.readouterr().out.split().count(shown) == 2
 
 
 def test_concurrent_calls_are_measured_beside_one_at_a_time():

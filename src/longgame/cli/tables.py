@@ -139,11 +139,15 @@ def show_benchmark(benchmark: "Benchmark") -> None:
     table = plain_table("workload", "measured", "unit", "ratio", "baseline", "its figure")
     table.columns[2].justify = table.columns[4].justify = "left"
     for each in benchmark.measurements:
-        figures = f"{each.value:,.0f}", each.unit, f"{each.ratio:.2f}x"
-        table.add_row(each.name, *figures, each.baseline, f"{each.baseline_value:,.0f}")
+        figures = _measured(each.value), each.unit, f"{each.ratio:.2f}x"
+        table.add_row(each.name, *figures, each.baseline, _measured(each.baseline_value))
     out.print(f"{benchmark.machine}\n", style="bold")
     out.print(table)
     out.print("\n" + "\n".join(benchmark.notes), style="dim")
+
+
+def _measured(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
 
 
 def _ladder_table(headings: list[str], rows: list[list[str]], width: int) -> Table:
