@@ -32,7 +32,7 @@ def is_study(folder: Path | str) -> bool:
 
 def score_of(run: LedgerEntry, end: str = "mean") -> float:
     """XP less its luck. A line without that has the raw XP, which estimates the same number."""
-    return float(run.get("xp_adjusted", run["xp"])[end])
+    return float(run["xp_adjusted" if "xp_adjusted" in run else "xp"][end])
 
 
 def lost_tail(folder: Path, evidence: str) -> ResearchError:
