@@ -54,9 +54,9 @@ KINDS = np.float32(1) * (JEWELRY_KINDS | (_TYPES[:, None] == (tables.CLOTH, tabl
 _IS_WEAPON = (np.asarray(tables.ITEM_SLOT) == tables.WEAPON) & (_IDS > 0)
 WEAPON_WORTH = (_IS_WEAPON * 8.0 ** (np.asarray(tables.ITEM_RANK) - BEST_RANK)).astype(np.float32)
 """By item. Summed over the market, it tells the best weapon's rank."""
-_RAISED = [tables.DEXTERITY, tables.VITALITY, tables.CHARISMA]
-SUFFIX_WORTH = (tables.SUFFIX_BONUS[:, _RAISED].sum(1) / 2).astype(np.float32)
-"""By suffix: its points in the three stats that good players raise."""
+POINT_WORTH = (0, 0.875, 1, 0, 0.25, 0.375)
+"""By stat: what a point that a suffix will give adds to `loot-teacher`'s value, over vitality's."""
+SUFFIX_WORTH = (tables.SUFFIX_BONUS @ POINT_WORTH / 2).astype(np.float32)
 
 _FIRST_OBSERVED = 1 + len(PHASES)
 _FIRST_OTHER = _FIRST_OBSERVED + len(OBSERVED)
