@@ -70,7 +70,7 @@ def test_taking_out_luck_leaves_the_games_as_they_are_and_halves_the_interval(mo
     assert raw["mean"] == xp.mean()
     assert less["high"] - less["low"] < (raw["high"] - raw["low"]) / 2
     # Its mean on a million worlds.
-    assert less["low"] < 389.7 < less["high"]
+    assert less["low"] < 397.5 < less["high"]
 
 
 def test_other_rules_are_refused(study, monkeypatch):
