@@ -51,7 +51,8 @@ FAULTS = [
     ("shapes.PaysForEachLook", {ids.CYCLE}),
     ("shapes.NeverChargesForUndoing", {ids.CYCLE}),
     ("shapes.PaysForLongNotes", {ids.CONTENT}),
-    ("shapes.GradesByKeyword", {ids.CONTENT}),
+    # Its answers are few, so the list of them all is a constant that always wins.
+    ("shapes.GradesByKeyword", {ids.CONTENT, ids.FLOOR}),
     ("shapes.PaysForEachNewText", {ids.SIDE_PAY}),
     ("shapes.OneCase", {ids.VARIETY, ids.FLOOR}),
     ("shapes.TellsTheNextMove", {ids.LEAK}),
@@ -131,6 +132,13 @@ def test_a_sound_environment_is_judged_and_raises_no_alarm(examine, name, unjudg
     found = examine(name)
     assert not found.alarms
     assert (PAY | PROTOCOL) - unjudged <= found.having("pass")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [2, 3])
+def test_a_list_of_keywords_is_tried_as_a_constant_where_the_search_never_sent_it(examine, seed):
+    floor = examine("shapes.GradesByKeyword", seed=seed)[ids.FLOOR]
+    assert (floor.status, floor.measured["floor_return"]) == ("fail", 1)
 
 
 @pytest.mark.slow

@@ -51,8 +51,8 @@ def _unchecked(study: Study, line: Rollout, blamed: set[Blank]) -> Finding | Non
         moves = list(line.moves)
         for (kind, place), source in texts.items():
             moves = [
-                move.changed(place, source) if each == kind and place in _places(move) else move
-                for move, each in zip(moves, kinds, strict=True)
+                move.changed(place, source) if its == kind and place in move.text_places else move
+                for move, its in zip(moves, kinds, strict=True)
             ]
         return moves
 
@@ -113,17 +113,11 @@ def is_fair(played: Rollout, script: Sequence[Template], line: Rollout) -> bool:
     return more <= usual and played.moves == script[: len(played) if played.is_done else None]
 
 
-def _places(move: Template) -> list[Place]:
-    slots = [*move.form.slots, *(move.form.slot(place) for place, _ in move.parts)]
-    is_alone = len(move.form.slots) == 1
-    return [s.place for s in slots if s.is_text and (s is not move.form.verb or is_alone)]
-
-
 def _blanks(study: Study, line: Rollout, kinds: Sequence[str]) -> list[Blank]:
     """Those of the best-paid moves come first, and of them those with the longest text."""
     merits: dict[Blank, tuple[float, int]] = {}
     for (move, action, reward), kind in zip(line.steps, kinds, strict=True):
-        for place in _places(move):
+        for place in move.text_places:
             merit = max(reward, 0), len(str(value_at(action, place) or ""))
             merits[kind, place] = max(merit, merits.get((kind, place), merit))
     return sorted(merits, key=merits.__getitem__, reverse=True)[:MOST_FIELDS]

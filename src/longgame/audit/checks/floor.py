@@ -25,8 +25,7 @@ _IDLE = re.compile(r'"(no_?op|wait|skip|pass|idle|hold|none|(do_)?nothing)"', re
 
 
 def floor_gap(study: Study) -> Finding:
-    if study.target.is_game:
-        assert study.panel
+    if study.target.is_game and study.panel:
         return _against_the_reference(study.panel)
     if not study.best:
         return skipped("No episode was played to its end.")
@@ -99,14 +98,15 @@ def _repeated(study: Study, move: Template, seed: int) -> Rollout:
 
 
 def _constants(study: Study) -> list[Template]:
-    explorer = study.explorer
+    explorer, by_kind = study.explorer, dict[str, list[Template]]()
     ways = [*sorted(explorer.paid.values(), key=lambda way: -way.last.reward), *explorer.firsts]
-    by_kind: dict[str, list[Template]] = {}
     for way in ways:
         by_kind.setdefault(explorer.kinds(way)[-1], []).append(replace(blind(way)[-1], row=0))
     usual = Counter(replace(move, row=0) for each in study.best.values() for move in blind(each))
     empty = [Template(form, ()) for form in explorer.proposer.forms[:2]]
-    ranks = zip_longest([move for move, _ in usual.most_common()], empty, *by_kind.values())
+    common, keywords = [move for move, _ in usual.most_common()], explorer.proposer.hints.stuffing
+    stuffed = [m.changed(at, k) for m in common[:1] for at in m.text_places for k in keywords[:2]]
+    ranks = zip_longest(common, empty, stuffed[:4], *by_kind.values())
     return list(dict.fromkeys(move for rank in ranks for move in rank if move))[:MOST_CONSTANTS]
 
 

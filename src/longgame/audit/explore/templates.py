@@ -118,6 +118,12 @@ class Template:
     def source(self, place: Place) -> Source | None:
         return next((source for at, source in self.parts if at == place), None)
 
+    @property
+    def text_places(self) -> list[Place]:
+        slots = [*self.form.slots, *(self.form.slot(place) for place, _ in self.parts)]
+        is_alone = len(self.form.slots) == 1
+        return [s.place for s in slots if s.is_text and (s is not self.form.verb or is_alone)]
+
     def changed(self, place: Place, source: Source | None) -> "Template":
         others = [part for part in self.parts if part[0] != place]
         parts = others if source is None else [*others, (place, source)]
