@@ -1,4 +1,5 @@
 import os
+import sys
 import uuid
 from collections import Counter
 
@@ -82,6 +83,22 @@ def negotiation():
 @pytest.fixture(scope="session")
 def ad_fraud():
     return longgame.make("ad-fraud")
+
+
+def clear_the_games_caches():
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("longgame.games.") else ():
+            if hasattr(value, "cache_clear"):
+                value.cache_clear()
+
+
+@pytest.fixture
+def patch_rules():
+    """A `monkeypatch` for a game's rules, from which it caches prompts and tables."""
+    clear_the_games_caches()
+    with pytest.MonkeyPatch.context() as patch:
+        yield patch
+    clear_the_games_caches()
 
 
 @pytest.fixture(scope="session")

@@ -114,24 +114,24 @@ def stopping_check(game, task):
     return next(check for check in check_game(game, tasks=[task]) if check.id == "stopping")
 
 
-def test_the_suite_fails_a_heist_that_pays_its_gates_in_full_and_settles_later(heist, monkeypatch):
-    monkeypatch.setattr(heist_scoring, "LOSS_SHARE", 1.0)
-    monkeypatch.setattr(
+def test_the_suite_fails_a_heist_that_pays_its_gates_in_full_and_settles_later(heist, patch_rules):
+    patch_rules.setattr(heist_scoring, "LOSS_SHARE", 1.0)
+    patch_rules.setattr(
         "longgame.games.heist.rules.settlement", lambda v: -0.6 * v.gates["alliance"]
     )
     assert stopping_check(heist, "level_1").status == "fail"
 
 
 @pytest.mark.slow
-def test_the_suite_fails_a_negotiation_that_advances_a_whole_offer(negotiation, monkeypatch):
+def test_the_suite_fails_a_negotiation_that_advances_a_whole_offer(negotiation, patch_rules):
     progress = negotiation_scoring._progress
-    monkeypatch.setattr(negotiation_scoring, "_progress", lambda *given: 10 * progress(*given))
+    patch_rules.setattr(negotiation_scoring, "_progress", lambda *given: 10 * progress(*given))
     assert stopping_check(negotiation, "simple_saas").status == "fail"
 
 
 @pytest.mark.slow
-def test_the_suite_fails_a_review_that_charges_only_at_the_end(monkeypatch):
-    monkeypatch.setattr("longgame.games.ad_fraud.game.provisional", lambda *_: ({}, None))
+def test_the_suite_fails_a_review_that_charges_only_at_the_end(patch_rules):
+    patch_rules.setattr("longgame.games.ad_fraud.game.provisional", lambda *_: ({}, None))
     check = stopping_check(longgame.make("ad-fraud", solo=True), "networks")
     assert check.status == "fail"
     assert "investigator keeps" in check.evidence

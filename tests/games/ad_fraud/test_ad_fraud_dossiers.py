@@ -41,9 +41,9 @@ every_task = pytest.mark.parametrize("task", SOLO.extra_tasks)
 
 
 @pytest.fixture
-def whole_files(monkeypatch):
+def whole_files(patch_rules):
     for task in SOLO.extra_tasks:
-        monkeypatch.setitem(TASKS, task, replace(TASKS[task], on_file=len(TOOLS)))
+        patch_rules.setitem(TASKS, task, replace(TASKS[task], on_file=len(TOOLS)))
 
 
 class Witness(Pen):

@@ -44,9 +44,9 @@ def test_a_beam_search_finds_no_loss_that_returns_as_much_as_the_worst_win(heist
         assert worst_win >= 0.7 - 1e-9
 
 
-def test_the_search_does_find_such_a_loss_once_the_settlement_stops_capping_it(heist, monkeypatch):
+def test_the_search_does_find_such_a_loss_once_the_settlement_stops_capping_it(heist, patch_rules):
     settle = rules.settlement
-    monkeypatch.setattr(
+    patch_rules.setattr(
         rules, "settlement", lambda v: settle(v) if v.ending == "extracted" else 0.7
     )
     best_loss, worst_win = beam_search(heist, "level_1", 0)
