@@ -32,7 +32,8 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Longgame needs Python 3.11 or later. Try: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+	@# Made again by another Python, it would mix the two.
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	@# pip would compile on one core, and the packages' own tests too. Some files are templates.
 	@$(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' .venv/lib || true

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import uuid
@@ -41,6 +42,11 @@ def pytest_collection_modifyitems(items):
             long_tests[group_of(item.nodeid)] += 1
     yield
     items.sort(key=lambda item: -long_tests[group_of(item.nodeid)])
+
+
+def pytest_collection_finish():
+    """Collecting imports PyTorch and more, which each full garbage collection would then walk."""
+    gc.freeze()
 
 
 def pytest_xdist_make_scheduler(config, log):
