@@ -12,7 +12,9 @@ from longgame import Agent, Env, Observation, Outcome, ladder, load, play, repla
 from longgame.core import Decision, GiveUp, UsageError, held_out_seeds, training_seeds
 from longgame.core.errors import LostEpisodeError
 from longgame.core.intervals import estimate_gap
+from longgame.envs import textarena
 from longgame.envs.observations import small_seed
+from longgame.envs.settings import Settings
 from support import strangers
 from support.command import longgame as command
 from support.models import mock_model
@@ -95,6 +97,15 @@ def test_a_script_and_a_model_are_ranked_on_a_textarena_game_for_two():
     assert "You are Player 0" not in last_message(
         max(mock.requests, key=lambda b: len(b["messages"]))
     )
+
+
+def test_a_textarena_games_result_is_paid_once_in_each_episode():
+    env = textarena.open_env("textarena:TicTacToe-v0", Settings())
+    for seed in range(2):
+        env.reset("default", seed)
+        *_, won, after = (env.step(f"[{cell}]") for cell in (0, 3, 1, 4, 2, 2))
+        assert won.components == {"player_0": 1, "player_1": -1}
+        assert after.components == {"player_0": 0, "player_1": 0}
 
 
 def test_a_script_and_a_model_are_ranked_on_a_plain_class_with_free_text():

@@ -46,6 +46,7 @@ class TextArenaEnv(Env):
         self._env = self._make()
         self._env.reset(**self._arguments, seed=small_seed(seed))
         self._error: str | None = None
+        self._paid: dict[str, float] = {}
         refuse = self._env.state.set_invalid_move
 
         def note(reason: str | None = None, *more: Any, **named: Any) -> Any:
@@ -65,12 +66,16 @@ class TextArenaEnv(Env):
         lists = _LIST_OF_MOVES.findall(text)
         moves = tuple(_MOVE.findall(lists[-1])) if lists else ()
         rewards, details = self._env.close() if is_done else ({}, {})
+        # They are totals, which a step after the end reads again.
+        totals = {self.seats[who]: float(total) for who, total in (rewards or {}).items()}
+        components = {seat: total - self._paid.get(seat, 0) for seat, total in totals.items()}
+        self._paid |= totals
         return Observation(
             text,
             text,
             moves=moves,
             error=self._error,
-            components={self.seats[who]: float(paid) for who, paid in (rewards or {}).items()},
+            components=components,
             outcome=Outcome("done", {}, details={"info": as_data(details)}) if is_done else None,
             seat=self.seats[player],
         )
