@@ -239,19 +239,19 @@ def test_lost_episodes_show_in_a_ladders_table_and_charts(visit, arena):
 def test_a_runs_curves_grow_with_its_summary_and_show_each_episode(visit, arena, markup):
     page = visit.open("/games/cards/training")
     expect(page.get_by_role("heading", name="No run of this game")).to_be_visible()
-    run = arena.folder / "runs" / "mine"
+    run = arena.folder / "runs" / "growing"
     run.mkdir(parents=True)
     shutil.copy(TESTS / "formats/run-v1/training_summary.jsonl", run)
     (run / "reward.png").write_bytes(PNG)
     (run / "run.json").write_text('{"format_version": 1, "game": "cards", "settings": {}}')
-    expect(page.get_by_role("row", name="mine")).to_contain_text("243.8")
+    expect(page.get_by_role("row", name="growing")).to_contain_text("243.8")
     episode = {"kind": "episode", "step": 800, "seconds": 1, "cpu_seconds": 1, "return": 0.5}
     with (run / "training_summary.jsonl").open("a") as summary:
         print(json.dumps(episode | {"objective": 1, "seed": "77", "reason": markup}), file=summary)
     page.get_by_role("figure").filter(has_text="Return").locator(".mark-symbol path").hover()
     expect(page.locator(".tooltip")).to_contain_text(f"seed77reason{markup}")
     visit.check_access()
-    picture = "/games/cards/training/picture?run=own/mine&name="
+    picture = "/games/cards/training/picture?run=own/growing&name="
     assert arena.http.get(f"{picture}reward.png").content == PNG
     assert arena.http.get(f"{picture}run.json").status_code == 404
 
